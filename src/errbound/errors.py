@@ -17,6 +17,10 @@ class InputError(ValueError):
     """
 
 
+class VoidError(InputError):
+    """Raised on saving or exporting a model whose verdict is void. The command line exits with 3."""
+
+
 class GuaranteeWarning(UserWarning):
     """Warns that a guarantee says little, or that the data casts doubt on its assumptions.
 

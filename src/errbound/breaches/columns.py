@@ -48,7 +48,7 @@ def row_number_breach(name: str, *, is_used: bool) -> Breach:
         f"Column {quoted(name)} seems to number the rows. If so, future rows will not be like these, and a model that "
         f"uses it has no guarantee: drop it, or leave it out with --ignore {quoted(name)}."
     )
-    return Breach(warning, f"{quoted(name)} only numbers the rows" if is_used else None)
+    return Breach(warning, is_used)
 
 
 def find_telling_columns(survey: Survey) -> Iterator[tuple[str, Breach]]:
@@ -68,7 +68,7 @@ def find_telling_columns(survey: Survey) -> Iterator[tuple[str, Breach]]:
                 "patient's or a customer's ID would. If future rows will have new ones, these rows are not independent "
                 f"and the guarantee is void: use --group {quoted(name)}, or groups= in Python."
             )
-            yield name, Breach(warning, f"rows with the same {quoted(name)} come from one source")
+            yield name, Breach(warning, voids=True)
             continue
         is_mirror = n_values <= n_classes + 1
         # Each class must start somewhere, and a category's place in the order means nothing.

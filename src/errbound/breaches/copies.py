@@ -59,7 +59,7 @@ def find_copies(survey: Survey) -> list[Breach]:
         f"{n_copies:,} of {survey.n_rows:,} rows repeat another row exactly, far more than chance explains{where}. If "
         "rows were copied or oversampled, the guarantee is void: remove the copies, or keep them together with --group."
     )
-    return [Breach(warning, "rows were copied or oversampled")]
+    return [Breach(warning, voids=True)]
 
 
 def find_shared_rows(survey: Survey, n_train: int) -> tuple[NDArray[np.bool_], bool]:

@@ -52,8 +52,8 @@ def find_breaches(
         ((is_ordered(survey.columns[name]), each) for name, each in find_telling_columns(survey)),
         key=lambda found: found[0],
     )
-    breaches += copies + [each for is_number, each in telling if each.void_if and not (copies and is_number)][:1]
-    breaches += [each for _, each in telling if not each.void_if][:_MOST_COLUMNS_NAMED]
+    breaches += copies + [each for is_number, each in telling if each.voids and not (copies and is_number)][:1]
+    breaches += [each for _, each in telling if not each.voids][:_MOST_COLUMNS_NAMED]
     losses = {} if mistakes is None else {"The model's error": mistakes}
     return breaches + (find_drift(survey.target, survey.labels, survey.label_names, losses) if with_drift else [])
 
@@ -74,4 +74,4 @@ def find_voiding_breaches(
     names = words.unique(maintain_order=True).to_list()
     survey = Survey(columns, labels.name, group_numbers(words, "keep"), names, table.n_rows)
     draws = None if groups is None else np.unique(groups.gather(places).hash(), return_inverse=True)[1]
-    return [breach for breach in find_breaches(survey, used=used, draws=draws) if breach.void_if]
+    return [breach for breach in find_breaches(survey, used=used, draws=draws) if breach.voids]

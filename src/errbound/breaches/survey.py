@@ -17,14 +17,21 @@ from errbound.tables.table import Table
 
 
 class Breach(NamedTuple):
-    """`void_if` completes "the guarantee is void if", and is None where a sign only casts doubt."""
+    """A sign that an assumption is broken. Unless it `voids` the guarantee, it is only advice.
 
-    warning: str
-    void_if: str | None = None
+    The `message` names the cause, and the one flag that mends it or declares a fact. It quotes no cell but a label.
+    """
+
+    message: str
+    voids: bool = False
 
 
-def void_conditions(breaches: Sequence[Breach]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.void_if for each in breaches if each.void_if))
+def void_causes(breaches: Sequence[Breach]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.message for each in breaches if each.voids))
+
+
+def advice_from(breaches: Sequence[Breach]) -> tuple[str, ...]:
+    return tuple(each.message for each in breaches if not each.voids)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
+from errbound.claims.verdicts import Verdict as Verdict
 from errbound.display import Displayed
 from errbound.text import percent, percent_down, percent_up, quoted
-
-Verdict = Literal["pass", "not_shown", "fail"]
 
 NO_STEP_FITTED = "no earlier step, such as scaling or PCA, was fitted on these rows, with or without their labels"
 NO_OTHER_CLASS = "there are no classes but"

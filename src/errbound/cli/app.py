@@ -21,7 +21,7 @@ from typer.core import TyperGroup
 from errbound.cli import commands
 from errbound.cli.options import with_groups
 from errbound.cli.output import ARGUMENTS, CheckedStream, ExitCode, incomplete_output
-from errbound.errors import InputError
+from errbound.errors import InputError, VoidError
 from errbound.text import printable
 from errbound.version import __version__
 from errbound.workers import interrupt_kept
@@ -94,6 +94,8 @@ def _run_to_exit_code(arguments: Sequence[str] | None) -> None:
                 _end_soon_after_interrupt()
             with interrupt_kept():
                 _run(command, arguments)
+    except VoidError as error:
+        _stop(ExitCode.NOT_SHOWN, str(error))
     except InputError as error:
         _stop(ExitCode.BAD_INPUT, str(error))
     except KeyboardInterrupt:

@@ -40,6 +40,10 @@ Require = Annotated[
     list[str] | None, option("CLAIM", "Such as 'recall>=0.9' or 'precision[spam]>=95%'. Repeatable.", "--require")
 ]
 By = Annotated[str | None, option("COL", "Make every claim for each value of this.", "--by")]
+Assume = Annotated[
+    list[str] | None,
+    option("FACT", "Declare what a void verdict asks about: independent, labelled-only or unordered.", "--assume"),
+]
 SpellingFlag = Annotated[
     Literal["merge", "keep"] | None,
     typer.Option(

@@ -139,13 +139,13 @@ def deliver_verdict(
     result: "Check | Comparison", stream: "Stream | None", *, page: "PageRequest | None", explain: bool, as_json: bool
 ) -> None:
     """Write the page, print the result and its warnings, and exit with the verdict's code."""
-    if page is not None:
+    if page is not None and result.verdict != "void":
         from errbound.tables.digest import digest_words
 
         write_page(page, result, stream, None if stream is None else digest_words(stream))
     print_result(result, as_json=as_json, explain=explain, source=_source(stream))
     print_warnings(result.warnings)
-    if result.verdict in ("not_shown", "fail"):
+    if result.verdict not in (None, "pass"):
         raise typer.Exit(ExitCode.REFUTED if result.verdict == "fail" else ExitCode.NOT_SHOWN)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from errbound.breaches.copies import OwnRows, array_row_hashes
 from errbound.breaches.search import find_voiding_breaches
-from errbound.breaches.survey import void_conditions
+from errbound.breaches.survey import void_causes
 from errbound.claims.records import NO_STEP_FITTED, Certificate
 from errbound.errors import GuaranteeWarning
 from errbound.estimators.inputs import column_numbers, in_fitted_order
@@ -85,7 +85,7 @@ def with_cautions(
     """
     cells = series_from(labels).alias("y")
     breaches = find_voiding_breaches(X, cells)
-    messages = [*more, *(breach.warning for breach in breaches)]
+    messages = [*more, *(breach.message for breach in breaches)]
     if marks := sure_marks(word_counts(cells)):
         messages.append(
             f"{listed(marks)} in y was taken as a class. If it means no label, the bound is wrong: drop those rows."
@@ -100,7 +100,7 @@ def with_cautions(
         )
     for message in messages:
         warnings.warn(message, GuaranteeWarning, stacklevel=3)
-    return replace(certificate, void_if=void_conditions(breaches))
+    return replace(certificate, void_if=void_causes(breaches))
 
 
 class RemembersRows:

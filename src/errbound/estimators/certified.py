@@ -39,7 +39,7 @@ from errbound.predicting.labelling import Labelled, label_in_memory
 from errbound.predicting.own_rows import was_fitted_on
 from errbound.predicting.single_rows import SingleRows, only_row
 from errbound.progress import shown_progress, silent
-from errbound.storage.file import load_record, save_record
+from errbound.storage.file import save_record
 from errbound.storage.fitted_model import FittedModel, Label
 from errbound.tables.frames import (
     as_records,
@@ -57,6 +57,7 @@ from errbound.tables.rows import Rows, as_codes
 from errbound.tables.schema import Column
 from errbound.tables.stream import Stream
 from errbound.tables.table import CallerData, Table, require_columns
+from errbound.verification.api import open_model
 
 # A class that the proposal rows lack has log odds this far below every other's.
 _LAG_OF_UNSEEN = 20.0
@@ -506,7 +507,7 @@ def load(path: PathLike) -> CertifiedClassifier:
     >>> load(path).predict([[1]]).tolist()
     ['b']
     """
-    record = load_record(path)
+    record = open_model(path)
     settings, asked = record.settings, record.settings.asked
     estimator = CertifiedClassifier(
         [family for family in settings.families if family != "estimator"],

@@ -13,7 +13,7 @@ from errbound.models.large import Ensemble
 from errbound.report.view import result_in
 from errbound.storage.fitted_model import FittedModel
 from errbound.text import listed, quoted, suggestion
-from errbound.verification.api import load_verified
+from errbound.verification.api import open_model
 
 Target = Literal["sql", "python", "xlsx"]
 
@@ -71,7 +71,7 @@ def export(
     is_file = isinstance(model, str | os.PathLike)
     if out is not None:
         check_destination(out, [model] * is_file)
-    record = _exportable(load_verified(model) if is_file else result_in(model), target)
+    record = _exportable(open_model(model) if is_file else result_in(model), target)
     content = _content(
         record, target, "duckdb" if dialect is None else dialect, "input" if from_table is None else from_table, kept
     )

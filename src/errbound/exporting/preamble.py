@@ -27,7 +27,7 @@ def preamble(record: FittedModel, use: str, types: Mapping[Kind, str], differenc
         ("Model", f"{view.model.heading}, exported by errbound {__version__}"),
         ("Use", use),
         ("Labels", listed(record.labels, len(record.labels))),
-        *view.qualified_guarantee,
+        *view.guarantee,
         *(claims if len(view.guarantee) == 1 else ()),
         *(line for line in view.facts if line[0] in ("Period", "Observed")),
         ("Assumes", "; ".join([*view.assumptions, "the input is as described below, and nothing here is edited"])),

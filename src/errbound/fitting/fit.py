@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from errbound.arrays import Positions
-from errbound.breaches.survey import void_conditions
+from errbound.breaches.survey import void_causes
 from errbound.claims.judging import estimates_of
 from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import request_assumptions
@@ -156,7 +156,7 @@ class _Findings:
         target, seen, leading = self.target, self.seen, self.shuffled.leading
         timeline = target.timeline
         breaches = sample_breaches(thinned(leading), seen, model, target, self.roles.by)
-        certificate, positive = self._certificate(winner, void_conditions(breaches)), self._positive(winner)
+        certificate, positive = self._certificate(winner, void_causes(breaches)), self._positive(winner)
         record = FittedModel(
             version=__version__,
             certificate=certificate,
@@ -205,7 +205,7 @@ class _Findings:
                 *target.warnings,
                 *reading_warnings(leading.table, seen.rows, self.facts.unparsed),
                 *data_warnings(self.prior.proposal, tally),
-                *(breach.warning for breach in breaches),
+                *(breach.message for breach in breaches),
             ),
         )
         return amend(record, warnings=(*record.warnings, *result_warnings(record)))

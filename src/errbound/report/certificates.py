@@ -19,7 +19,6 @@ def certificate_view(certificate: Certificate) -> View:
     n_counted = getattr(certificate, "n_judged", certificate.n_rows - getattr(certificate, "n_kept", 0))
     return View(
         guarantee=certificate_lines(certificate),
-        void_if=certificate.void_if,
         facts=[("Observed", errors_in(certificate.n_errors, n_counted))],
         assumptions=certificate.assumes,
         theorem_names=[THEOREMS[certificate.theorem].name],
@@ -39,4 +38,4 @@ def verification_view(result: Verification) -> View:
     claim += f"{per_group(result.n_groups, 'on')} {with_confidence(result.delta)}"
     recounted = any(check.name == "recount" for check in result.checks)
     headline = f"VERIFIED: {claim} follows from {'this table' if recounted else 'the saved counts'}."
-    return View(headline=headline, tone="pass", void_if=result.void_if, facts=facts, warnings=result.warnings)
+    return View(headline=headline, tone="pass", facts=facts, warnings=result.warnings)

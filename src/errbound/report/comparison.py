@@ -31,7 +31,6 @@ def comparison_view(result: Comparison) -> View:
         headline=_verdict_text(result),
         tone=result.verdict or "neutral",
         guarantee=[("Guarantee", f"{difference} is {interval}, {with_confidence(result.delta)}")],
-        void_if=result.void_if,
         facts=_facts(result),
         assumptions=result.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in result.theorems],

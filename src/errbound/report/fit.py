@@ -79,7 +79,6 @@ def fit_view(record: FittedModel) -> View:
         summary=summary if len(claims) == 1 else "These bounds hold together.",
         tone="not_shown" if is_no_better else certificate.verdict or "neutral",
         guarantee=guarantee,
-        void_if=certificate.void_if,
         facts=[
             *period_lines(record),
             *(request_lines(record) if record.has_request else ()),

@@ -10,7 +10,7 @@ from errbound.report.fit import reading_text
 from errbound.report.pages import Provenance, as_html
 from errbound.report.view import has_view, result_in
 from errbound.storage.fitted_model import FittedModel
-from errbound.verification.api import load_verified
+from errbound.verification.api import open_model
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def write_report(result: Any, path: PathLike, *, title: str | None = None, notes
     """
     if isinstance(result, str | os.PathLike):
         check_destination(path, [result])
-        result = load_verified(result)
+        result = open_model(result)
     if not has_view(result_in(result)):
         raise InputError(
             f"There is no page for a {type(result).__name__}. Give a CertifiedClassifier that has been fitted, or the "

@@ -56,7 +56,6 @@ def check_view(result: Check) -> View:
         summary=f"{lead[0].upper()}{lead[1:]}.",
         tone=result.verdict or "neutral",
         guarantee=guarantee,
-        void_if=result.void_if,
         facts=_facts(result),
         assumptions=result.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in result.theorems],

@@ -20,7 +20,7 @@ from errbound.claims.records import (
     value_text,
 )
 from errbound.planning.results import Working
-from errbound.report.view import Lines, ReportTable
+from errbound.report.view import Lines, ReportTable, View
 from errbound.text import confidence, counted, number_text, percent, percent_up, quoted
 from errbound.theorems.catalogue import NOTATION, THEOREMS, TOPICS
 
@@ -78,6 +78,15 @@ def certificate_lines(certificate: Certificate, abstain: str | None = None) -> L
     if certificate.error_upper is None and any(claim.metric in ("error", "accuracy") for claim in certificate.claims):
         abstain = abstain or ""
     return guarantee_lines(certificate.claims, with_confidence(certificate.delta), certificate.groups, abstain)
+
+
+def void_view(causes: Sequence[str]) -> View:
+    """The whole view of any result whose verdict is void. It gives no figure, since none could be relied on."""
+    return View(
+        headline="VOID: no guarantee can be given.",
+        tone="not_shown",
+        facts=[("" if place else "Because", cause) for place, cause in enumerate(causes)],
+    )
 
 
 def errors_in(n_errors: int, n_rows: int, noun: str = "row") -> str:

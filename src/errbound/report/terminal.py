@@ -14,7 +14,7 @@ def as_text(view: View, *, explain: bool = False, source: str | None = None) -> 
     """All but the warnings, which go to another stream. `source` says what was read."""
     basis = [("Assumes", view.assumptions), ("Theorem", view.theorem_names)]
     lines = [
-        *view.qualified_guarantee,
+        *view.guarantee,
         *view.facts,
         *((label, "; ".join(parts)) for label, parts in basis if parts),
         *view.advice,
@@ -22,7 +22,7 @@ def as_text(view: View, *, explain: bool = False, source: str | None = None) -> 
     ]
     blocks: dict[Part, list[str]] = {
         "model": [],
-        "facts": ["\n".join(filter(None, [view.qualified(view.headline), labelled(lines)]))],
+        "facts": ["\n".join(filter(None, [view.headline, labelled(lines)]))],
         "tables": [_table_text(table) for table in view.tables],
         "notes": [labelled(view.notes)],
         "explanation": [labelled(each) for each in view.explanation if explain],

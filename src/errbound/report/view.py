@@ -5,8 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
+from errbound.claims.verdicts import Verdict
 from errbound.errors import InputError
-from errbound.text import printable
 
 if TYPE_CHECKING:
     from errbound.report.figures import Drawing
@@ -74,9 +74,8 @@ class View:
     # The verdict. Where there is none, a page leads with the `summary`, which the terminal has no need of.
     headline: str = ""
     summary: str = ""
-    tone: Literal["neutral", "pass", "not_shown", "fail"] = "neutral"
+    tone: Verdict | Literal["neutral"] = "neutral"
     guarantee: Sequence[tuple[str, str]] = ()
-    void_if: Sequence[str] = ()
     facts: Sequence[tuple[str, str]] = ()
     assumptions: Sequence[str] = ()
     theorem_names: Sequence[str] = ()
@@ -93,24 +92,9 @@ class View:
     # The terminal shows these only for --explain.
     explanation: Sequence[Lines] = ()
     footer: str = ""
+    # A page shows these, so they may quote no cell but a label or a subgroup.
     warnings: Sequence[str] = ()
     terminal_order: Sequence[Part] = ("facts", "tables", "notes", "explanation")
-
-    def qualified(self, sentence: str) -> str:
-        """A headline or a summary, followed by what voids it."""
-        return f"{sentence} But that is {self._void}." if sentence and self.void_if else sentence
-
-    @property
-    def qualified_guarantee(self) -> Lines:
-        """What voids a guarantee starts its own line, where no reader of the bound can miss it."""
-        if not (self.guarantee and self.void_if):
-            return list(self.guarantee)
-        (label, claim), *rest = self.guarantee
-        return [(label, f"{self._void}. Otherwise:"), ("", claim), *rest]
-
-    @property
-    def _void(self) -> str:
-        return f"VOID if {printable(' or '.join(self.void_if))}, as the data suggests"
 
 
 def result_in(value: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from errbound.breaches.order import find_drift
-from errbound.breaches.survey import Breach, void_conditions
+from errbound.breaches.survey import Breach, void_causes
 from errbound.claims.metrics import ERROR
 from errbound.claims.questions import Rates
 from errbound.claims.rates import LOSS_UNITS
@@ -185,12 +185,12 @@ def check_stream(
         )
     if copies is not None:
         warning = _copies_warning(copies, stream.n_rows, predictions, result, roles)
-        breaches.insert(0, Breach(warning, "test rows were copied from the training rows" if is_leak else None))
+        breaches.insert(0, Breach(warning, is_leak))
     breaches += _unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)
     about_rows = predictions.warnings(roles.candidates.index(str(result.best)))
     drift = drift_of(spaced, roles, predictions, [] if request.is_only_ranking else [str(result.best)])
-    warnings += [*(each.warning for each in breaches), *about_rows, *result.warnings, *(each.warning for each in drift)]
-    return replace(result, leakage=leakage, warnings=tuple(warnings), void_if=void_conditions(breaches))
+    warnings += [*(each.message for each in breaches), *about_rows, *result.warnings, *(each.message for each in drift)]
+    return replace(result, leakage=leakage, warnings=tuple(warnings), void_if=void_causes(breaches))
 
 
 def _count_and_judge(
@@ -272,4 +272,4 @@ def _unlike_trusted_rows(judge: CheapJudge | None, n_trusted: int, n_errors: int
         f"{percent((judge.n_differing - n_both) / (judge.n_rows - n_trusted))} of the others. Either the trusted rows "
         "were not chosen at random, or the judge was tuned on them. Give trusted labels to a fresh random sample."
     )
-    return [Breach(warning, "the trusted rows are unlike the others")]
+    return [Breach(warning, voids=True)]

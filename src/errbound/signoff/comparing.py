@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from errbound.breaches.survey import Breach, void_conditions
+from errbound.breaches.survey import Breach, void_causes
 from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, MISS, Mistake
 from errbound.claims.questions import find_positive
 from errbound.claims.rates import LOSS_UNITS, Spread
@@ -54,8 +54,8 @@ def compare_stream(
             predictions, roles, conclusion, lambda other: _conclusion(_compare(pairs, replace(request, roles=other))[0])
         )
     breaches = [*breaches, *drift_of(spaced, roles, predictions, roles.candidates)]
-    warnings = (*stream.reading.warnings, *result.warnings, *(each.warning for each in breaches))
-    return replace(result, warnings=warnings, void_if=void_conditions(breaches))
+    warnings = (*stream.reading.warnings, *result.warnings, *(each.message for each in breaches))
+    return replace(result, warnings=warnings, void_if=void_causes(breaches))
 
 
 def _conclusion(result: Comparison) -> str | tuple[str] | None:

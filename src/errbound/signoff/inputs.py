@@ -16,7 +16,6 @@ from errbound.predicting.labelling import open_for
 from errbound.readers.read import open_table
 from errbound.signoff.checking import open_results
 from errbound.signoff.request import CheckRoles
-from errbound.storage.file import load_record
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables.frames import (
     answers_from,
@@ -37,6 +36,7 @@ from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, require_columns
 from errbound.text import listed, quoted
+from errbound.verification.api import open_model
 
 
 def is_path(table: object) -> bool:
@@ -62,7 +62,7 @@ def as_table(data: Any, name: str, named: Sequence[str] = ()) -> Table:
 def saved_model(given: Any) -> tuple[FittedModel, str]:
     """A model file or a fitted `CertifiedClassifier`, and a name for it."""
     if is_path(given):
-        return load_record(given), os.path.basename(given)
+        return open_model(given), os.path.basename(given)
     if not isinstance(record := getattr(given, "_record", None), FittedModel):
         raise InputError(
             f"model= takes a model file or a fitted CertifiedClassifier, and this {type(given).__name__} is neither. "

@@ -202,8 +202,7 @@ def _new_classes(record: FittedModel, truth: pl.Series, request: CheckRequest) -
     is_plain = not request.terms.costs and all(each.metric.mistake == ERROR for each in request.terms.requirements)
     if absent and not (is_plain and 2 * len(absent) < len(known)):
         raise InputError(f"{start}, and no row of {listed(absent)}. Write the labels in the model's own terms.")
-    void_if = None if is_plain else "a new label is another name for one of the model's"
-    return [Breach(f"{start}. Each such row counts as an error, and as a class of its own.", void_if)]
+    return [Breach(f"{start}. Each such row counts as an error, and as a class of its own.", not is_plain)]
 
 
 def _rankings(stream: Stream, request: CheckRequest, workers: Workers) -> Callable[[bool], Rates]:
@@ -243,7 +242,7 @@ def _breaches(
         f"In column {quoted(time.column.name)}, {counted(n_early, 'row')} came no later than the model's own last, at "
         f"{cell_text(time.column, time.last)}. If it was fitted on them, the result is void: give only later rows."
     )
-    return breaches + [Breach(warning, "the model was fitted on some of these rows")] * bool(n_early)
+    return breaches + [Breach(warning, voids=True)] * bool(n_early)
 
 
 def _absent_subgroups(record: FittedModel, result: Check, column: str | None) -> list[str]:

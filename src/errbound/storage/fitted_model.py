@@ -246,6 +246,11 @@ class FittedModel(Part, frozen=True, kw_only=True):
         undecided = None if self.decision is None else self.decision.undecided
         return self.schema.labels if undecided is None else (*self.schema.labels, undecided)
 
+    @property
+    def no_label(self) -> int:
+        """The code of a row that has an unreadable cell. It is past the end of `labels`, so it cannot pass for one."""
+        return len(self.labels)
+
     def places_among(self, classes: Any) -> list[int]:
         """Where each of the schema's labels is in an array of Python values."""
         places = {word_key(word, self.schema.spelling): place for place, word in enumerate(label_words(classes))}
@@ -314,10 +319,12 @@ class FittedModel(Part, frozen=True, kw_only=True):
         return min(missed, key=lambda each: (each[0] != self.positive, each[1] / each[2]), default=None)
 
     def label(self, rows: Rows) -> Codes:
-        """The certified classifier's answer for each parsed row."""
+        """The certified classifier's answer for each parsed row: a place among the `labels`, or `no_label`."""
         if self.decision is None:
-            return self.model.predict(rows)
-        return self.model.decide(rows, self.decision, len(self.schema.labels))
+            codes = self.model.predict(rows)
+        else:
+            codes = self.model.decide(rows, self.decision, len(self.schema.labels))
+        return np.where(rows.are_unreadable(self.model.columns), self.no_label, codes) if rows.unreadable else codes
 
     def leads(self, rows: Rows) -> Numbers:
         """Of two labels, the score for the `focus`: its total, its share of a leaf, or its lead in a large model."""

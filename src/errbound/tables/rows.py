@@ -1,20 +1,21 @@
 """Rows parsed by a schema, which learners learn from and models predict on."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Numbers, Positions
+from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.distinct import by_value
-from errbound.tables.numbers import INFINITY
+from errbound.tables.numbers import INFINITY, MISSING_MARKS
 from errbound.tables.schema import Column, Schema
 from errbound.tables.table import CallerData, Table
 from errbound.tables.word_keys import Spelling, word_key
+from errbound.tables.words import as_words
 
 # A category's code is its place in the schema's list, or one of these.
 MISSING = -1
@@ -23,12 +24,21 @@ OTHER = -2
 
 @dataclass(frozen=True)
 class Rows:
-    """A column of numbers, dates or durations is doubles with NaN for missing. A category column is codes."""
+    """A column of numbers, dates or durations is doubles with NaN for missing. A category column is codes.
+
+    `unreadable` marks the cells that could not be read, in each column that has some and refuses them.
+    """
 
     columns: Mapping[str, Column]
     values: Mapping[str, NDArray[Any]]
     n_rows: int
     originals: CallerData | None = None
+    unreadable: Mapping[str, Mask] = field(default_factory=dict)
+
+    def are_unreadable(self, names: Collection[str]) -> Mask:
+        """Which rows have such a cell in any of these columns."""
+        masks = (mask for name, mask in self.unreadable.items() if name in names)
+        return reduce(np.logical_or, masks, np.zeros(self.n_rows, np.bool_))
 
     def is_missing(self, name: str) -> NDArray[np.bool_]:
         values = self.values[name]
@@ -43,14 +53,16 @@ class Rows:
     def narrowed(self, names: Iterable[str]) -> "Rows":
         """With only these columns."""
         columns = {name: self.columns[name] for name in names}
-        return Rows(columns, {name: self.values[name] for name in columns}, self.n_rows, self.originals)
+        return Rows(
+            columns, {name: self.values[name] for name in columns}, self.n_rows, self.originals, self.unreadable
+        )
 
     def take(self, positions: Positions, names: Iterable[str] | None = None) -> "Rows":
         """Those rows, with every column or only the ones named."""
-        if names is not None:
-            return Rows(self.columns, {name: self.values[name][positions] for name in names}, len(positions))
-        values = {name: cells[positions] for name, cells in self.values.items()}
-        return Rows(self.columns, values, len(positions), self.originals and self.originals.take(positions))
+        values = {name: self.values[name][positions] for name in (self.values if names is None else names)}
+        originals = self.originals.take(positions) if self.originals and names is None else None
+        unreadable = {name: mask[positions] for name, mask in self.unreadable.items()}
+        return Rows(self.columns, values, len(positions), originals, unreadable)
 
 
 def parse_rows(table: Table, schema: Schema, names: Iterable[str] | None = None) -> Rows:
@@ -63,7 +75,19 @@ def parse_rows(table: Table, schema: Schema, names: Iterable[str] | None = None)
         else column.values(table)
         for name, column in columns.items()
     }
-    return Rows(columns, values, table.n_rows, table.originals)
+    rows = Rows(columns, values, table.n_rows, table.originals)
+    masks = {name: unreadable_cells(table, rows, name) for name, column in columns.items() if column.refuses_unreadable}
+    return replace(rows, unreadable={name: mask for name, mask in masks.items() if mask.any()})
+
+
+def unreadable_cells(table: Table, rows: Rows, name: str) -> Mask:
+    """Which cells of a column hold something, yet gave no number, date, duration or level."""
+    cells, is_missing = table.column(name), rows.is_missing(name)
+    if not is_missing.any():
+        return is_missing
+    words = as_words(cells.filter(pl.Series(is_missing)))
+    is_missing[is_missing] = ~words.str.to_lowercase().is_in(MISSING_MARKS).fill_null(True).to_numpy()
+    return is_missing
 
 
 def parse_labels(table: Table, schema: Schema) -> Codes:

@@ -41,7 +41,8 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     A date is a count of days, or of seconds if the column `has_time`. `order` says how 01/02/2024 is read. A column
     that `is_flag` held nothing but true and false, or 1 and 0, and takes each for the other. The categories of one
     that `is_ordered` run from the lowest to the highest. A duration is a count of seconds. Unless a column
-    of numbers `takes_infinity`, as none of format 1 does, an infinite cell is missing.
+    of numbers `takes_infinity`, as none of format 1 does, an infinite cell is missing. So is a cell that cannot
+    be read, unless the column `refuses_unreadable`: its row then gets no label.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     is_flag: bool = False
     is_ordered: bool = False
     takes_infinity: bool = False
+    refuses_unreadable: bool = False
 
     def keys(self, cells: pl.Series, spelling: Spelling) -> pl.Series:
         """What each cell of a column of categories must share with one to be it."""
@@ -98,14 +100,24 @@ def infer_schema(
     )
     return Schema(
         features=tuple(
-            _ordered_column(table, name, orders[name], spelling)
-            if orders and name in orders
-            else infer_column(table, name, spelling)
+            _with_strictness(
+                table,
+                _ordered_column(table, name, orders[name], spelling)
+                if orders and name in orders
+                else infer_column(table, name, spelling),
+            )
             for name in features
         ),
         target=_category_column(target, labels),
         spelling=spelling,
     )
+
+
+def _with_strictness(table: Table, column: Column) -> Column:
+    """Where these rows have no unreadable cell, nothing was learned of what one means, so its row must get no label."""
+    if column.kind == "category":
+        return amend(column, refuses_unreadable=column.is_ordered)
+    return amend(column, refuses_unreadable=unparsed(table.column(column.name), column.values(table)).is_empty())
 
 
 def find_date_order(cells: pl.Series, table_name: str, otherwise: DateOrder | None = None) -> DateOrder | None:

@@ -82,8 +82,8 @@ def verify_file(model: PathLike, table: Any, options: ReadOptions) -> Verificati
     )
 
 
-def load_verified(model: PathLike) -> FittedModel:
-    """A saved model whose certificate is to be shown or passed on, and so must follow from the file's own figures."""
+def open_model(model: PathLike) -> FittedModel:
+    """Open a model file, and refuse it unless its certificate follows from its own figures."""
     record = load_record(model)
     if failed := [each for each in check_saved_figures(record) if not each.passed]:
         raise InputError(

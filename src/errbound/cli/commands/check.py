@@ -168,10 +168,10 @@ def check(
     else:
         from errbound.predicting.labelling import open_for
         from errbound.signoff.saved_model import check_model, model_request, refuse_beside_model
-        from errbound.storage.file import load_record
+        from errbound.verification.api import open_model
 
         refuse_beside_model({name: given or None for name, given in of_table.items()} | options)
-        request = model_request(record := load_record(model), os.path.basename(model), columns, options)
+        request = model_request(record := open_model(model), os.path.basename(model), columns, options)
         pieces = open_for(record, table, reading, keep_blank_rows=False)
         with open_workers(scheduler) as workers:
             result, stream = check_model(record, pieces, request, _training_rows(train, reading, request), workers)

@@ -39,9 +39,9 @@ def predict(
     from errbound.predicting.explanations import MOST_REASONS, refuse_reasons
     from errbound.predicting.labelling import LabelledBatches, open_for
     from errbound.report.predictions import PARQUET_SUFFIXES, Part, PredictionTable, write_parquet
-    from errbound.storage.file import load_record
     from errbound.tables.column_names import stand_ins
     from errbound.text import counted, quoted
+    from errbound.verification.api import open_model
     from errbound.workers import open_workers
 
     out = None if out == "-" else out
@@ -49,7 +49,7 @@ def predict(
         check_destination(out, [model, table])
     elif keep and as_json:
         raise InputError("--keep carries columns into the table of predictions. Add --out, or leave out --json.")
-    record = load_record(model)
+    record = open_model(model)
     if reasons is not None:
         checked_count(reasons, "--reasons", least=1, most=MOST_REASONS)
         refuse_reasons(record)

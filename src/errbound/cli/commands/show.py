@@ -18,11 +18,11 @@ def show(
     """Print a saved model with its certificate, from the file alone."""
     from errbound.files import check_destinations
     from errbound.report.fit import fit_summary, reading_text
-    from errbound.verification.api import load_verified
+    from errbound.verification.api import open_model
 
     page = page_request(report, title, notes)
     check_destinations([report], [model])
-    record = load_verified(model)
+    record = open_model(model)
     if page is not None:
         write_page(page, record)
     if as_json:
