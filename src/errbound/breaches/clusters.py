@@ -31,7 +31,7 @@ def cluster_by(keys: NDArray[Any], outcomes: NDArray[Any]) -> bool:
         return False
     generator = np.random.default_rng(0)
     is_kept = ((sizes > 1) & (generator.random(len(sizes)) * sizes[sizes > 1].sum() < _MOST_ROWS_SHUFFLED))[groups]
-    if np.count_nonzero(np.bincount(groups[is_kept])) < min(100, np.count_nonzero(sizes > 1)):
+    if np.count_nonzero(np.bincount(groups[is_kept])) < min(100, int((sizes > 1).sum())):
         # The groups are few and large, so each gives some of its rows.
         is_kept = generator.random(len(groups)) * len(groups) < _MOST_ROWS_SHUFFLED
     groups = np.unique(groups[is_kept], return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""Single columns that tell the label for the wrong reason: by numbering the rows, naming their source, or hindsight.
+"""Single columns that tell the label for the wrong reason: by naming a row's source, or by hindsight.
 
 Sort the rows by a column, with ties at random, and count how often the label changes from one row to the next.
 """
@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.breaches.survey import Breach, Survey, as_bits, is_ordered
+from errbound.arrays import Mask
+from errbound.breaches.clusters import labels_cluster_by
+from errbound.breaches.survey import Survey, as_bits, is_missing, is_ordered
 from errbound.tables.split import position_keys
-from errbound.text import quoted
 
 _FEWEST_ROWS_NUMBERED = 30
 # Below this many expected changes of label, none at all could be luck.
@@ -28,58 +29,57 @@ def could_be_ids(cells: NDArray[Any]) -> bool:
     return bool(is_whole) and _FEWEST_ROWS_NUMBERED <= len(cells) == len(np.unique(cells))
 
 
-def numbers_rows(cells: NDArray[Any], survey: Survey) -> bool:
-    """IDs that are evenly close together, but for rows that were left out, or that rise along rows sorted by label."""
-    if not is_ordered(cells) or not could_be_ids(cells):
-        return False
-    steps = np.diff(np.sort(cells.astype(np.int64)))
-    is_dense = steps.sum() <= 2 * survey.n_table_rows * float(np.gcd.reduce(steps))
-    return bool(is_dense or ((np.diff(cells) > 0).all() and are_sorted(survey.labels)))
-
-
 def are_sorted(labels: NDArray[np.integer]) -> bool:
     """Whether there are several classes, each in one run of rows."""
     return 0 < int(np.count_nonzero(np.diff(labels))) < len(np.unique(labels))
 
 
-def row_number_breach(name: str, *, is_used: bool) -> Breach:
-    """In a table sorted by label, a row's number gives its label away, as no future row's will."""
-    warning = (
-        f"Column {quoted(name)} seems to number the rows. If so, future rows will not be like these, and a model that "
-        f"uses it has no guarantee: drop it, or leave it out with --ignore {quoted(name)}."
-    )
-    return Breach(warning, is_used)
+def find_sources(survey: Survey) -> list[str]:
+    """Find the columns that name a source of several rows, such as a patient, by which the labels cluster.
+
+    Of a column that is known to hold IDs, any clustering counts. Any other must nearly fix the label.
+    """
+    ids = [name for name in survey.columns if survey.identifiers.get(name) == "id"]
+    found = []
+    for name in ids:
+        cells = survey.columns[name]
+        is_given = ~is_missing(cells)
+        if labels_cluster_by(cells[is_given], survey.labels[is_given]):
+            found.append(name)
+    sortings = _sortings(survey.without(survey.identifiers))
+    others = [name for name, is_same, labels in sortings if _names_sources(is_same, labels)]
+    # Words are the likelier name of a source than a measurement that is the same in all its rows.
+    return found + sorted(others, key=lambda name: is_ordered(survey.columns[name]))
 
 
-def find_telling_columns(survey: Survey) -> Iterator[tuple[str, Breach]]:
-    """Each column that names a source of several rows, which voids the guarantee, or alone all but gives the label."""
-    shuffled = survey.take(np.argsort(position_keys(0, np.arange(survey.n_rows))))
+def find_telling_columns(survey: Survey) -> Iterator[str]:
+    """Find the columns that alone all but give the label."""
     n_classes, by_chance = len(np.unique(survey.labels)), _chance_of_change(survey.labels)
-    if by_chance * survey.n_rows < _FEWEST_EXPECTED_CHANGES:
-        return
-    for name, cells in shuffled.columns.items():
-        order = np.argsort(cells, kind="stable")
-        bits, labels = as_bits(cells[order]), shuffled.labels[order]
-        is_same, is_change = bits[1:] == bits[:-1], labels[1:] != labels[:-1]
-        n_values = len(bits) - int(is_same.sum())
-        if _names_sources(is_same, labels):
-            warning = (
-                f"The {n_values:,} values of column {quoted(name)} repeat, and each nearly fixes the label, as a "
-                "patient's or a customer's ID would. If future rows will have new ones, these rows are not independent "
-                f"and the guarantee is void: use --group {quoted(name)}, or groups= in Python."
-            )
-            yield name, Breach(warning, voids=True)
-            continue
+    for name, is_same, labels in _sortings(survey):
+        is_change, n_values = labels[1:] != labels[:-1], len(labels) - int(is_same.sum())
         is_mirror = n_values <= n_classes + 1
         # Each class must start somewhere, and a category's place in the order means nothing.
         n_changes = int((is_change & is_same).sum() if n_values < _FEWEST_SOURCES else is_change.sum() - n_classes)
-        allowed = by_chance * survey.n_rows * (_CHANGES_IF_MIRRORING if is_mirror else _CHANGES_IF_TELLING)
-        if n_changes <= allowed:
-            warning = (
-                f"Column {quoted(name)} alone all but gives the label. Is it known at the time of predicting? If it is "
-                f"filled in later, future rows will not be like these: drop it, or use --ignore {quoted(name)}."
-            )
-            yield name, Breach(warning)
+        if n_changes <= by_chance * survey.n_rows * (_CHANGES_IF_MIRRORING if is_mirror else _CHANGES_IF_TELLING):
+            yield name
+
+
+def find_filled_later(survey: Survey) -> list[str]:
+    """Find the columns that give the label by being filled in or empty, as a cause of death does."""
+    gaps = {name: empty for name, cells in survey.columns.items() if (empty := is_missing(cells)).any()}
+    blanks = {name: empty.astype(np.float64) for name, empty in gaps.items()}
+    return list(find_telling_columns(Survey(blanks, survey.target, survey.labels, survey.label_names, survey.n_rows)))
+
+
+def _sortings(survey: Survey) -> Iterator[tuple[str, Mask, NDArray[np.integer]]]:
+    """For each column in its order: where a cell equals the next, and the labels. Nothing, if labels seldom differ."""
+    if _chance_of_change(survey.labels) * survey.n_rows < _FEWEST_EXPECTED_CHANGES:
+        return
+    shuffled = survey.take(np.argsort(position_keys(0, np.arange(survey.n_rows))))
+    for name, cells in shuffled.columns.items():
+        order = np.argsort(cells, kind="stable")
+        bits = as_bits(cells[order])
+        yield name, bits[1:] == bits[:-1], shuffled.labels[order]
 
 
 def _names_sources(is_same: NDArray[np.bool_], labels: NDArray[np.integer]) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from errbound.breaches.columns import could_be_ids
 from errbound.breaches.survey import Breach, Survey, as_bits, beyond_chance, surprise
 from errbound.tables.cell_hashes import Hashes, cell_hashes, column_hashes, row_hashes
 from errbound.tables.frames import plain_table
@@ -16,7 +17,9 @@ from errbound.tables.words import as_words
 from errbound.text import quoted
 
 # A few records that were entered twice do little harm, and most real tables have some.
-_SHARE_OF_TABLE, _SHARE_OF_CLASS, _FEWEST_COPIES = 0.1, 0.5, 10
+_SHARE_OF_TABLE, _FEWEST_COPIES = 0.1, 10
+# Copies lean to a class if they are this share of it, and this many times their share of the other rows.
+_SHARE_OF_CLASS, _TIMES_THE_OTHERS = 0.1, 2
 # One common kind of row, such as an idle account's zeros, is no sign of copying. Nor is a short list of possible rows.
 _FEWEST_ROWS_COPIED, _FEWEST_DIFFERENT_ROWS = 5, 50
 # A row is unexplained if it repeats this many times more than expected, and chance would do so this rarely.
@@ -28,38 +31,55 @@ _FEWEST_LEAKED = 2
 _FEWEST_OWN_ROWS = 30
 
 
-def find_copies(survey: Survey) -> list[Breach]:
-    """Oversampling or copying, of the whole table or of one class."""
-    if not survey.columns:
-        return []
-    cells = keyed_cells(list(survey.columns.values()))
+def unexplained_copies(survey: Survey) -> NDArray[np.bool_]:
+    """Mark the rows that repeat an earlier one far more than their values explain. A handful are let pass."""
+    is_copy = np.zeros(survey.n_rows, np.bool_)
+    # A copy may get an ID of its own, which would hide it.
+    if not (cells := keyed_cells([each for each in survey.columns.values() if not could_be_ids(each)])):
+        return is_copy
     whole_rows = sum(cells, mix(survey.labels.astype(np.uint64)))
-    _, first, counts = np.unique(whole_rows, return_index=True, return_counts=True)
-    n_copies = survey.n_rows - len(first)
-    if n_copies < _FEWEST_COPIES or len(first) < _FEWEST_DIFFERENT_ROWS:
-        return []
-    first, counts = first[counts > 1], counts[counts > 1] - 1
-    is_copied = are_unexplained(cells, first, counts)
-    labels, counts = survey.labels[first[is_copied]], counts[is_copied]
+    _, first, kinds, counts = np.unique(whole_rows, return_index=True, return_inverse=True, return_counts=True)
+    if survey.n_rows - len(first) < _FEWEST_COPIES or len(first) < _FEWEST_DIFFERENT_ROWS:
+        return is_copy
+    is_copied = counts > 1
+    is_copied[is_copied] = are_unexplained(cells, first[is_copied], counts[is_copied] - 1)
+    if is_copied.sum() >= _FEWEST_ROWS_COPIED and (counts[is_copied] - 1).sum() >= _FEWEST_COPIES:
+        is_copy = is_copied[kinds]
+        is_copy[first] = False
+    return is_copy
 
-    def are_many(copies: NDArray[np.intp], n_rows: int, share: float) -> bool:
-        return len(copies) >= _FEWEST_ROWS_COPIED and int(copies.sum()) >= max(_FEWEST_COPIES, share * n_rows)
 
-    copied_classes = [
-        name
-        for label, name in enumerate(survey.label_names)
-        if are_many(counts[labels == label], int((survey.labels == label).sum()), _SHARE_OF_CLASS)
-    ]
-    if not copied_classes and not are_many(counts, survey.n_rows, _SHARE_OF_TABLE):
+def find_copies(survey: Survey, is_copy: NDArray[np.bool_] | None = None) -> list[Breach]:
+    """Find oversampling: `unexplained_copies` that are much of the table, or that lean to one class."""
+    is_copy = unexplained_copies(survey) if is_copy is None else is_copy
+    if not (n_copies := int(is_copy.sum())):
         return []
-    where = (
-        f", above all where {quoted(survey.target)} is {quoted(copied_classes[0])}" if len(copied_classes) == 1 else ""
+
+    def lean_to(label: int) -> bool:
+        is_own = survey.labels == label
+        k, n = int(is_copy[is_own].sum()), int(is_own.sum())
+        return (
+            k >= max(_FEWEST_COPIES, _SHARE_OF_CLASS * n)
+            and k * (survey.n_rows - n) > _TIMES_THE_OTHERS * (n_copies - k) * n
+            and surprise(k, n, n_copies - k, survey.n_rows - n) > beyond_chance(len(survey.label_names))
+        )
+
+    leaning = [each for each in np.unique(survey.labels[is_copy]).tolist() if each >= 0 and lean_to(each)]
+    if not leaning and n_copies < _SHARE_OF_TABLE * survey.n_rows:
+        return []
+    names = survey.label_names
+    is_named = len(leaning) == 1 and leaning[0] < len(names) and names[leaning[0]]
+    where = f", above all where {quoted(survey.target)} is {quoted(names[leaning[0]])}" if is_named else ""
+    return [copies_breach(n_copies, survey.n_rows, where)]
+
+
+def copies_breach(n_copies: int, n_rows: int, detail: str) -> Breach:
+    return Breach(
+        f"{n_copies:,} of {n_rows:,} rows repeat another row exactly, far more than chance explains{detail}. Rows that "
+        "were copied or oversampled are not independent: use the table as it was before that. If future rows will "
+        "repeat in the same way, declare it with --assume independent.",
+        voids=True,
     )
-    warning = (
-        f"{n_copies:,} of {survey.n_rows:,} rows repeat another row exactly, far more than chance explains{where}. If "
-        "rows were copied or oversampled, the guarantee is void: remove the copies, or keep them together with --group."
-    )
-    return [Breach(warning, voids=True)]
 
 
 def find_shared_rows(survey: Survey, n_train: int) -> tuple[NDArray[np.bool_], bool]:

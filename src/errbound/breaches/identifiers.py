@@ -1,15 +1,13 @@
 """Columns that say which row this is, or whose, or when: IDs and calendar dates. Future rows have new ones."""
 
 import re
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from errbound.arrays import Numbers
+from errbound.tables.schema import Identifier
 from errbound.tables.words import as_words
-
-Identifier = Literal["id", "date"]
 
 _ID_WORDS = frozenset({"id", "ids", "uid", "uuid", "guid", "pk", "key", "mrn", "ssn", "iban", "email", "username"})
 # These name an ID alone, or before a word for a number, as in "patient no" and "order number".
@@ -54,7 +52,7 @@ def is_id_name(name: str) -> bool:
 def identifier_kind(cells: pl.Series, numbers: Numbers | None, n_table_rows: int) -> Identifier | None:
     """Say whether a column that is not typed as dates holds IDs, or dates that are written as numbers.
 
-    The `cells` are some of a table's rows, in its order, and `numbers` their values if the column holds numbers.
+    The `cells` are some of a table's rows. If the column holds numbers, `numbers` has them, in the table's order.
     """
     if numbers is None:
         return "id" if _are_id_words(cells) else None

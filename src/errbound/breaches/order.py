@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.breaches.columns import are_sorted, numbers_rows
+from errbound.breaches.columns import are_sorted
 from errbound.breaches.survey import Breach, Survey, beyond_chance, is_ordered, surprise
+from errbound.tables.split import position_keys
 from errbound.text import percent, quoted
 
 _N_STRETCHES = 20
@@ -37,23 +38,42 @@ def find_drift(
     `losses` are from 0 to 1, each under a phrase that names it. With no `target`, the labels are all alike. The
     rows of a judged period are known to be in order of time.
     """
-    present, counts = np.unique(labels, return_counts=True)
     if are_sorted(labels) and not is_judged_period:
         # Sorted by label, which says nothing of time.
         return []
-    followed = [label for label in present[np.argsort(-counts)][:_MOST_LABELS_FOLLOWED].tolist() if label >= 0]
-    # Of two classes, the rarer says it all.
-    shares = {
-        f"The share of {quoted(label_names[label])} in column {quoted(target or '')}": labels == label
-        for label in followed[len(followed) <= 2 :]
-    }
-    for subject, values in (shares | losses).items():
+    series = _label_shares(target or "", labels, label_names) | losses
+    for subject, values in series.items():
         steps = np.diff(values.astype(np.float64))
         is_sorted = not steps.any() if is_judged_period else (steps >= 0).all() or (steps <= 0).all()
-        if not is_sorted and (change := _largest_change(values, len(shares) + len(losses))):
+        if not is_sorted and (change := _largest_change(values, len(series))):
             rows, advice = ("rows of the judged period", _ADVICE_BY_TIME) if is_judged_period else ("rows", _ADVICE)
             return [Breach(f"{subject} drifts along the {rows}: {change}. {advice}")]
     return []
+
+
+def drift_along(survey: Survey, name: str, mistakes: NDArray[np.bool_] | None = None) -> str | None:
+    """Say how the labels, or else a model's `mistakes`, change along a column of dates or numbers, if they do."""
+    cells = survey.columns[name]
+    # Rows of one day go in random order, or a table that is sorted by label would seem to drift within each day.
+    order = np.lexsort((position_keys(0, np.arange(survey.n_rows)), cells))[: np.count_nonzero(~np.isnan(cells))]
+    if mistakes is None:
+        series = _label_shares(survey.target, survey.labels[order], survey.label_names)
+    else:
+        series = {"The model's error": mistakes[order]}
+    for subject, values in series.items():
+        if change := _largest_change(values, len(series)):
+            return f"{subject} drifts along column {quoted(name)}: {change}"
+    return None
+
+
+def _label_shares(target: str, labels: NDArray[np.integer], names: Sequence[str]) -> dict[str, NDArray[Any]]:
+    present, counts = np.unique(labels, return_counts=True)
+    followed = [label for label in present[np.argsort(-counts)][:_MOST_LABELS_FOLLOWED].tolist() if label >= 0]
+    # Of two classes, the rarer says it all.
+    return {
+        f"The share of {quoted(names[label])} in column {quoted(target)}": labels == label
+        for label in followed[len(followed) <= 2 :]
+    }
 
 
 def _largest_change(values: NDArray[Any], n_series: int) -> str | None:
@@ -82,7 +102,7 @@ def _largest_change(values: NDArray[Any], n_series: int) -> str | None:
 
 def find_sorting(survey: Survey) -> str | None:
     """A column in which one row says much of the next, as in a table that is sorted or in blocks."""
-    features = {name: cells for name, cells in survey.columns.items() if not numbers_rows(cells, survey)}
+    features = {name: cells for name, cells in survey.columns.items() if survey.identifiers.get(name) != "id"}
     for name, cells in {survey.target: survey.labels, **features}.items():
         values, counts = np.unique(cells, return_counts=True)
         middle = min(int(np.searchsorted(np.cumsum(counts), len(cells) / 2)), len(values) - 2)

@@ -1,21 +1,22 @@
 """Every search for breaches, over a sample of a table or over a Python caller's X and labels."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.breaches.columns import could_be_ids, find_telling_columns, numbers_rows, row_number_breach
+from errbound.breaches.columns import find_sources, find_telling_columns
 from errbound.breaches.copies import find_copies
-from errbound.breaches.order import find_drift
-from errbound.breaches.survey import Breach, Survey, first_rows, is_ordered, surveyed_columns
+from errbound.breaches.order import drift_along, find_drift
+from errbound.breaches.survey import Breach, Survey, first_rows, identifiers_among, is_ordered, surveyed_columns
 from errbound.tables.frames import plain_table
 from errbound.tables.sample import group_numbers
 from errbound.tables.split import leading_positions
 from errbound.tables.words import as_keys
+from errbound.text import quoted
 
 _MOST_COLUMNS_NAMED = 3
 
@@ -30,38 +31,79 @@ def find_breaches(
     draws: NDArray[np.intp] | None = None,
     mistakes: NDArray[np.bool_] | None = None,
     with_drift: bool = True,
+    facts: Collection[str] = (),
 ) -> list[Breach]:
-    """What these rows show against a guarantee, with whatever voids it first.
+    """Find what these rows show against the guarantee of a model that is already made, with whatever voids it first.
 
     The model reads the columns in `used`, or else all, and gets the rows in `mistakes` wrong. `quantities` are known
-    to be no row numbers. Rows that share one of the `draws` are allowed to be alike, so one of them stands for all.
+    to be no IDs. Rows that share one of the `draws` are allowed to be alike, so one of them stands for all.
     """
-    numbering = [
-        name for name, cells in survey.columns.items() if name not in quantities and numbers_rows(cells, survey)
-    ]
-    breaches = [row_number_breach(name, is_used=used is None or name in used) for name in numbering]
-    survey = replace(survey, columns={name: cells for name, cells in survey.columns.items() if name not in numbering})
     if draws is not None:
         firsts = first_rows(draws)
         survey, mistakes = survey.take(firsts), None if mistakes is None else mistakes[firsts]
-    # A copy may get an ID of its own, which would hide it.
-    measured = {name: cells for name, cells in survey.columns.items() if not could_be_ids(cells)}
-    copies = find_copies(replace(survey, columns=measured))
-    # Among copies, every measurement repeats with its label. Words are the likelier name of a source.
-    telling = sorted(
-        ((is_ordered(survey.columns[name]), each) for name, each in find_telling_columns(survey)),
-        key=lambda found: found[0],
-    )
-    breaches += copies + [each for is_number, each in telling if each.voids and not (copies and is_number)][:1]
-    breaches += [each for _, each in telling if not each.voids][:_MOST_COLUMNS_NAMED]
+    breaches = []
+    if "independent" not in facts:
+        doubtful = survey.without(quantities)
+        breaches = find_copies(survey) or [_source_breach(name) for name in find_sources(doubtful)[:1]]
+        breaches = breaches or _numbering_breaches(doubtful, used)
+    breaches += telling_advice(survey)
     losses = {} if mistakes is None else {"The model's error": mistakes}
-    return breaches + (find_drift(survey.target, survey.labels, survey.label_names, losses) if with_drift else [])
+    is_ordered_in_time = with_drift and "unordered" not in facts
+    return breaches + (
+        find_drift(survey.target, survey.labels, survey.label_names, losses) if is_ordered_in_time else []
+    )
+
+
+def clustering_text(name: str) -> str:
+    return (
+        f"The values of column {quoted(name)} repeat, and the labels cluster by them, as by a patient's or a "
+        "customer's ID. Rows from one source are not independent."
+    )
+
+
+def telling_advice(survey: Survey) -> list[Breach]:
+    return [
+        Breach(
+            f"Column {quoted(name)} alone all but gives the label, so the model is of use only if that column is known "
+            "at the time of predicting."
+        )
+        for name in islice(find_telling_columns(survey.without(survey.identifiers)), _MOST_COLUMNS_NAMED)
+    ]
+
+
+def _source_breach(name: str) -> Breach:
+    return Breach(
+        f"{clustering_text(name)} Use --group {quoted(name)} or, if future rows will have these same values, declare "
+        "that with --assume independent.",
+        voids=True,
+    )
+
+
+def _numbering_breaches(survey: Survey, used: Collection[str] | None) -> list[Breach]:
+    """Where the labels change along an ID, a row's number gives its label away, as no future row's will."""
+    return [
+        Breach(
+            f"Column {quoted(name)} seems to number the rows, the labels change along it, and the model can read it. "
+            "Future rows will have other numbers: fit the model without that column. If it is a measurement, declare "
+            "that with --assume independent.",
+            voids=True,
+        )
+        for name, cells in survey.columns.items()
+        if survey.identifiers.get(name) == "id"
+        and (used is None or name in used)
+        and is_ordered(cells)
+        and drift_along(survey, name)
+    ]
 
 
 def find_voiding_breaches(
-    X: Any, labels: pl.Series, groups: pl.Series | None = None, used: Collection[str] | None = None
+    X: Any,
+    labels: pl.Series,
+    groups: pl.Series | None = None,
+    used: Collection[str] | None = None,
+    facts: Collection[str] = (),
 ) -> list[Breach]:
-    """Copies, sources of several rows, and row numbers. An X that is no table, such as one of images, shows none."""
+    """Find copies, sources of several rows, and row numbers. An X that is no table, such as images, shows none."""
     if (table := plain_table(X)) is None or table.n_rows != len(labels) or (groups is not None and groups.has_nulls()):
         return []
     words = as_keys(labels, "keep")
@@ -70,8 +112,9 @@ def find_voiding_breaches(
     if len(places) > most:
         places = places[np.sort(leading_positions(0, len(places), most))]
     words = words.gather(places)
-    columns = surveyed_columns(table.take(places), table.column_names, {})
+    columns = surveyed_columns(sample := table.take(places), table.column_names, {})
+    identifiers = identifiers_among(sample, columns, np.arange(len(places)), table.n_rows)
     names = words.unique(maintain_order=True).to_list()
-    survey = Survey(columns, labels.name, group_numbers(words, "keep"), names, table.n_rows)
+    survey = Survey(columns, labels.name, group_numbers(words, "keep"), names, table.n_rows, identifiers)
     draws = None if groups is None else np.unique(groups.gather(places).hash(), return_inverse=True)[1]
-    return [breach for breach in find_breaches(survey, used=used, draws=draws) if breach.voids]
+    return [breach for breach in find_breaches(survey, used=used, draws=draws, facts=facts) if breach.voids]

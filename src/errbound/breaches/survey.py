@@ -1,18 +1,20 @@
 """Rows in the form that the searches for breaches read, and what those searches find."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Numbers, Positions
-from errbound.tables.cell_hashes import cell_hashes
+from errbound.arrays import Codes, Mask, Numbers, Positions
+from errbound.breaches.identifiers import identifier_kind
+from errbound.tables.cell_hashes import MISSING_HASH, cell_hashes
 from errbound.tables.numbers import as_numbers
 from errbound.tables.rows import Rows
 from errbound.tables.sample import Sample
-from errbound.tables.schema import Schema
+from errbound.tables.schema import Identifier, Schema
 from errbound.tables.table import Table
 
 
@@ -38,7 +40,8 @@ def advice_from(breaches: Sequence[Breach]) -> tuple[str, ...]:
 class Survey:
     """Some or all of a table's `n_table_rows`, in its order. A column is doubles if it has an order, or else hashes.
 
-    `labels` are places in `label_names`, or negative for any other label.
+    `labels` are places in `label_names`, or negative for any other label. `identifiers` are the columns that hold IDs
+    or calendar dates.
     """
 
     columns: Mapping[str, NDArray[Any]]
@@ -46,6 +49,7 @@ class Survey:
     labels: NDArray[np.integer]
     label_names: Sequence[str]
     n_table_rows: int
+    identifiers: Mapping[str, Identifier] = field(default_factory=dict)
 
     @property
     def n_rows(self) -> int:
@@ -53,7 +57,10 @@ class Survey:
 
     def take(self, positions: Positions) -> Self:
         columns = {name: cells[positions] for name, cells in self.columns.items()}
-        return type(self)(columns, self.target, self.labels[positions], self.label_names, self.n_table_rows)
+        return replace(self, columns=columns, labels=self.labels[positions])
+
+    def without(self, names: Collection[str]) -> Self:
+        return replace(self, columns={name: cells for name, cells in self.columns.items() if name not in names})
 
 
 def first_rows(draws: Positions) -> Positions:
@@ -65,9 +72,21 @@ def surveyed_columns(table: Table, names: Sequence[str], parsed: Mapping[str, Nu
 
     def column(name: str) -> NDArray[Any]:
         cells, decimal = table.column(name), table.reading.decimal
-        return as_numbers(cells, decimal) if cells.dtype.is_numeric() else cell_hashes(cells, decimal)
+        is_whole = cells.dtype == pl.String and cells.cast(pl.Int64, strict=False).null_count() == cells.null_count()
+        return as_numbers(cells, decimal) if is_whole or cells.dtype.is_numeric() else cell_hashes(cells, decimal)
 
     return {name: parsed[name] if name in parsed else column(name) for name in names}
+
+
+def identifiers_among(
+    table: Table, columns: Mapping[str, NDArray[Any]], order: Positions, n_table_rows: int
+) -> dict[str, Identifier]:
+    """Find the surveyed `columns` that hold IDs, or dates as numbers. `order` puts the rows in the table's order."""
+    kinds = {
+        name: identifier_kind(table.column(name), cells[order] if is_ordered(cells) else None, n_table_rows)
+        for name, cells in columns.items()
+    }
+    return {name: kind for name, kind in kinds.items() if kind is not None}
 
 
 def survey_sample(
@@ -76,11 +95,20 @@ def survey_sample(
     """A sample, with its parsed `rows` and `labels` and any `others` of its columns, put back in the table's order."""
     parsed = {name: rows.values[name] for name, column in rows.columns.items() if column.kind != "category"}
     columns = surveyed_columns(sample.table, [*rows.columns, *others], parsed)
-    return Survey(columns, schema.target.name, labels, schema.labels, n_table_rows).take(np.argsort(sample.places))
+    order, kinds = np.argsort(sample.places), {name: column.kind for name, column in rows.columns.items()}
+    untimed = {name: cells for name, cells in columns.items() if kinds.get(name) not in ("date", "duration")}
+    identifiers = identifiers_among(sample.table, untimed, order, n_table_rows)
+    identifiers |= {name: "date" for name, kind in kinds.items() if kind == "date"}
+    return Survey(columns, schema.target.name, labels, schema.labels, n_table_rows, identifiers).take(order)
 
 
 def is_ordered(cells: NDArray[Any]) -> bool:
     return cells.dtype.kind == "f"
+
+
+def is_missing(cells: NDArray[Any]) -> Mask:
+    missing: Mask = np.isnan(cells) if is_ordered(cells) else cells == MISSING_HASH
+    return missing
 
 
 def as_bits(cells: NDArray[Any]) -> NDArray[np.uint64]:

@@ -25,6 +25,7 @@ from errbound.tables.words import as_keys, as_words
 Hashes = NDArray[np.uint64]
 
 _MISSING = np.uint64(0x7FF8000000000000)
+MISSING_HASH = mix(np.array([_MISSING]))[0]
 _DATE = np.uint64(0xFFF8000000000000)
 # Some form of a table holds an empty cell for each of these.
 _NO_VALUE = (*MISSING_MARKS, *SHEET_ERRORS, "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")

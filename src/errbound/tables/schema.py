@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -33,6 +34,7 @@ _SLIPS_IN_ORDER = 1 / 20
 # For each column of ordered categories, its levels from the lowest to the highest. With none, a column is ordered only
 # if it holds true and false.
 Orders = Mapping[str, Sequence[str]]
+Identifier = Literal["id", "date"]
 
 
 class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
