@@ -61,8 +61,8 @@ def test_it_is_quiet_on_fresh_rows(model, n_rows):
     assert not any(said(model, loans(n_rows, seed=seed)) for seed in range(1, 40 if n_rows < 2000 else 3))
 
 
-def test_it_is_quiet_on_a_handful_of_rows_and_on_a_small_move(model):
-    assert not said(model, MOVES["other units"][0].head(29))
+def test_it_is_quiet_on_a_mild_move_in_a_handful_of_rows_and_on_a_small_move(model):
+    assert not said(model, MOVES["older people"][0].head(29))
     assert not said(model, loans(100_000, seed=1).with_columns(pl.col("income") * 1.03))
 
 

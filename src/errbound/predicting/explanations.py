@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from errbound.arrays import Codes, Numbers, Positions
+from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.errors import InputError
 from errbound.models.calibration import log_shares
 from errbound.models.condition import all_hold, cell_text, word_text
@@ -23,19 +23,25 @@ _DIGITS = 12
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """One row's `prediction`, a `score` and an estimated `probability` for the class `label`, and its `reasons`."""
+    """One row's `prediction`, a `score` and an estimated `probability` for the class `label`, and its `reasons`.
+
+    A row with a cell that cannot be read has no reasons, and None for the rest.
+    """
 
     prediction: Any
     label: Any
-    score: float
-    probability: float
+    score: float | None
+    probability: float | None
     reasons: tuple[str, ...]
 
 
-def scores_of(record: FittedModel, rows: Rows, predicted: Codes) -> tuple[Codes, list[float], list[float]]:
+def scores_of(
+    record: FittedModel, rows: Rows, predicted: Codes
+) -> tuple[Codes, list[float | None], list[float | None]]:
     """For each row: the label that it is scored for, its score, and that label's probability.
 
-    Of two labels that is always the model's focus. Of more, it is the predicted one, or the best if none was.
+    Of two labels that is always the model's focus. Of more, it is the predicted one, or the best if none was. A row
+    that got `no_label` keeps that code, and has None for both numbers.
     """
     chances, n_labels = np.exp(log_shares(record.log_odds(rows))), len(record.schema.labels)
     if n_labels == 2:
@@ -44,7 +50,8 @@ def scores_of(record: FittedModel, rows: Rows, predicted: Codes) -> tuple[Codes,
         every = record.model.scores(rows, n_labels)
         labels = np.where(predicted < n_labels, predicted, every.argmax(axis=1))
         scores = every[np.arange(rows.n_rows), labels]
-    return labels, _tidy(scores), _tidy(chances[np.arange(rows.n_rows), labels], _DIGITS // 2)
+    own, is_lost = chances[np.arange(rows.n_rows), labels], predicted == record.no_label
+    return np.where(is_lost, predicted, labels), _tidy(scores, is_lost), _tidy(own, is_lost, _DIGITS // 2)
 
 
 def refuse_reasons(record: FittedModel) -> None:
@@ -64,6 +71,11 @@ def refuse_reasons(record: FittedModel) -> None:
 def reasons_of(record: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
     """A tree or a list has one reason: its path or its rule. A total has those of its parts that pushed most."""
     refuse_reasons(record)
+    found = _reasons(record, rows, predicted, n_reasons)
+    return [() if is_lost else own for own, is_lost in zip(found, (predicted == record.no_label).tolist(), strict=True)]
+
+
+def _reasons(record: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
     if (leaves := record.printed_leaves) is not None:
         names = record.wording.leaves(leaves)
         return [(names[leaf],) if len(names) > 1 else () for leaf in leaves.leaves(rows).tolist()]
@@ -113,7 +125,6 @@ def _describer(amount: Amount, rows: Rows, words: Wording) -> Callable[[int], st
     return describe
 
 
-def _tidy(numbers: Numbers, n_digits: int = _DIGITS) -> list[float]:
-    return [
-        float(f"{each:.{n_digits}g}") + 0.0 for each in np.nan_to_num(numbers, posinf=1e308, neginf=-1e308).tolist()
-    ]
+def _tidy(numbers: Numbers, is_lost: Mask, n_digits: int = _DIGITS) -> list[float | None]:
+    pairs = zip(np.nan_to_num(numbers, posinf=1e308, neginf=-1e308).tolist(), is_lost.tolist(), strict=True)
+    return [None if is_none else float(f"{each:.{n_digits}g}") + 0.0 for each, is_none in pairs]

@@ -28,7 +28,7 @@ _CELLS_IN_A_BATCH = 1 << 21
 
 
 class Labelled(NamedTuple):
-    """Parsed rows, and for each its label, as a place among the model's `labels`."""
+    """Parsed rows, and for each its label, as a place among the model's `labels` or as its `no_label`."""
 
     rows: Rows
     predicted: Codes

@@ -59,7 +59,8 @@ class SingleRows:
             if cell.strays or cell.notes:
                 sightings.strays |= cell.strays or {}
                 sightings.notes += tuple(cell.notes)
-        rows = Rows(self._columns, values, 1)
+        refused = (name for name in sightings.strays if self._columns[name].refuses_unreadable)
+        rows = Rows(self._columns, values, 1, unreadable={name: np.ones(1, np.bool_) for name in refused})
         is_usual = not (sightings.n_missing or sightings.strays or sightings.notes)
         warnings = [] if is_usual else sightings.warnings(self._record, list(self._columns.values()))
         return Labelled(rows, self._record.label(rows)), warnings

@@ -1,4 +1,4 @@
-"""What new rows show against those that a model was fitted on: counts that add up over batches, and then warnings."""
+"""What new rows show against those that a model was fitted on: counts that add up over batches, and then messages."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from errbound.arrays import Codes
 from errbound.breaches.survey import beyond_chance, surprise
 from errbound.models.condition import cell_text
+from errbound.predicting.scales import zones_of
 from errbound.storage.fitted_model import FittedModel
-from errbound.tables.doubts import UnparsedCells, merge_unparsed, unparsed_warning
+from errbound.tables.doubts import UnparsedCells, how_to_write, merge_unparsed, unparsed_warning, unreadable_text
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Column
 from errbound.tables.word_keys import word_key
@@ -21,6 +22,10 @@ from errbound.text import counted, listed, percent, quoted
 FEWEST_ROWS_WATCHED = 30
 # A share has moved if it is 10 points off, or if it has doubled or halved and is 2 points off.
 _MARGIN, _RATIO, _MARGIN_WITH_RATIO = 0.1, 2.0, 0.02
+# Fewer odd cells than this may be outliers, however odd they are.
+_FEWEST_IN_A_GROSS_MOVE = 3
+# Where unknown categories were commoner than this, one segment's rows may well have no others.
+_RARE_SHARE = 0.02
 _MOST_NOTES, _MOST_MOVES_NAMED = 20, 5
 
 LOOK_FOR_A_CAUSE = (
@@ -33,7 +38,8 @@ _ADVICE = f"{LOOK_FOR_A_CAUSE}, and test the model on fresh labels with errbound
 class Sightings:
     """`counts` are as in each column's profile. `strays` are cells that could not be read, or of unknown categories.
 
-    `n_by_width` rows would get another label if a narrow float were read as it prints.
+    `off_scale` has a count for each of a column's zones. `n_by_width` rows would get another label if a narrow float
+    were read as it prints.
     """
 
     n_rows: int = 0
@@ -43,23 +49,31 @@ class Sightings:
     strays: UnparsedCells = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     n_by_width: int = 0
+    off_scale: dict[str, NDArray[np.int64]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, record: FittedModel, rows: Rows, predicted: Codes, strays: UnparsedCells, notes: Sequence[str]) -> Self:
         profiles = {name: each for name in rows.columns if (each := record.profile.get(name)) and each.counts}
+        # Later dates are always past the earlier ones, and have no units to change.
+        measured = {name: rows.finite(name) for name in profiles if rows.columns[name].kind in ("number", "duration")}
         return cls(
             rows.n_rows,
             Counter({name: int(np.count_nonzero(rows.is_missing(name))) for name in rows.columns}),
             {name: profile.count(rows, name) for name, profile in profiles.items()},
-            np.bincount(predicted, minlength=len(record.labels)),
+            np.bincount(predicted, minlength=record.no_label)[: record.no_label],
             strays,
             tuple(notes),
+            off_scale={
+                name: np.array([zone.count(values) for zone in zones_of(profiles[name])], np.int64)
+                for name, values in measured.items()
+            },
         )
 
     def add(self, other: "Sightings") -> None:
         self.n_rows += other.n_rows
         self.n_missing.update(other.n_missing)
         self.counts = {name: counts + self.counts.get(name, 0) for name, counts in other.counts.items()}
+        self.off_scale = {name: counts + self.off_scale.get(name, 0) for name, counts in other.off_scale.items()}
         self.predicted = self.predicted + other.predicted
         self.strays = merge_unparsed(self.strays, other.strays)
         self.notes = tuple(dict.fromkeys(self.notes + other.notes))[
@@ -67,9 +81,19 @@ class Sightings:
         ]
         self.n_by_width += other.n_by_width
 
+    def void_if(self, record: FittedModel, columns: Sequence[Column]) -> dict[str, str]:
+        """For each column that is not what the model was certified on, the cause and the fix."""
+        return {column.name: cause for column in columns if (cause := self._cause(record, column, len(columns)))}
+
     def warnings(self, record: FittedModel, columns: Sequence[Column], advice: str = _ADVICE) -> list[str]:
-        """`columns` are those that the model uses. The `advice` follows the last warning of a move."""
-        warnings = [*self.notes, *(each for column in columns for each in self._about_cells(record, column))]
+        """All that there is to say, `void_if` included. `columns` are those that the model uses.
+
+        The `advice` follows the last warning of a mild move.
+        """
+        causes = self.void_if(record, columns)
+        columns = [column for column in columns if column.name not in causes]
+        about_cells = (each for column in columns for each in self._about_cells(record, column))
+        warnings = [*causes.values(), *self.notes, *about_cells]
         if self.n_by_width:
             warnings.append(
                 "This model was saved in format 1, and so reads a single-precision 0.4 as 0.4000000059. For "
@@ -78,6 +102,51 @@ class Sightings:
             )
         moves = self._about_moves(record, columns) if self.n_rows >= FEWEST_ROWS_WATCHED else []
         return [*warnings, *moves[:-1], *(f"{last} {advice}." for last in moves[-1:])]
+
+    def _cause(self, record: FittedModel, column: Column, n_columns: int) -> str | None:
+        name, profile = column.name, record.profile.get(column.name)
+        n_strays, examples = self.strays.get(name, (0, ()))
+        is_open = column.kind == "category" and not column.is_ordered
+        n_missing, n_fitted = self.n_missing[name], record.certificate.n_rows
+        n_values, was_full = self.n_rows - n_missing, profile is not None and not profile.n_missing
+
+        def is_gross(n_now: int, of: int, n_before: int, of_before: int, *, needs_most: bool = True) -> bool:
+            if n_now < max(_FEWEST_IN_A_GROSS_MOVE, of / 2 * needs_most) or n_now * of_before <= _RATIO * n_before * of:
+                return False
+            n_alike = min(_rows_in_a_group(record), n_now / _FEWEST_IN_A_GROSS_MOVE)
+            return bool(surprise(n_before, of_before, n_now, of) / n_alike >= beyond_chance(n_columns))
+
+        if n_strays and not is_open:
+            n_before = profile.n_missing if profile else 0
+            if column.refuses_unreadable or was_full or is_gross(n_strays, self.n_rows, n_before, n_fitted):
+                fate = "Each such row got no label" if column.refuses_unreadable else "They were taken as missing"
+                return f"{unreadable_text(column, n_strays, examples)} {fate}. {how_to_write(column)}"
+        if was_full and is_gross(n_missing, self.n_rows, 0, n_fitted):
+            return f"{self._missing_text(record, name)} Fill it in, or fit on such rows."
+        if profile is None or name not in self.counts:
+            return None
+        # One new category may be one new kind of customer. Several, with none of the old, are another coding.
+        n_other, n_counted = profile.counts[-1], sum(profile.counts)
+        is_recoded = is_open and len(examples) > 1 and n_strays == n_values and n_other <= _RARE_SHARE * n_counted
+        if is_recoded and is_gross(n_strays, n_values, n_other, n_counted):
+            return (
+                f"Column {quoted(name)} has only categories that the model does not know, such as {listed(examples)}. "
+                f"Write them as the model's table did: {listed(column.categories)}."
+            )
+        zones = zones_of(profile) if name in self.off_scale else []
+        for zone, count in zip(zones, self.off_scale.get(name, ()), strict=True):
+            if is_gross(int(count), n_values, zone.n_before, zone.n_rows, needs_most=zone.needs_most):
+                limit = cell_text(column, float(f"{zone.limit:.3g}"))
+                return (
+                    f"Column {quoted(name)} has moved: {percent(count / n_values)} of its values are {zone.side} "
+                    f"{limit} ({count:,} of {n_values:,}), off the scale that the model was fitted on. Give it in the "
+                    "units of the model's table, or fit on such rows."
+                )
+        return None
+
+    def _missing_text(self, record: FittedModel, name: str) -> str:
+        before = f", against 0 of the {record.certificate.n_rows:,} that the model was fitted on" * bool(record.profile)
+        return f"Column {quoted(name)} is missing in {self.n_missing[name]:,} of {counted(self.n_rows, 'row')}{before}."
 
     def _about_cells(self, record: FittedModel, column: Column) -> Iterator[str]:
         """Cells of a kind that the model has never met are told of, however few they are."""
@@ -94,11 +163,7 @@ class Sightings:
         if (n_missing := self.n_missing[name]) and (
             not profile.n_missing if profile else n_missing > max(1, self.n_rows / 2)
         ):
-            before = f", against 0 of the {record.certificate.n_rows:,} that the model was fitted on" if profile else ""
-            yield (
-                f"Column {quoted(name)} is missing in {n_missing:,} of {counted(self.n_rows, 'row')}{before}. The "
-                "model uses it, and its guarantee does not cover rows unlike its own. Fill it in, or fit on such rows."
-            )
+            yield f"{self._missing_text(record, name)} The model uses it, so fill it in where you can."
 
     def _about_moves(self, record: FittedModel, columns: Sequence[Column]) -> list[str]:
         """Every look shares one chance in a thousand of a false alarm."""
@@ -148,7 +213,8 @@ class Sightings:
             judged[word_key(cell.prediction or "", spelling)] += cell.n_rows
         before = np.array([judged[word_key(label, spelling)] for label in record.labels])
         wording = "The predictions have moved: {now} of them are {event}, against {before} of the judging rows'."
-        return _Shares(wording, "", [*map(quoted, record.labels)], before, judged.total(), self.predicted, self.n_rows)
+        events, n_labelled = [*map(quoted, record.labels)], int(np.sum(self.predicted))
+        return _Shares(wording, "", events, before, int(before.sum()), self.predicted, n_labelled)
 
 
 class _Shares(NamedTuple):

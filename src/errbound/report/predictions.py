@@ -57,12 +57,12 @@ class PredictionTable:
 
     def part(self, labelled: Labelled, kept: pl.DataFrame) -> Part:
         record, (rows, codes) = self.record, labelled
-        labels = pl.Series(record.labels, dtype=pl.Enum(record.labels))
+        labels = pl.Series([*record.labels, None], dtype=pl.Enum(record.labels))
         columns = [*kept.get_columns(), (labels if self.as_csv else self._typed_labels()).gather(codes)]
         lists: dict[str, list[Any]] = {"predictions": labels.gather(codes).to_list()} if self.as_json else {}
         if self.has_scores:
             scored, scores, chances = scores_of(record, rows, codes)
-            columns += [pl.Series(scores), pl.Series(chances)]
+            columns += [pl.Series(scores, dtype=pl.Float64), pl.Series(chances, dtype=pl.Float64)]
             lists |= {"scored_labels": labels.gather(scored).to_list(), "scores": scores, "probabilities": chances}
         if self.n_reasons:
             lists["reasons"] = found = reasons_of(record, rows, codes, self.n_reasons)
@@ -77,9 +77,9 @@ class PredictionTable:
         return Part(frame.clear(), *csv_lines(frame, is_for_terminal=self.is_for_terminal), lists)
 
     def _typed_labels(self) -> pl.Series:
-        """In the type of the true labels, unless the label to abstain with has another."""
+        """In the type of the true labels, unless the label to abstain with has another. Null, for no label, is last."""
         answers = self.record.answers
-        return pl.Series(answers if len(set(map(type, answers))) == 1 else self.record.labels)
+        return pl.Series([*(answers if len(set(map(type, answers))) == 1 else self.record.labels), None])
 
     def write_csv(self, parts: Iterable[Part], write: Callable[[bytes], object]) -> list[str]:
         """Returns warnings. Nothing is written until the first batch has been labelled."""

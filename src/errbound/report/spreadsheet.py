@@ -26,7 +26,9 @@ def csv_lines(frame: pl.DataFrame, *, is_for_terminal: bool) -> tuple[bytes, lis
     """
     written = [_written(cells, is_for_terminal) for cells in frame.iter_columns()]
     columns = pl.DataFrame([cells.alias(str(place)) for place, (cells, _) in enumerate(written)])
-    content = columns.write_csv(include_header=False, quote_style="never").encode()
+    # Other programs skip a blank line, and the rows after it would slip.
+    empty = '""' if frame.width == 1 else ""
+    content = columns.write_csv(include_header=False, quote_style="never", null_value=empty).encode()
     return content, [text for _, risky in written for text in risky]
 
 

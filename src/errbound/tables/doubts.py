@@ -38,7 +38,7 @@ def refuse_unsettled_dates(table: Table, rows: Rows) -> None:
 
 
 def find_unparsed(table: Table, rows: Rows, *, with_unknown: bool = False) -> UnparsedCells:
-    """The cells that counted as missing though they hold something and, `with_unknown`, those of unknown categories."""
+    """The cells that gave no value though they hold something and, `with_unknown`, those of unknown categories."""
     strays = {}
     for name, column in rows.columns.items():
         if column.kind != "category":
@@ -61,7 +61,7 @@ def refuse_unread(rows: Rows, strays: UnparsedCells, table_name: str) -> None:
         if kind != "category" and (is_count or len(examples) > 1) and rows.is_missing(name).all():
             raise InputError(
                 f"Column {quoted(name)} of {table_name} must hold {kind}s, and none of its cells is one: it has "
-                f"{listed(examples)}. Write them as {_AS_WRITTEN[kind]}."
+                f"{listed(examples)}. {how_to_write(rows.columns[name])}"
                 + " From pandas, save JSON with date_format='iso'."
                 * bool(is_count)
             )
@@ -76,7 +76,7 @@ def merge_unparsed(first: UnparsedCells, second: UnparsedCells) -> UnparsedCells
 
 
 def reading_warnings(table: Table, rows: Rows, strays: UnparsedCells | None = None) -> list[str]:
-    """What the reader left out, the cells taken as missing though they hold something, and doubtful kinds.
+    """What the reader left out, what became of cells that could not be read, and doubtful kinds.
 
     If the table is only a sample, give the `strays` of the whole.
     """
@@ -88,10 +88,30 @@ def reading_warnings(table: Table, rows: Rows, strays: UnparsedCells | None = No
 
 
 def unparsed_warning(column: Column, count: int, examples: Iterable[str]) -> str:
+    if column.refuses_unreadable:
+        return (
+            f"{unreadable_text(column, count, examples)} A model that uses the column gives such a row no label, which "
+            f"counts as an error. {how_to_write(column)}"
+        )
     return (
-        f"Column {quoted(column.name)} holds {'ordered level' if column.is_ordered else column.kind}s, so "
-        f"{counted(count, 'cell')} holding something else counted as missing, such as {listed(examples)}."
+        f"Column {quoted(column.name)} holds {_contents(column)}, so {counted(count, 'cell')} holding something else "
+        f"counted as missing, such as {listed(examples)}."
     )
+
+
+def unreadable_text(column: Column, count: int, examples: Iterable[str]) -> str:
+    return (
+        f"Column {quoted(column.name)} holds {_contents(column)}, but {counted(count, 'cell')} cannot be read so, "
+        f"such as {listed(examples)}."
+    )
+
+
+def how_to_write(column: Column) -> str:
+    return f"Write them as {_AS_WRITTEN.get(column.kind) or f'one of {listed(column.categories, 12)}'}."
+
+
+def _contents(column: Column) -> str:
+    return "ordered levels" if column.is_ordered else f"{column.kind}s"
 
 
 def kind_warnings(table: Table, column: Column) -> list[str]:

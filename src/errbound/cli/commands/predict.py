@@ -31,16 +31,19 @@ def predict(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Label new rows with a saved model, and warn if they are unlike the rows that it was fitted on."""
+    """Label new rows with a saved model, and watch for rows unlike those that it was fitted on.
+
+    It exits with 3, after writing, if a cell that the model needs cannot be read or a column has moved grossly.
+    """
     from errbound.arguments import checked_count
-    from errbound.cli.output import print_json, print_utf8, print_warnings
+    from errbound.cli.output import ExitCode, print_json, print_utf8, print_warnings
     from errbound.errors import InputError
     from errbound.files import atomic_writer, check_destination
     from errbound.predicting.explanations import MOST_REASONS, refuse_reasons
     from errbound.predicting.labelling import LabelledBatches, open_for
     from errbound.report.predictions import PARQUET_SUFFIXES, Part, PredictionTable, write_parquet
     from errbound.tables.column_names import stand_ins
-    from errbound.text import counted, quoted
+    from errbound.text import counted, printable, quoted
     from errbound.verification.api import open_model
     from errbound.workers import open_workers
 
@@ -83,12 +86,19 @@ def predict(
         else:
             with atomic_writer(out) as stream:
                 about_output = wanted.write_csv(parts(), stream.write)
+    void_if = list(batches.sightings.void_if(record, record.used_columns).values())
     warnings = batches.sightings.warnings(record, record.used_columns) + about_output
+    if record.certificate.void_if:
+        warnings.append("This model was saved as void, so its labels carry no guarantee. errbound show says why.")
     if as_json:
-        print_json({**lists, "warnings": warnings})
+        print_json({**lists, "void_if": void_if, "warnings": warnings})
     sys.stdout.flush()
     print(f"Read {source}: {counted(batches.sightings.n_rows, 'row')}", file=sys.stderr)
     if scores:
         about = quoted(record.labels[record.focus]) if len(record.schema.labels) == 2 else "each row's best label"
         print(f"Scores and probabilities are for {about}. The probabilities are estimates", file=sys.stderr)
-    print_warnings(warnings)
+    for cause in void_if:
+        print(f"VOID: {printable(cause)}", file=sys.stderr)
+    print_warnings(each for each in warnings if each not in void_if)
+    if void_if:
+        raise typer.Exit(ExitCode.NOT_SHOWN)
