@@ -66,9 +66,9 @@ class Rows:
 
 
 def parse_rows(table: Table, schema: Schema, names: Iterable[str] | None = None) -> Rows:
-    """Parse the features, or only those named."""
-    wanted = None if names is None else set(names)
-    columns = {column.name: column for column in schema.features if wanted is None or column.name in wanted}
+    """Parse the features that are not left out, or else just those named."""
+    wanted = {each.name for each in schema.features if not each.left_out} if names is None else set(names)
+    columns = {column.name: column for column in schema.features if column.name in wanted}
     values = {
         name: as_codes(table.column(name), column, schema.spelling)
         if column.kind == "category"

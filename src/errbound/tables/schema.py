@@ -24,6 +24,8 @@ from errbound.text import listed, quoted
 
 # With the bins for missing and for other cells, a column's categories must fit in a byte.
 MAX_CATEGORIES = 250
+# A rarer value teaches little and could single a person out, so it is merged with the others and never saved.
+FEWEST_IN_CATEGORY = 5
 _FEW_CATEGORIES = 32
 _WORDS_IN_A_SENTENCE, _LETTERS_IN_A_SENTENCE = 6, 60
 _SHARE_THAT_PARSES = 0.9
@@ -44,7 +46,8 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     that `is_flag` held nothing but true and false, or 1 and 0, and takes each for the other. The categories of one
     that `is_ordered` run from the lowest to the highest. A duration is a count of seconds. Unless a column
     of numbers `takes_infinity`, as none of format 1 does, an infinite cell is missing. So is a cell that cannot
-    be read, unless the column `refuses_unreadable`: its row then gets no label.
+    be read, unless the column `refuses_unreadable`: its row then gets no label. A column that is `left_out` is
+    part of the table, and so of its split and its digest, but no model may read it.
     """
 
     name: str
@@ -57,6 +60,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     is_ordered: bool = False
     takes_infinity: bool = False
     refuses_unreadable: bool = False
+    left_out: Identifier | None = None
 
     def keys(self, cells: pl.Series, spelling: Spelling) -> pl.Series:
         """What each cell of a column of categories must share with one to be it."""
@@ -92,6 +96,10 @@ class Schema(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def labels(self) -> tuple[str, ...]:
         return self.target.categories
 
+    @property
+    def left_out(self) -> dict[str, Identifier]:
+        return {column.name: column.left_out for column in self.features if column.left_out}
+
 
 def infer_schema(
     table: Table, features: Sequence[str], target: str, spelling: Spelling, orders: Orders | None = None
@@ -119,7 +127,9 @@ def _with_strictness(table: Table, column: Column) -> Column:
     """Where these rows have no unreadable cell, nothing was learned of what one means, so its row must get no label."""
     if column.kind == "category":
         return amend(column, refuses_unreadable=column.is_ordered)
-    return amend(column, refuses_unreadable=unparsed(table.column(column.name), column.values(table)).is_empty())
+    cells = table.column(column.name)
+    is_typed = column.kind == "number" and cells.dtype.is_numeric() and column.takes_infinity
+    return amend(column, refuses_unreadable=is_typed or unparsed(cells, column.values(table)).is_empty())
 
 
 def find_date_order(cells: pl.Series, table_name: str, otherwise: DateOrder | None = None) -> DateOrder | None:
@@ -186,9 +196,8 @@ def infer_column(table: Table, name: str, spelling: Spelling) -> Column:
     words = spellings(_composed(word_counts(cells), spelling), spelling)
     if name not in table.reading.types and _is_free_text(words):
         words = []
-    if len(words) > _FEW_CATEGORIES:
-        # A value seen once teaches nothing, and dropping it keeps names and IDs out of the model file.
-        words = [variants for variants in words if sum(variants.values()) > 1][:MAX_CATEGORIES]
+    if not are_flags([next(iter(variants)) for variants in words]):
+        words = [variants for variants in words if sum(variants.values()) >= FEWEST_IN_CATEGORY][:MAX_CATEGORIES]
     column = _category_column(name, words)
     return amend(column, is_flag=are_flags(column.categories))
 
