@@ -149,9 +149,8 @@ def test_trusted_rows_that_were_not_chosen_at_random_void_the_guarantee():
 
     fair, easy = with_trusted(np.arange(200)), with_trusted(np.flatnonzero(judge == pred)[:200])
     assert (fair.void_if, fair.warnings) == ((), ())
-    assert easy.error_upper < 0.2 < fair.error_upper
-    assert easy.void_if == ("the trusted rows are unlike the others",)
-    assert any("not chosen at random" in each for each in easy.warnings)
+    assert fair.error_upper > 0.2
+    assert (easy.verdict, easy.error_upper, "not chosen at random" in easy.void_if[0]) == ("void", None, True)
     assert sum("judge was fixed" in each or "chosen at random" in each for each in fair.assumes) == 2
 
 

@@ -122,8 +122,9 @@ def test_copied_rows():
     test = rows[400:].with_columns(p=pl.when(pl.int_range(500) >= 470).then(1 - pl.col("y")).otherwise("y"))
     result = check(test, truth="y", pred="p", train=rows[:600].cast(pl.String))
     assert result.leakage.n_copied == 200
-    assert "200 of 500 test rows" in result.warnings[0]
-    assert "The other 300 hold 30 errors" in result.warnings[0]
+    assert "200 of 500 test rows" in result.void_if[0]
+    declared = check(test, truth="y", pred="p", train=rows[:600], assume="independent")
+    assert (declared.n_errors, "--assume independent" in declared.assumes[-1]) == (30, True)
 
 
 def test_oversampling_before_the_split(run, tmp_path):

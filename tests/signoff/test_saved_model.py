@@ -113,7 +113,7 @@ def test_so_is_one_that_starts_with_those_of_a_model_in_format_1(check):
 def test_rows_from_before_the_end_of_a_fit_by_time_void_the_result():
     rows = loans(2000).with_columns(day=pl.int_range(2000) // 10)
     model = errbound.CertifiedClassifier("tree").fit(rows[:1000].drop("repaid"), rows[:1000]["repaid"], time="day")
-    assert errbound.check(rows[800:], model=model).void_if == ("the model was fitted on some of these rows",)
+    assert "200 rows came no later" in errbound.check(rows[800:], model=model).void_if[0]
     assert errbound.check(rows[1000:], model=model).void_if == ()
 
 
@@ -173,7 +173,7 @@ def test_labels_are_read_as_they_were_at_fitting(check, tmp_path):
 
 def test_it_warns_of_moved_values_and_of_copies(check, saved):
     assert '"income" has moved' in check(NEW.with_columns(pl.col("income") * 1000), saved()).err
-    assert check(pl.concat([NEW[:500]] * 4), saved(), "--json").json["void_if"] == ["rows were copied or oversampled"]
+    assert "repeat another row" in check(pl.concat([NEW[:500]] * 4), saved(), "--json").json["void_if"][0]
 
 
 @pytest.mark.parametrize("way", ["--model", "--pred"])
@@ -211,13 +211,13 @@ def test_labels_in_other_terms_are_refused(check, saved, name, words):
     assert (done.code, "in the model's own terms" in done.err) == (2, True)
 
 
-def test_a_new_class_is_named_and_is_held_to_what_every_class_was(check, saved):
+def test_a_new_class_is_named_and_voids_a_claim_about_classes(check, saved):
     rows = NEW.with_columns(repaid=pl.when(pl.int_range(pl.len()) % 5 > 0).then("repaid").otherwise(pl.lit("paid")))
     plain, recall = (check(rows, saved(name), "--json").json for name in ("plain", "recall"))
     assert (plain["void_if"], '"paid", which the model lacks' in plain["warnings"][0]) == ([], True)
-    assert recall["void_if"] == ["a new label is another name for one of the model's"]
+    assert (recall["verdict"], '"paid", which the model lacks' in recall["void_if"][0]) == ("void", True)
     model = errbound.CertifiedClassifier("tree", require="recall[*]>=0.5").fit(OWN.drop("repaid"), OWN["repaid"])
-    assert [errbound.check(each, model=model).verdict for each in (NEW, rows)] == ["pass", "fail"]
+    assert [errbound.check(each, model=model).verdict for each in (NEW, rows)] == ["pass", "void"]
 
 
 def test_the_models_own_table_is_known_without_its_end_or_its_unused_columns(check, saved):

@@ -1,9 +1,11 @@
 """The results of `fit`, `check` and `compare` as pictures."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from errbound.claims.metrics import METRICS
 from errbound.claims.records import Claim, is_share, metric_text, metric_words
+from errbound.errors import InputError
 from errbound.models.families import FAMILY_TITLES
 from errbound.report.comparison import compared_text
 from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, THIRD, panels, plain, sized, tidy
@@ -20,8 +22,14 @@ _MOST_CLAIMS_DRAWN = 30
 _TRADE_OFF_HEIGHT = 4.2
 
 
+def _refuse_void(causes: Sequence[str]) -> None:
+    if causes:
+        raise InputError(f"The verdict is void, so there is no bound to plot. {causes[0]}")
+
+
 @sized((8, 4.2))
 def plot_fit(record: "FittedModel", ax: "Axes") -> None:
+    _refuse_void(record.certificate.void_if)
     chosen = record.candidates[record.chosen]
     (_plot_objectives if record.has_request else _plot_errors)(record, ax)
     if record.shortfall is None:
@@ -93,6 +101,7 @@ def _claims_height(result: Check) -> float:
 
 @sized(lambda result: (8, _claims_height(result) + _TRADE_OFF_HEIGHT * (result._trade_off is not None)))
 def plot_check(result: Check, ax: "Axes") -> None:
+    _refuse_void(result.void_if)
     if result._trade_off is None:
         _plot_claims(result, ax)
     elif is_walked(result):
@@ -150,6 +159,9 @@ def _plot_claims(result: Check, ax: "Axes") -> None:
 
 @sized((8, 2))
 def plot_comparison(result: Comparison, ax: "Axes") -> None:
+    _refuse_void(result.void_if)
+    assert result.difference_lower is not None
+    assert result.difference_upper is not None
     first, second = (plain(name, 30) for name in result.names)
     ax.plot(
         [result.difference_lower, result.difference_upper],
@@ -160,7 +172,7 @@ def plot_comparison(result: Comparison, ax: "Axes") -> None:
         markersize=14,
         label="guarantee",
     )
-    ax.plot(result.observed_difference, 0, "o", color=POSITIVE, label="observed, an estimate")
+    ax.plot(result.observed_difference or 0, 0, "o", color=POSITIVE, label="observed, an estimate")
     ax.axvline(0, color=NEUTRAL, linestyle=":", label="no difference")
     if result.margin:
         ax.axvline(-result.margin, color="black", label="margin")

@@ -11,6 +11,7 @@ from errbound.report.statements import (
     given_value,
     per_group,
     pooled_line,
+    void_view,
     with_confidence,
 )
 from errbound.report.view import Lines, View
@@ -20,6 +21,8 @@ from errbound.theorems.catalogue import THEOREMS
 
 
 def comparison_view(result: Comparison) -> View:
+    if result.difference_lower is None or result.difference_upper is None:
+        return void_view(result.void_if)
     first, second = map(quoted, result.names)
     where = per_group(result.n_groups, "in")
     difference = f"the true {compared_text(result)} of {first} minus that of {second}{where and f',{where},'}"
@@ -72,7 +75,10 @@ def _verdict_text(result: Comparison) -> str:
 def _facts(result: Comparison) -> Lines:
     first, second = map(quoted, result.names)
     where = "" if result.n_groups is None else f", in the average of {counted(result.n_groups, 'group')}"
-    lines, n_rows = [("Observed", f"{_signed(result, result.observed_difference)}{where}, an estimate")], result.n_rows
+    lines, n_rows = (
+        [("Observed", f"{_signed(result, result.observed_difference or 0)}{where}, an estimate")],
+        result.n_rows,
+    )
     if result.n_errors is None or result.n_both_wrong is None:
         own, other = (value_text(result.metric, each) for each in result.observed or ())
         lines.append(

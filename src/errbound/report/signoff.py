@@ -25,6 +25,7 @@ from errbound.report.statements import (
     pooled_line,
     subject_text,
     undecided_line,
+    void_view,
     wanted_text,
     with_confidence,
     working_text,
@@ -40,6 +41,8 @@ _MOST_CANDIDATES_SHOWN = 12
 
 
 def check_view(result: Check) -> View:
+    if result.verdict == "void":
+        return void_view(result.void_if)
     guarantee = _guarantee_lines(result)
     lead = guarantee[0][1] if len(result.claims) == 1 else "these bounds hold together"
     tables = []

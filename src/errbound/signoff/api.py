@@ -39,6 +39,7 @@ def check(
     anytime: bool = False,
     train: Any = None,
     id: Any = None,
+    assume: str | Iterable[str] = (),
     spelling: Literal["merge", "keep"] | None = None,
     na: Literal["missing", "class"] | None = None,
     delta: float = 0.05,
@@ -101,6 +102,9 @@ def check(
         The training rows, to be searched for test rows.
     id : column, optional
         Refuse if one of these repeats, or is in `train`.
+    assume : str or list of str
+        Facts that lift a void verdict, and that the result then carries: "independent" (repeats and copies are
+        natural), "labelled-only" (the claim is about rows that get a label) or "unordered" (the order is not of time).
     spelling : {"merge", "keep"}, optional
         Whether "Yes" and "yes" are one label. By default they are, unless both are common.
     na : {"missing", "class"}, optional
@@ -116,8 +120,9 @@ def check(
     -------
     Check
         The `verdict` ("pass", "not_shown", "fail", or None with no requirement), `error_upper` and the `claims`, which
-        hold together under the conditions in `assumes`. `void_if` names any that the rows suggest are broken.
-        With scores, `threshold` is the one that the claims are about.
+        hold together under the conditions in `assumes`. If the rows break one, the verdict is "void", there is no
+        bound, and `void_if` says why. With scores, `threshold` is the one that the claims are about. The result is
+        true only if it passed.
 
     Examples
     --------
@@ -141,6 +146,7 @@ def check(
         "threshold": threshold,
         "seed": secrets.randbits(64) if random_state is None else random_state,
         "delta": delta,
+        "assume": assume,
     }
     if n_errors is not None or n_rows is not None:
         if any(
@@ -204,6 +210,7 @@ def compare(
     costs: Mapping[Any, float] | None = None,
     margin: float | None = None,
     group: Any = None,
+    assume: str | Iterable[str] = (),
     spelling: Literal["merge", "keep"] | None = None,
     na: Literal["missing", "class"] | None = None,
     delta: float = 0.05,
@@ -232,6 +239,9 @@ def compare(
         Require that the second is no worse than the first by more than this.
     group : column, optional
         Rows that share a value count as one draw, and the difference is that in the average group.
+    assume : str or list of str
+        Facts that lift a void verdict, and that the result then carries: "independent" (repeats and copies are
+        natural), "labelled-only" (the claim is about rows that get a label) or "unordered" (the order is not of time).
     spelling : {"merge", "keep"}, optional
         Whether "Yes" and "yes" are one label. By default they are, unless both are common.
     na : {"missing", "class"}, optional
@@ -245,7 +255,7 @@ def compare(
     -------
     Comparison
         The interval from `difference_lower` to `difference_upper`, the name of the `better` model if it excludes 0,
-        and with a margin the `verdict`.
+        and with a margin the `verdict`. As in `check`, that may be "void", with no interval.
 
     Examples
     --------
@@ -270,6 +280,8 @@ def compare(
         na=na,
     )
     positive = None if positive is None else str(positive)
-    request = make_comparison(roles, metric=metric, positive=positive, costs=costs, margin=margin, delta=delta)
+    request = make_comparison(
+        roles, metric=metric, positive=positive, costs=costs, margin=margin, delta=delta, assume=assume
+    )
     with open_workers(scheduler) as workers:
         return compare_stream(columns.stream(roles, with_features=False), request, workers, columns.breaches)

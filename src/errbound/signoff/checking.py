@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from errbound.breaches.order import find_drift
-from errbound.breaches.survey import Breach, void_causes
+from errbound.breaches.survey import Breach, advice_from, void_causes
 from errbound.claims.metrics import ERROR
 from errbound.claims.questions import Rates
 from errbound.claims.rates import LOSS_UNITS
@@ -24,12 +24,13 @@ from errbound.signoff.leakage import find_leakage, refuse_repeated_ids
 from errbound.signoff.predictions import Predictions, are_unlike_at_random, count_results
 from errbound.signoff.request import CheckRequest, CheckRoles
 from errbound.signoff.results import CheapJudge, Check
+from errbound.signoff.voiding import void_check
 from errbound.tables.labels import doubtful_marks_error, marks_as_classes
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
 from errbound.tables.words import as_keys, as_words
-from errbound.text import counted, percent, quoted
+from errbound.text import percent, quoted
 from errbound.workers import Workers
 
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
@@ -157,40 +158,35 @@ def check_stream(
     Candidates that are labels need `rankings` for an AUC.
     """
     assert request.roles is not None
-    roles, warnings, leakage, copies, breaches = (
-        request.roles,
-        list(stream.reading.warnings),
-        None,
-        None,
-        list(breaches),
-    )
+    roles, warnings, leakage, breaches = request.roles, list(stream.reading.warnings), None, list(breaches)
     if predicted is not None:
         stream, roles, about_join = join_predictions(stream, predicted, roles)
         request, warnings = replace(request, roles=roles), warnings + about_join
-    result, predictions, spaced, prepare = _count_and_judge(stream, request, workers, rankings)
     if roles.id is not None or train is not None:
         shared = [] if train is None else [name for name in train.column_names if name in stream.schema]
         test = stream.select([*roles.columns, *shared]).collect()
         refuse_repeated_ids(test, roles)
     if train is not None:
-        leakage, is_copy, is_leak, about_ids = find_leakage(test, train, roles)
+        leakage, leaks, about_ids = find_leakage(test, train, roles, request.facts)
         warnings += [*(f"In {train.name}: {each}" for each in train.reading.warnings), *about_ids]
-        copies = prepare(test.take(np.flatnonzero(is_copy))) if is_copy.any() else None
-    if result.verdict in ("pass", "fail"):
-        refuse_if_marks_decide(
-            predictions,
-            roles,
-            result.verdict,
-            lambda other: _count_and_judge(stream, replace(request, roles=other), workers, rankings)[0].verdict,
-        )
-    if copies is not None:
-        warning = _copies_warning(copies, stream.n_rows, predictions, result, roles)
-        breaches.insert(0, Breach(warning, is_leak))
-    breaches += _unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)
-    about_rows = predictions.warnings(roles.candidates.index(str(result.best)))
-    drift = drift_of(spaced, roles, predictions, [] if request.is_only_ranking else [str(result.best)])
-    warnings += [*(each.message for each in breaches), *about_rows, *result.warnings, *(each.message for each in drift)]
-    return replace(result, leakage=leakage, warnings=tuple(warnings), void_if=void_causes(breaches))
+        breaches = leaks + breaches
+    result = None
+    if not void_causes(breaches):
+        result, predictions, spaced, _ = _count_and_judge(stream, request, workers, rankings)
+        if result.verdict in ("pass", "fail"):
+            refuse_if_marks_decide(
+                predictions,
+                roles,
+                result.verdict,
+                lambda other: _count_and_judge(stream, replace(request, roles=other), workers, rankings)[0].verdict,
+            )
+        breaches += _unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)
+        about_rows = predictions.warnings(roles.candidates.index(str(result.best)))
+        drift = drift_of(spaced, roles, predictions, [] if request.is_only_ranking else [str(result.best)])
+        warnings += [*advice_from(breaches), *about_rows]
+    if result is None or void_causes(breaches):
+        result, drift = void_check(request, void_causes(breaches), stream.n_rows, result), []
+    return replace(result, leakage=leakage, warnings=(*warnings, *result.warnings, *advice_from(drift)))
 
 
 def _count_and_judge(
@@ -245,20 +241,6 @@ def _score_warnings(result: Check) -> Iterator[str]:
             f"This does no better than flagging rows at random: it flags {percent(observed['recall'])} of the rows "
             f"that are {positive}, and {percent(1 - observed['specificity'])} of the others."
         )
-
-
-def _copies_warning(copies: Table, n_rows: int, predictions: Predictions, result: Check, roles: CheckRoles) -> str:
-    others = ""
-    if result.n_errors is not None and roles.truth is not None and not (result.n_set_aside or result.abstain):
-        tally = predictions.in_usual_spellings(count_results(replace(roles, candidates=(str(result.best),)), copies))
-        n_copied, n_wrong = tally.select(
-            pl.sum("n"), wrong=(pl.col("n") * pl.col("pred").ne_missing(pl.col("truth"))).sum()
-        ).row(0)
-        others = f" The other {result.n_rows - n_copied:,} hold {counted(result.n_errors - n_wrong, 'error')}."
-    return (
-        f"{copies.n_rows:,} of {counted(n_rows, 'test row')} also occur among the training rows.{others} Rows of a few "
-        "categories repeat by nature; but if these are copies, the guarantee is void. Remove them, or check by --id."
-    )
 
 
 def _unlike_trusted_rows(judge: CheapJudge | None, n_trusted: int, n_errors: int) -> list[Breach]:

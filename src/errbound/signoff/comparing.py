@@ -8,11 +8,12 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from errbound.breaches.survey import Breach, void_causes
+from errbound.breaches.survey import Breach, advice_from, void_causes
 from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, MISS, Mistake
 from errbound.claims.questions import find_positive
 from errbound.claims.rates import LOSS_UNITS, Spread
 from errbound.claims.records import Verdict, commonest_label, value_text
+from errbound.claims.verdicts import declarations
 from errbound.counting.batches import LossUnits, count_losses, in_words, read_losses
 from errbound.counting.marking import Marking
 from errbound.counting.tally import Tally, from_one_side, sum_losses
@@ -23,6 +24,7 @@ from errbound.signoff.checking import count_rows, drift_of, refuse_if_marks_deci
 from errbound.signoff.predictions import Predictions, named_keys
 from errbound.signoff.request import CheckRoles, CompareRequest
 from errbound.signoff.results import Comparison
+from errbound.signoff.voiding import void_comparison
 from errbound.signoff.warnings import INDEPENDENT_GROUPS, LABELLED_ROWS
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
@@ -47,6 +49,8 @@ def compare_stream(
 ) -> Comparison:
     """`breaches` were found in columns that the stream lacks."""
     roles = request.roles
+    if causes := void_causes(breaches):
+        return void_comparison(request, causes, stream.n_rows)
     pairs, spaced = count_rows(stream, roles, _count_losses if roles.truth is None else _count_pairs, workers)
     result, predictions = _compare(pairs, request)
     if (conclusion := _conclusion(result)) not in (None, "not_shown"):
@@ -54,8 +58,8 @@ def compare_stream(
             predictions, roles, conclusion, lambda other: _conclusion(_compare(pairs, replace(request, roles=other))[0])
         )
     breaches = [*breaches, *drift_of(spaced, roles, predictions, roles.candidates)]
-    warnings = (*stream.reading.warnings, *result.warnings, *(each.message for each in breaches))
-    return replace(result, warnings=warnings, void_if=void_causes(breaches))
+    warnings = (*stream.reading.warnings, *result.warnings, *advice_from(breaches))
+    return replace(result, warnings=warnings)
 
 
 def _conclusion(result: Comparison) -> str | tuple[str] | None:
@@ -198,6 +202,7 @@ def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, 
             MODELS_FIXED,
             ROWS_FIXED if roles.group is None else "the number of groups was fixed in advance",
             *([LABELLED_ROWS] if tally.n_unlabelled else []),
+            *declarations(request.facts),
         ),
         warnings=tuple(dict.fromkeys([*warnings, *predictions.warnings(0), *predictions.warnings(1)])),
         metric=request.metric.name,

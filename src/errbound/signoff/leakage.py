@@ -1,11 +1,14 @@
-"""Test rows that the model may have seen. Equal IDs refuse; equal rows only warn, as discrete rows repeat by nature."""
+"""Test rows that the model may have seen. Equal IDs refuse, and equal rows void unless their values explain them."""
+
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from errbound.breaches.copies import find_shared_rows
-from errbound.breaches.survey import Survey
+from errbound.breaches.survey import Breach, Survey
+from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
 from errbound.signoff.request import CheckRoles
 from errbound.signoff.results import Leakage
@@ -39,8 +42,10 @@ def refuse_repeated_ids(test: Table, roles: CheckRoles) -> None:
         )
 
 
-def find_leakage(test: Table, train: Table, roles: CheckRoles) -> tuple[Leakage, NDArray[np.bool_], bool, list[str]]:
-    """What was searched for, which test rows are copies, whether they are too many to be natural, and warnings."""
+def find_leakage(
+    test: Table, train: Table, roles: CheckRoles, facts: Collection[Fact]
+) -> tuple[Leakage, list[Breach], list[str]]:
+    """What was searched for, a breach if the equal rows are too many to be natural, and warnings."""
     in_train = set(train.column_names)
     id_columns = [name for name in (roles.id, roles.group if roles.group in in_train else None) if name is not None]
     warnings = [each for column in dict.fromkeys(id_columns) for each in _refuse_shared(test, train, column, roles)]
@@ -69,7 +74,12 @@ def find_leakage(test: Table, train: Table, roles: CheckRoles) -> tuple[Leakage,
         columns=tuple(columns),
         n_copied=int(is_copy.sum()),
     )
-    return found, is_copy, is_leak, warnings
+    cause = (
+        f"{found.n_copied:,} of {counted(test.n_rows, 'test row')} also occur among the training rows, far more than "
+        "their values explain. Remove them or, if future rows will repeat the training rows as often, say so with "
+        "--assume independent."
+    )
+    return found, [Breach(cause, voids=True)] * (is_leak and "independent" not in facts), warnings
 
 
 def id_keys(table: Table, column: str, roles: CheckRoles) -> pl.Series:

@@ -19,6 +19,7 @@ from errbound.claims.metrics import (
     find_metric,
 )
 from errbound.claims.questions import Terms, read_requirements
+from errbound.claims.verdicts import Fact, checked_facts
 from errbound.errors import InputError
 from errbound.tables.column_names import stand_ins
 from errbound.tables.options import NaMeaning, checked_na
@@ -143,6 +144,7 @@ class CheckRequest:
     n_tried: int
     threshold: Cutoffs | None = None
     seed: int = 0
+    facts: tuple[Fact, ...] = ()
 
     @property
     def is_only_ranking(self) -> bool:
@@ -179,6 +181,7 @@ def make_request(
     threshold: object = None,
     seed: int = 0,
     delta: float = 0.05,
+    assume: object = (),
     certified: Sequence[Requirement] = (),
 ) -> CheckRequest:
     """A saved model's `certified` claims are tested unless others are required. Such a model also has scores."""
@@ -214,7 +217,8 @@ def make_request(
         abstain=None if abstain is None else abstain.strip(),
     )
     seed = checked_count(seed, "The seed", most=2**64 - 1)
-    request = CheckRequest(roles, terms, int(n_tried or n_given), _checked_threshold(threshold, terms), seed)
+    cutoffs = _checked_threshold(threshold, terms)
+    request = CheckRequest(roles, terms, int(n_tried or n_given), cutoffs, seed, checked_facts(assume))
     if not request.chooses_threshold:
         return request
     _refuse_to_choose(request)
@@ -261,6 +265,7 @@ class CompareRequest:
     roles: CheckRoles
     terms: Terms
     margin: float | None
+    facts: tuple[Fact, ...] = ()
 
     @property
     def metric(self) -> Metric:
@@ -268,7 +273,14 @@ class CompareRequest:
 
 
 def make_comparison(
-    roles: CheckRoles, *, metric: str | None, positive: str | None, costs: object, margin: float | None, delta: float
+    roles: CheckRoles,
+    *,
+    metric: str | None,
+    positive: str | None,
+    costs: object,
+    margin: float | None,
+    delta: float,
+    assume: object = (),
 ) -> CompareRequest:
     if len(roles.candidates) != 2:
         raise InputError(
@@ -298,4 +310,4 @@ def make_comparison(
     )
     if margin is not None:
         margin = checked_rate(margin, "--margin", zero=True) if prices is None else checked_number(margin, "--margin")
-    return CompareRequest(roles, terms, margin)
+    return CompareRequest(roles, terms, margin, checked_facts(assume))

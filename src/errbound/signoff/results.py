@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 from errbound.claims.costs import Price
 from errbound.claims.records import Baseline, Claim, Confusion, Estimate, Verdict
+from errbound.claims.verdicts import TrueIfPassed
 from errbound.display import Displayed
 from errbound.planning.next_test import NextTest
 from errbound.signoff.request import Cutoffs
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate:
+class Candidate(TrueIfPassed):
     name: str | None
     verdict: Verdict | None
     error_upper: float | None
@@ -61,12 +62,14 @@ class TradeOff:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check(Displayed):
+class Check(Displayed, TrueIfPassed):
     """Whatever is about one model is about `best`. `error_upper` is None unless the error over all rows is claimed.
 
     With scores, a row is positive from the `threshold` up. A band is (low, high), and rows from low to just under high
     get the label `abstain`. If it was chosen for an `objective`, it is None unless it passed, and the `n_set_aside`
     rows that planned the choice are not among `n_rows`. Under abstention, errors are of the `n_decided` rows.
+
+    It is true only if it passed. A void one has no bound and no claim, and `void_if` gives the causes.
     """
 
     verdict: Verdict | None
@@ -107,22 +110,22 @@ class Check(Displayed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison(Displayed):
+class Comparison(Displayed, TrueIfPassed):
     """The difference is the true `metric` of `names[0]` minus that of `names[1]`. Pairs are in that order.
 
     The metric is always one of mistakes, so recall is compared as `fnr`. It is `observed` on the `n_rows` that it
     counts. `recalls` are estimates for `positive`, where plain error may hide a rare class. Losses have no counts of
-    errors.
+    errors. It is true only if it passed. A void one has no interval, and `void_if` gives the causes.
     """
 
-    difference_lower: float
-    difference_upper: float
+    difference_lower: float | None
+    difference_upper: float | None
     better: str | None
     verdict: Verdict | None
     margin: float | None
     delta: float
     names: tuple[str, str]
-    observed_difference: float
+    observed_difference: float | None
     n_rows: int
     n_errors: tuple[int, int] | None
     n_both_wrong: int | None

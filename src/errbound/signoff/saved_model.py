@@ -130,6 +130,8 @@ def check_model(
     breaches = [*_new_classes(record, truth, request), *_breaches(record, leading, truth, groups)]
     rankings = None if positive is None else _rankings(stream, request, workers)
     result = check_stream(stream, request, train, workers, breaches, rankings=rankings)
+    if result.verdict == "void":
+        return result, stream.select(roles.columns)
     warnings = (
         *result.warnings,
         *_absent_subgroups(record, result, roles.by),

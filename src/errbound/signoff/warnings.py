@@ -4,6 +4,7 @@ from errbound.claims.judging import pooled_warnings
 from errbound.claims.metrics import ERROR, METRICS
 from errbound.claims.questions import Evidence, request_assumptions
 from errbound.claims.records import Baseline
+from errbound.claims.verdicts import declarations
 from errbound.planning.results import delta_warnings
 from errbound.signoff.request import CheckRequest
 from errbound.signoff.results import Candidate
@@ -38,7 +39,7 @@ def assumptions(request: CheckRequest, evidence: Evidence) -> tuple[str, ...]:
     assumes += request_assumptions(terms, evidence)
     if evidence.n_unlabelled:
         assumes.append(LABELLED_ROWS)
-    return tuple(assumes)
+    return (*assumes, *declarations(request.facts))
 
 
 def result_warnings(

@@ -9,6 +9,7 @@ import typer
 from errbound.cli.options import (
     DETECTED,
     Abstain,
+    Assume,
     By,
     Cost,
     Delta,
@@ -43,7 +44,7 @@ GROUPS = {
     "Start here": "--truth --pred --max-error --require --positive --report",
     "Other things to check": "--model --score --threshold --loss --correct --judge --predictions --errors --rows",
     "Other things to ask for": "--cost --abstain --by --delta",
-    "How the test was run": "--group --tried --anytime --prevalence --train --id --seed",
+    "How the test was run": "--group --tried --anytime --prevalence --train --id --seed --assume",
 }
 
 
@@ -95,6 +96,7 @@ def check(
     ] = False,
     train: Annotated[str | None, option("TABLE", "The training rows, to be searched for test rows.")] = None,
     id_column: Annotated[str | None, option("COL", "Refuse if one of these repeats, or is in --train.", "--id")] = None,
+    assume: Assume = None,
     delta: Delta = "0.05",
     seed: Annotated[str, option("S", "Picks the rows that plan a threshold, and the blocks of the AUC.")] = "0",
     report: Report = None,
@@ -109,7 +111,7 @@ def check(
 ) -> None:
     """Bound the true error of a model you already have, and test it against requirements.
 
-    Exits with 0 for a pass, 3 if a requirement is not shown, and 4 if it is refuted.
+    Exits with 0 for a pass, 3 if a requirement is not shown or the result is void, and 4 if it is refuted.
     """
     from errbound.arguments import parse_rate
     from errbound.errors import InputError
@@ -152,6 +154,7 @@ def check(
         "threshold": [parse_rate(end, "--threshold") for end in ends] or None,
         "seed": parse_count(seed, "--seed"),
         "delta": parse_rate(delta, "--delta"),
+        "assume": assume,
     }
     page = page_request(report, title, notes)
     check_destinations([report], [table, train, predictions, model])

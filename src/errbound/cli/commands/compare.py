@@ -6,6 +6,7 @@ import typer
 
 from errbound.cli.options import (
     DETECTED,
+    Assume,
     Cost,
     Delta,
     Explain,
@@ -30,7 +31,7 @@ EXAMPLE = "errbound compare results.csv --truth label --pred old --pred new --ma
 GROUPS = {
     "Start here": "--truth --pred --margin --report",
     "Other things to compare by": "--metric --positive --cost --loss --correct",
-    "The guarantee": "--group --delta",
+    "The guarantee": "--group --assume --delta",
 }
 
 
@@ -50,6 +51,7 @@ def compare(
     cost: Cost = None,
     margin: Annotated[str | None, option("RATE", "Require that the second is no worse by more than this.")] = None,
     group: Group = None,
+    assume: Assume = None,
     delta: Delta = "0.05",
     report: Report = None,
     title: Title = None,
@@ -63,7 +65,7 @@ def compare(
 ) -> None:
     """Bound the difference in true error, misses, cost or loss between two models that were run on the same rows.
 
-    With --margin, exits with 0 for a pass, 3 if it is not shown, and 4 if it is refuted.
+    With --margin, exits with 0 for a pass, 3 if it is not shown, and 4 if it is refuted. A void result exits with 3.
     """
     from errbound.arguments import parse_rate
     from errbound.files import check_destinations
@@ -76,7 +78,9 @@ def compare(
         truth=truth, candidates={"pred": pred, "loss": loss, "correct": correct}, group=group, spelling=spelling, na=na
     )
     allowed, level = optional(parse_rate, margin, "--margin"), parse_rate(delta, "--delta")
-    request = make_comparison(roles, metric=metric, positive=positive, costs=cost, margin=allowed, delta=level)
+    request = make_comparison(
+        roles, metric=metric, positive=positive, costs=cost, margin=allowed, delta=level, assume=assume
+    )
     page = page_request(report, title, notes)
     check_destinations([report], [table])
     stream = open_results(table, roles, reading)
