@@ -3,7 +3,8 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 import typer
@@ -25,6 +26,7 @@ def option(metavar: str | None, meaning: str, *names: str, **settings: Any) -> A
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file even if it is not errbound's own output.")]
 Explain = Annotated[bool, typer.Option("--explain", help="Add the theorem, with your numbers in it.")]
 Delta = Annotated[str, option("RATE", "The chance that the guarantee fails, as 0.05 or 5%.", "--delta")]
 Truth = Annotated[str | None, option("COL", "The true labels.", "--truth")]
@@ -125,6 +127,8 @@ _FLAGS = {
     "keep_index": _flag(bool, None, "Use a first column that has no name.", "--keep-index"),
     "dates": _flag(DateOrder | None, "ORDER", "How to read 01/02/2024: day-first or month-first. Detected by default."),
 }
+# The parameters that name a file which those flags describe.
+_TABLES = ("table", "points", "matrix", "graph")
 _TYPES = _flag(
     list[str] | None, "COL=KIND", "Read a column as a number, category, date or duration. Repeatable.", "--type"
 )
@@ -142,6 +146,8 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_flags(**arguments: Any) -> None:
         reading = ReadOptions(**{name: arguments.pop(name) for name in flags})
+        if (given := reading.given(_FLAGS)) and all(arguments.get(name) is None for name in _TABLES):
+            raise InputError(f"{given[0]} says how to read a table's file, but none was given. Leave it out.")
         command(**arguments, reading=reading)
 
     parameters: list[inspect.Parameter] = []
@@ -159,7 +165,7 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
 
 
 OTHER_OPTIONS, READING = "Other options", "Reading the table (seldom needed)"
-_OUTPUT_FLAGS = "--plot --report --title --notes --explain --json"
+_OUTPUT_FLAGS = "--plot --report --title --notes --force --explain --json"
 _READER_FLAGS = " ".join(f"--{name.replace('_', '-')}" for name in ("type", "spelling", "na", *_FLAGS))
 
 
@@ -176,10 +182,29 @@ def in_groups(command: Any, own: Mapping[str, str]) -> dict[str, list[Any]]:
     return groups
 
 
+def _refuse_repeats(given: Sequence[Any]) -> None:
+    """The parser would keep the last value and drop the others. A plain switch has no value to lose."""
+    for each, count in Counter(given).items():
+        if count > 1 and not each.multiple and (not each.is_flag or each.secondary_opts):
+            flags = " or ".join([*each.opts, *each.secondary_opts])
+            raise InputError(
+                f"{flags} was given {count} times, but can be given only once. Keep the one that you mean."
+            )
+
+
 def with_groups(own: Mapping[str, str]) -> type[TyperCommand]:
-    """A kind of command whose --help is in groups. Typer's own panels need Rich, and cannot be put in order."""
+    """A kind of command that drops no option, and whose --help is in groups.
+
+    Typer's own panels need Rich, and cannot be put in order.
+    """
 
     class Grouped(TyperCommand):
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+            if not ctx.resilient_parsing:
+                _refuse_repeats(given)
+            return super().parse_args(ctx, args)
+
         def format_options(self, ctx: Any, formatter: Any) -> None:
             groups = in_groups(self, own)
             groups[OTHER_OPTIONS].append(self.get_help_option(ctx))

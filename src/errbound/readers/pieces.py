@@ -13,7 +13,7 @@ from errbound.errors import InputError
 from errbound.files import PathLike
 from errbound.readers.delimited import Cutter, UnclosedQuoteError, after_lines, count_lines
 from errbound.readers.json_lines import is_json
-from errbound.readers.read import Reader, open_table
+from errbound.readers.read import Reader, open_table, refuse_idle
 from errbound.readers.source import fingerprint, read_blocks, refuse_other_formats, source_name
 from errbound.tables.nested import Named
 from errbound.tables.options import ReadOptions
@@ -34,6 +34,7 @@ def open_pieces(
     if not _is_large_text(path, name):
         yield open_table(path, options, like=like, numeric=numeric, keep_blank_rows=keep_blank_rows)
         return
+    refuse_idle(options, Reading(format="text"), name)
     reader = Reader(name, replace(options, keep_index=True), like, None, Named(()), numeric, keep_blank_rows, ())
     yield from _pieces(reader.of_file(fingerprint(read_blocks(path, name, PIECE_BYTES))), path)
 

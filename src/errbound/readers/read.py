@@ -35,6 +35,12 @@ __all__ = ["ReadOptions", "open_table", "read_table"]
 
 EXAMPLE_TARGET = "target"
 _LOADERS = {"breast-cancer": "load_breast_cancer", "digits": "load_digits", "iris": "load_iris", "wine": "load_wine"}
+# The options that each format has no use for. Any other format is Parquet.
+_IDLE = {
+    "text": ("sheet",),
+    "xlsx": ("separator", "encoding"),
+    "JSON Lines": ("sheet", "separator", "header", "title_lines", "units_rows", "footer_rows"),
+}
 
 
 def read_table(path: PathLike, options: ReadOptions | None = None, **more: Any) -> Table:
@@ -78,10 +84,16 @@ def open_table(
     else:
         reader = reader.of_file(fingerprint([source]))
         stream = reader.finished(reader.workbook(source) if source.startswith(ZIP_MAGIC) else reader.text(source))
+    refuse_idle(options, stream.reading, name)
     if stream.n_rows == 0:
         raise _no_rows(name)
     require_columns([*options.kinds, *(() if may_lack else named)], stream.column_names, name)
     return stream
+
+
+def refuse_idle(options: ReadOptions, reading: Reading, name: str) -> None:
+    if idle := options.given(_IDLE.get(reading.format, ("encoding", *_IDLE["JSON Lines"]))):
+        raise InputError(f"{idle[0]} does not apply to {name}, which is {reading.format}. Leave it out.")
 
 
 def _no_rows(name: str) -> InputError:

@@ -1,6 +1,6 @@
 """What a user can say about how a file is written. Importing this module loads no data library."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, cast, get_args
 
@@ -22,7 +22,7 @@ def checked_na(na: object) -> NaMeaning | None:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Whatever is left at its default is detected. An option that a format has no use for is ignored.
+    """Whatever is left at its default is detected. An option that a format has no use for is refused.
 
     `types` declares kinds of column, each as COL=KIND.
     """
@@ -38,6 +38,13 @@ class ReadOptions:
     footer_rows: int | None = None
     keep_index: bool = False
     types: Sequence[str] | None = None
+
+    def given(self, names: Iterable[str]) -> list[str]:
+        """The flags of those fields that are not at their defaults."""
+        changed = (name for name in names if getattr(self, name) != getattr(ReadOptions, name))
+        return [
+            "--no-header" if name == "header" and not self.header else f"--{name.replace('_', '-')}" for name in changed
+        ]
 
     @property
     def decimal_mark(self) -> DecimalMark | None:
