@@ -32,7 +32,7 @@ def check_destination(path: PathLike, inputs: Iterable[PathLike | None] = ()) ->
         raise InputError(f"Cannot write {name}: its folder does not exist. Create the folder first.")
     if os.path.exists(destination) and not os.access(destination, os.W_OK):
         raise InputError(f"Cannot write {name}: it is read-only. Choose another name, or make it writable.")
-    if not _is_stream(path) and not os.access(os.path.dirname(os.path.realpath(destination)), os.W_OK):
+    if not is_stream(path) and not os.access(os.path.dirname(os.path.realpath(destination)), os.W_OK):
         raise InputError(f"Cannot write {name}: its folder is read-only. Choose another place.")
     for source in inputs:
         if source and os.path.isdir(source) and destination.resolve().is_relative_to(Path(source).resolve()):
@@ -57,7 +57,7 @@ def _is_same_file(source: PathLike, destination: Path) -> bool:
         return False
 
 
-def _is_stream(path: PathLike) -> bool:
+def is_stream(path: PathLike) -> bool:
     """A device, a pipe, or a name such as /dev/stdout, behind which there may be a log that is still open."""
     is_descriptor = _DESCRIPTOR.fullmatch(os.path.abspath(path)) is not None
     return os.path.exists(path) and (is_descriptor or not os.path.isfile(path))
@@ -73,12 +73,12 @@ def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
     """What is written takes the file's place only if the block ends well."""
     check_destination(path)
     try:
-        with open_to_write(path, "a") if _is_stream(path) else _draft_of(Path(os.path.realpath(path))) as stream:
+        with open_to_write(path, "a") if is_stream(path) else _draft_of(Path(os.path.realpath(path))) as stream:
             yield stream
     except OSError as error:
-        if _is_stream(path):
+        if is_stream(path):
             raise_if_pipe_closed(error)
-        advice = "Try another place." if _is_stream(path) else "Nothing was changed; try another place."
+        advice = "Try another place." if is_stream(path) else "Nothing was changed; try another place."
         raise InputError(f"Cannot write {quoted(os.fspath(path))}: {error.strerror or error}. {advice}") from error
 
 

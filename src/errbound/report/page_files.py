@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from errbound.errors import InputError
-from errbound.files import PathLike, check_destination, write_atomically
+from errbound.files import PathLike, write_atomically
+from errbound.outputs import PAGE, check_output
 from errbound.report.fit import reading_text
 from errbound.report.pages import Provenance, as_html
 from errbound.report.view import has_view, result_in
@@ -28,7 +29,9 @@ class PageRequest:
         write_atomically(self.path, as_html(result, provenance, self.title, self.notes).encode())
 
 
-def write_report(result: Any, path: PathLike, *, title: str | None = None, notes: str | None = None) -> None:
+def write_report(
+    result: Any, path: PathLike, *, title: str | None = None, notes: str | None = None, force: bool = False
+) -> None:
     """Write a result as one self-contained page, as `--report` does.
 
     Parameters
@@ -36,9 +39,11 @@ def write_report(result: Any, path: PathLike, *, title: str | None = None, notes
     result : object
         A fitted `CertifiedClassifier` or the path of its file, or what `check`, `compare` or another function returned.
     path : path
-        Where to write the HTML. A file that is there is replaced only once the new one is whole.
+        Where to write the HTML. A page of errbound's that is there is replaced, once the new one is whole.
     title, notes : str, optional
         Your own heading, and your own words under the verdict. They are shown as plain text.
+    force : bool, default=False
+        Replace any other file too.
 
     Examples
     --------
@@ -48,8 +53,9 @@ def write_report(result: Any, path: PathLike, *, title: str | None = None, notes
     >>> "<title>March</title>" in path.read_text()
     True
     """
-    if isinstance(result, str | os.PathLike):
-        check_destination(path, [result])
+    is_file = isinstance(result, str | os.PathLike)
+    check_output(path, PAGE, [result] * is_file, force=force)
+    if is_file:
         result = open_model(result)
     if not has_view(result_in(result)):
         raise InputError(

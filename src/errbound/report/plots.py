@@ -3,12 +3,12 @@
 import io
 import os
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from errbound.errors import InputError
-from errbound.files import PathLike, check_destination, write_atomically
+from errbound.files import PathLike, write_atomically
+from errbound.outputs import PLOT_MARK
 from errbound.report.view import drawing_of, result_in
 from errbound.text import quoted
 
@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Dates are left out, so that the same plot is the same bytes.
-_METADATA: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_METADATA: dict[str, dict[str, str | None]] = {
+    "png": {"Software": PLOT_MARK},
+    "svg": {"Creator": PLOT_MARK, "Date": None},
+    "pdf": {"Creator": PLOT_MARK, "CreationDate": None},
+}
 
 
 def plot(result: Any, ax: "Axes | None" = None) -> "Axes":
@@ -70,10 +74,10 @@ def figure_of(result: Any) -> "Figure":
     return figure
 
 
-def check_plot_destination(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
-    """Refuse, before any long work, a place or a format that a plot cannot be saved in."""
-    check_destination(path, inputs)
-    _format(path)
+def check_plot_format(path: PathLike | None) -> None:
+    """Refuse, before any long work, a format that a plot cannot be saved in."""
+    if path is not None:
+        _format(path)
 
 
 def rendered(figure: "Figure", file_format: str) -> bytes:

@@ -1,22 +1,31 @@
-"""Predictions as a table, written a batch at a time: as CSV, or as Parquet."""
+"""Predictions as a table, written a batch at a time: as delimited text, or as Parquet."""
 
+import csv
+import gzip
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from errbound.errors import InputError
 from errbound.files import atomic_writer, open_to_write
+from errbound.outputs import Output
 from errbound.predicting.explanations import reasons_of, scores_of
 from errbound.predicting.labelling import Labelled
+from errbound.readers.apostrophes import kept_names
 from errbound.report.spreadsheet import csv_header, csv_lines
 from errbound.storage.fitted_model import FittedModel
+from errbound.tables.parquet import PARQUET_MAGIC
 from errbound.text import listed, quoted
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
+_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *PARQUET_SUFFIXES)
+_LONGEST_HEADER = 1 << 17
 # About as many cells as a score takes while it is worked out, or a reason.
 _CELLS_FOR_SCORES, _CELLS_FOR_REASONS = 20, 100
 
@@ -41,6 +50,7 @@ class PredictionTable:
     as_csv: bool
     as_json: bool
     is_for_terminal: bool
+    separator: str
 
     def __post_init__(self) -> None:
         if twice := [name for name in self.kept if name in self.names[len(self.kept) :]]:
@@ -74,7 +84,7 @@ class PredictionTable:
         lists = lists if self.as_json else {}
         if not self.as_csv:
             return Part(frame, b"", [], lists)
-        return Part(frame.clear(), *csv_lines(frame, is_for_terminal=self.is_for_terminal), lists)
+        return Part(frame.clear(), *csv_lines(frame, self.separator, is_for_terminal=self.is_for_terminal), lists)
 
     def _typed_labels(self) -> pl.Series:
         """In the type of the true labels, unless the label to abstain with has another. Null, for no label, is last."""
@@ -83,11 +93,48 @@ class PredictionTable:
 
     def write_csv(self, parts: Iterable[Part], write: Callable[[bytes], object]) -> list[str]:
         """Returns warnings. Nothing is written until the first batch has been labelled."""
-        header, inert = csv_header(self.names, is_for_terminal=self.is_for_terminal)
+        header, inert = csv_header(self.names, self.separator, is_for_terminal=self.is_for_terminal)
         for part in parts:
             write(header + part.lines)
             header, inert = b"", list(dict.fromkeys(inert + part.inert))[:8]
         return [f"{listed(inert)} is written after an apostrophe, or a spreadsheet would run it."] if inert else []
+
+    def write_text_file(self, parts: Iterable[Part], path: str) -> list[str]:
+        with atomic_writer(path) as stream:
+            if not path.lower().endswith(".gz"):
+                return self.write_csv(parts, stream.write)
+            # With no name and no time of its own, the same rows give the same file.
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                return self.write_csv(parts, packed.write)
+
+    def output(self, present: Iterable[str]) -> Output:
+        """Predictions are ours to replace if they hold no column that could be someone's own work.
+
+        That leaves those that are kept now, and any others `present` in the new rows, but for features and labels.
+        """
+        schema = self.record.schema
+        spare = {*present} - {column.name for column in (schema.target, *self.record.used_columns)} | {*self.kept}
+        return Output(
+            "a table of predictions",
+            _ENDINGS,
+            lambda file: (kept := kept_names(_names_in(file, self.separator))) is not None and spare.issuperset(kept),
+        )
+
+
+def separator_for(path: str | None) -> str:
+    return "\t" if re.search(r"\.tsv(\.gz)?$", path or "", re.IGNORECASE) else ","
+
+
+def _names_in(file: Path, separator: str) -> list[str]:
+    with file.open("rb") as stream:
+        start = stream.peek()
+        if start.startswith(PARQUET_MAGIC):
+            try:
+                return list(pl.read_parquet_schema(stream))
+            except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+                return []
+        head = (gzip.GzipFile(fileobj=stream) if start.startswith(b"\x1f\x8b") else stream).read(_LONGEST_HEADER)
+    return next(csv.reader(head.decode(errors="replace").splitlines(keepends=True), delimiter=separator), [])
 
 
 def write_parquet(parts: Iterable[Part], path: str) -> None:

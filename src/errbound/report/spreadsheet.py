@@ -2,24 +2,12 @@
 
 import polars as pl
 
+from errbound.readers.apostrophes import needs_apostrophe
 from errbound.tables.words import check_plain
 from errbound.text import printable
 
-_FORMULA_START = r"(?s)^([\s\x1c-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20].|[\t\r])"
-_NUMBER = r"^[+-][.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?%?$"
 
-
-def would_run(texts: pl.Series) -> pl.Series:
-    """Which of these a spreadsheet would take for formulas.
-
-    >>> would_run(pl.Series(["=1+1", "-1", "+", "<=50K"])).to_list()
-    [True, False, False, False]
-    """
-    is_risky = texts.str.contains(_FORMULA_START).fill_null(False)
-    return is_risky & ~texts.str.contains(_NUMBER) if is_risky.any() else is_risky
-
-
-def csv_lines(frame: pl.DataFrame, *, is_for_terminal: bool) -> tuple[bytes, list[str]]:
+def csv_lines(frame: pl.DataFrame, separator: str, *, is_for_terminal: bool) -> tuple[bytes, list[str]]:
     """The rows with no header, and some texts that were given an apostrophe so that they stay text.
 
     A terminal would obey control characters, so for one they are spelled out.
@@ -28,13 +16,15 @@ def csv_lines(frame: pl.DataFrame, *, is_for_terminal: bool) -> tuple[bytes, lis
     columns = pl.DataFrame([cells.alias(str(place)) for place, (cells, _) in enumerate(written)])
     # Other programs skip a blank line, and the rows after it would slip.
     empty = '""' if frame.width == 1 else ""
-    content = columns.write_csv(include_header=False, quote_style="never", null_value=empty).encode()
+    content = columns.write_csv(
+        include_header=False, separator=separator, quote_style="never", null_value=empty
+    ).encode()
     return content, [text for _, risky in written for text in risky]
 
 
-def csv_header(names: list[str], *, is_for_terminal: bool) -> tuple[bytes, list[str]]:
+def csv_header(names: list[str], separator: str, *, is_for_terminal: bool) -> tuple[bytes, list[str]]:
     frame = pl.DataFrame({str(place): [name] for place, name in enumerate(names)})
-    return csv_lines(frame, is_for_terminal=is_for_terminal)
+    return csv_lines(frame, separator, is_for_terminal=is_for_terminal)
 
 
 def _written(cells: pl.Series, is_for_terminal: bool) -> tuple[pl.Series, list[str]]:
@@ -49,7 +39,7 @@ def _written(cells: pl.Series, is_for_terminal: bool) -> tuple[pl.Series, list[s
     texts = cells.dt.to_string("iso") if cells.dtype == pl.Duration else cells.cast(pl.String)
     if is_for_terminal:
         texts = pl.Series([text and printable(text) for text in texts], dtype=pl.String)
-    risky = texts.filter(is_risky := would_run(texts)).unique(maintain_order=True).head(8).to_list()
+    risky = texts.filter(is_risky := needs_apostrophe(texts)).unique(maintain_order=True).head(8).to_list()
     texts = ("'" + texts).zip_with(is_risky, texts) if risky else texts
     # Any separator gets quotes, since a spreadsheet may be set to split on it.
     if (needs_quotes := texts.str.contains('[,;\t|\r\n"]').fill_null(False)).any():

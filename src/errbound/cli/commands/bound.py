@@ -12,6 +12,7 @@ from errbound.cli.options import (
     Delta,
     Dim,
     Explain,
+    Force,
     FormulaText,
     Json,
     K,
@@ -53,6 +54,7 @@ def bound(
     gap: Annotated[str | None, option("RATE", "Also bound the chance of a true error this far above K/N.")] = None,
     delta: Delta = "0.05",
     plot: Plot = None,
+    force: Force = False,
     explain: Explain = False,
     as_json: Json = False,
 ) -> None:
@@ -61,8 +63,10 @@ def bound(
     Describe the class by one of --class, --formula, --class-size, --bits, --vc-dim, --compression and --kl.
     """
     from errbound import planning
+    from errbound.outputs import PLOT, check_outputs
     from errbound.planning.expressions import parse_count
 
+    check_outputs([(plot, PLOT)], [], force=force)
     with messages_with_flags():
         n_errors = parse_count(errors, "n_errors") if kl is None else parse_amount(errors, "n_errors")
         result = planning.bound(
@@ -83,9 +87,8 @@ def bound(
             gap=optional(parse_rate, gap, "gap"),
         )
     if plot is not None:
-        from errbound.report.plots import check_plot_destination, save_plot
+        from errbound.report.plots import save_plot
 
-        check_plot_destination(plot)
         save_plot(result, plot)
     print_result(result, as_json=as_json, explain=explain, reword=with_flags)
     print_warnings(map(with_flags, result.warnings))

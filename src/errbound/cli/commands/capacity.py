@@ -8,6 +8,7 @@ from errbound.arguments import parse_rate
 from errbound.cli.options import (
     DETECTED,
     Dim,
+    Force,
     FormulaText,
     Json,
     K,
@@ -21,7 +22,6 @@ from errbound.cli.options import (
 )
 from errbound.cli.output import messages_with_flags, page_request, print_result, print_warnings, write_page
 from errbound.errors import InputError
-from errbound.files import check_destination
 from errbound.tables.options import ReadOptions
 
 EXAMPLE = "errbound capacity halfspaces --dim 2 --rows 10 --plot halfspaces.png"
@@ -65,6 +65,7 @@ def capacity(
     title: Title = None,
     notes: Notes = None,
     reading: ReadOptions = DETECTED,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Compute a class's VC dimension, growth function and labellings, exactly.
@@ -74,18 +75,17 @@ def capacity(
     polynomials, polygons, triangles, convex-sets, sine, conjunctions, monotone-conjunctions, conjunctions-with-false,
     parities, affine-parities, decision-lists, dnf, threshold-functions, boolean-functions or network.
     """
+    from errbound.outputs import PAGE, PLOT, check_outputs
     from errbound.planning.expressions import parse_count
     from errbound.progress import shown_progress
     from errbound.report.capacity import is_playable
-    from errbound.report.plots import check_plot_destination, save_plot
+    from errbound.report.plots import check_plot_format, save_plot
     from errbound.shattering.api import measure
 
-    if plot is not None:
-        check_plot_destination(plot, [points, matrix, graph])
-    if (page := page_request(report, title, notes)) is not None:
-        check_destination(page.path, [points, plot])
-        if points is None:
-            raise InputError(_NO_GAME)
+    check_outputs([(plot, PLOT), (report, PAGE)], [points, matrix, graph], force=force)
+    check_plot_format(plot)
+    if (page := page_request(report, title, notes)) is not None and points is None:
+        raise InputError(_NO_GAME)
     with messages_with_flags(), shown_progress() as progress:
         result = measure(
             reading,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from errbound.cli.options import DETECTED, Json, Keep, SavedModel, Scheduler, option, reads_table
+from errbound.cli.options import DETECTED, Force, Json, Keep, SavedModel, Scheduler, option, reads_table
 from errbound.tables.options import ReadOptions
 
 EXAMPLE = "errbound predict model.json new_rows.csv --keep id --out predictions.csv"
@@ -21,7 +21,9 @@ def predict(
         str,
         typer.Argument(metavar="TABLE", help="The rows to label: a file, a Parquet folder, or - for standard input."),
     ],
-    out: Annotated[str | None, option("FILE", "Write the predictions here, as CSV or, for .parquet, Parquet.")] = None,
+    out: Annotated[
+        str | None, option("FILE", "Write the predictions here: .csv, .tsv, either with .gz, or .parquet.")
+    ] = None,
     keep: Keep = None,
     scores: Annotated[
         bool, typer.Option("--scores", help="Add each row's score, and an estimate of its probability.")
@@ -29,6 +31,7 @@ def predict(
     reasons: Annotated[int | None, option("N", "Add the N things that pushed each row most towards its label.")] = None,
     reading: ReadOptions = DETECTED,
     scheduler: Scheduler = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Label new rows with a saved model, and watch for rows unlike those that it was fitted on.
@@ -38,10 +41,11 @@ def predict(
     from errbound.arguments import checked_count
     from errbound.cli.output import ExitCode, print_json, print_utf8, print_warnings
     from errbound.errors import InputError
-    from errbound.files import atomic_writer, check_destination
+    from errbound.files import check_destination
+    from errbound.outputs import check_outputs
     from errbound.predicting.explanations import MOST_REASONS, refuse_reasons
     from errbound.predicting.labelling import LabelledBatches, open_for
-    from errbound.report.predictions import PARQUET_SUFFIXES, Part, PredictionTable, write_parquet
+    from errbound.report.predictions import PARQUET_SUFFIXES, Part, PredictionTable, separator_for, write_parquet
     from errbound.tables.column_names import stand_ins
     from errbound.text import counted, printable, quoted
     from errbound.verification.api import open_model
@@ -68,7 +72,9 @@ def predict(
         as_csv=not is_parquet and (out is not None or not as_json),
         as_json=as_json,
         is_for_terminal=out is None and sys.stdout.isatty(),
+        separator=separator_for(out),
     )
+    check_outputs([(out, wanted.output(first.column_names))], [model, table], force=force)
     source, lists, about_output = f"{first.name} ({first.reading.describe()})", dict[str, list[Any]](), []
     with open_workers(scheduler) as workers:
         batches = LabelledBatches(record, chain([first], pieces), wanted.kept, wanted.part, workers, wanted.width)
@@ -84,8 +90,7 @@ def predict(
         elif is_parquet:
             write_parquet(parts(), out)
         else:
-            with atomic_writer(out) as stream:
-                about_output = wanted.write_csv(parts(), stream.write)
+            about_output = wanted.write_text_file(parts(), out)
     void_if = list(batches.sightings.void_if(record, record.used_columns).values())
     warnings = batches.sightings.warnings(record, record.used_columns) + about_output
     if record.certificate.void_if:

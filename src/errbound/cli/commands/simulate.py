@@ -8,6 +8,7 @@ from errbound.cli.options import (
     DETECTED,
     ClassName,
     Dim,
+    Force,
     FormulaText,
     Json,
     K,
@@ -81,6 +82,7 @@ def simulate(
     reading: ReadOptions = DETECTED,
     jobs: Annotated[int | None, option("N", "Processes, or -1 for every core.")] = None,
     scheduler: Scheduler = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """See the theory at work, in an experiment whose truth is known.
@@ -91,15 +93,16 @@ def simulate(
 
     from errbound.arguments import parse_rate
     from errbound.errors import InputError
+    from errbound.outputs import PLOT, check_outputs
     from errbound.planning.expressions import parse_count
     from errbound.progress import shown_progress
-    from errbound.report.plots import check_plot_destination
+    from errbound.report.plots import check_plot_format
     from errbound.text import quoted, suggestion
 
     if (name := experiment.lower().replace("_", "-")) not in EXPERIMENTS:
         raise InputError(f"There is no experiment {quoted(experiment)}. {suggestion(name, EXPERIMENTS)}")
-    if plot is not None:
-        check_plot_destination(plot, [table])
+    check_outputs([(plot, PLOT)], [table], force=force)
+    check_plot_format(plot)
 
     from errbound import lab
     from errbound.readers.read import read_table
