@@ -51,7 +51,7 @@ def program(*arguments, before=""):
 def test_an_existing_output_survives(home, tmp_path, fault, code, name):
     (out := tmp_path / name).write_text("precious")
     done = subprocess.run(
-        program("predict", home / "tree.json", home / "rows.csv", "--out", out, before=fault),
+        program("predict", home / "tree.json", home / "rows.csv", "--out", out, "--force", before=fault),
         capture_output=True,
         text=True,
     )

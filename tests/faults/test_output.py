@@ -58,7 +58,7 @@ def test_a_closed_pipe_that_is_named_as_the_output_is_one_too(run, monkeypatch):
 
 
 def test_an_invalid_argument_elsewhere_is_not_taken_for_a_closed_pipe(run, monkeypatch):
-    monkeypatch.setattr("errbound.storage.file.load_record", Refusing(errno.EINVAL).write)
+    monkeypatch.setattr("errbound.verification.api.open_model", Refusing(errno.EINVAL).write)
     with pytest.raises(OSError, match="Invalid argument"):
         run(*COMMANDS["predict"])
 

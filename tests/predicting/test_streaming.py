@@ -74,7 +74,7 @@ def test_a_text_in_pieces_gives_what_it_does_whole(in_pieces, model, form):
 def test_a_fault_in_a_late_piece_is_named_by_its_line_and_nothing_is_lost(in_pieces, tmp_path, fault, line):
     lines, out = text().splitlines(), tmp_path / "out.csv"
     out.write_text("last month's")
-    whole, cut = in_pieces("\n".join([*lines[:line], fault, *lines[line:]]).encode(), "--out", out)
+    whole, cut = in_pieces("\n".join([*lines[:line], fault, *lines[line:]]).encode(), "--out", out, "--force")
     assert (cut.code, cut.err) == (2, whole.err)
     assert f"ine {line + 1}" in cut.err
     assert out.read_text() == "last month's"

@@ -170,5 +170,5 @@ def test_a_tested_column_of_which_nothing_can_be_read_is_refused(run, tmp_path):
         model.predict({"opened": 1727740800000, "weight": 1})
     with pytest.raises(InputError, match="with no unit"):
         model.predict([{"opened": "2022-05-01", "weight": each} for each in ("3 kg", "4 kg")])
-    with pytest.warns(UserWarning, match="counted as missing"):
+    with pytest.warns(UserWarning, match="got no label"):
         model.predict({"opened": "unknown", "weight": 1})

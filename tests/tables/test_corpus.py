@@ -134,7 +134,7 @@ ENCODING = {
     "cells that look like UTF-7": Case("code,n\n+AGEAYgBj-,1\n~{ab~},2\n", "code|n / +AGEAYgBj-|1 / ~{ab~}|2"),
     "doubled returns": Case(PLAIN.replace("\n", "\r\r\n"), PEOPLE),
     "an end-of-file mark": Case(PLAIN + "\x1a", PEOPLE),
-    "Cyrillic, not named": Case(RUSSIAN.encode("cp1251"), warns=("is not Windows-1252. Name its --encoding",)),
+    "Cyrillic, not named": Case(RUSSIAN.encode("cp1251"), refused="is not Windows-1252. Name its --encoding"),
     "Cyrillic": Case(
         RUSSIAN.encode("cp1251"), RUSSIAN_CELLS, given={"encoding": "cp1251"}, found={"encoding": "cp1251"}
     ),
@@ -300,11 +300,6 @@ FOOTER_ROWS = {
     "a comment": Case(PLAIN + "# end of export\n", PEOPLE, warns=(FOOTER,)),
     "Max Weber is a row": Case(PLAIN + "Max Weber,56,no\n", f"{PEOPLE} / Max Weber|56|no"),
     "a category called All": Case("to,n\nAll,1\nAnn,2\nAll,3\n", "to|n / All|1 / Ann|2 / All|3"),
-    "subtotals stay": Case(
-        HEADER + "Ed,20,no\nSubtotal,20,\n" + BODY,
-        f"name|age|ok / Ed|20|no / Subtotal|20| / {ROWS}",
-        warns=("may hold subtotals",),
-    ),
     "a total that does not add up": Case(SALES + "Total,3,7\n", refused="--footer-rows 1 .* --footer-rows 0"),
     "sums with no gap": Case("a,b\n1,10\n2,20\n4,40\n8,80\n15,150\n", refused="line 6 .* may hold totals"),
     "a row that was cut off": Case(PLAIN + "Ed\n", refused="Line 6 .* has 1 cell"),
@@ -358,8 +353,8 @@ WORKBOOKS = {
     ),
     "a merged cell": Case(
         workbook({"s": [["n", "k"], [1], [2], [3, "b"]]}, lambda sheet: sheet.merge_range("B2:B3", "a")),
-        "n|k / 1|a / 2| / 3|b",
-        warns=("1 merged cell",),
+        "n|k / 1|a / 2|a / 3|b",
+        warns=("merged over several rows",),
     ),
     "an error": Case(
         workbook({"s": GRID}, lambda sheet: sheet.write_formula("B3", "=1/0", None, "#DIV/0!")),
@@ -405,11 +400,20 @@ LAYOUT = {
     "trailing commas on the header alone": Case("name,age,ok,\n" + BODY, PEOPLE),
     "an empty column that has a name": Case("x,note\n1,\n2,\n", "x|note / 1| / 2|"),
     "quotes": Case('said,n\n"a ""b""\nc",1\n"d, e",2\n', 'said|n / a "b"\nc|1 / d, e|2'),
-    "two stray quotes": Case(
-        'k,n\n"a,1\nb,2\nc",3\nd,4\n', "k|n / a,1\nb,2\nc|3 / d|4", warns=("runs on from line 2",)
-    ),
+    "two stray quotes": Case('k,n\n"a,1\nb,2\nc",3\nd,4\n', refused="runs on from line 2 to line 4"),
     "a short row": Case(PLAIN.replace("45,", ""), refused="Line 3 .* has 2 cells"),
     "a long row": Case(PLAIN.replace("Bob", "Wu, Bob"), refused="Line 3 .* has 4 cells"),
+}
+
+SUBTOTAL = HEADER + "Ed,20,no\nSubtotal,20,\n" + BODY
+ACCEPT = {
+    "subtotals": Case(SUBTOTAL, refused="may hold subtotals.* --accept subtotals"),
+    "subtotals that are accepted": Case(
+        SUBTOTAL, f"name|age|ok / Ed|20|no / Subtotal|20| / {ROWS}", given={"accept": ["subtotals"]}
+    ),
+    "a name like a total, where gaps are usual": Case(
+        "film,note\nTotal Recall,\nAlien,\nUp,fun\n", "film|note / Total Recall| / Alien| / Up|fun"
+    ),
 }
 
 # Cases that concern an option are under the name of its field.
@@ -425,6 +429,7 @@ CORPUS = {
     "footer_rows": FOOTER_ROWS,
     "keep_index": KEEP_INDEX,
     "sheet": SHEET,
+    "accept": ACCEPT,
     "workbook": WORKBOOKS,
     "JSON": JSON,
     "layout": LAYOUT,
@@ -521,6 +526,7 @@ CHECKED = {
     "title_lines": (["--title-lines", 1], "truth,guess\n" + THREE, (3, 1)),
     "units_rows": (["--units-rows", 1], THREE, (2, 1)),
     "footer_rows": (["--footer-rows", 1], THREE, (2, 1)),
+    "accept": (["--accept", "line-breaks"], 'note,t,p\n"x,a,b\ny",a,a\nz,b,a\n', (2, 1)),
 }
 # And for those that only `fit` heeds, two kinds of row, with words that only the flag puts in the model.
 FITTED = {

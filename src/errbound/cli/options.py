@@ -126,6 +126,9 @@ _FLAGS = {
     "footer_rows": _count("Rows to skip at the end, such as totals."),
     "keep_index": _flag(bool, None, "Use a first column that has no name.", "--keep-index"),
     "dates": _flag(DateOrder | None, "ORDER", "How to read 01/02/2024: day-first or month-first. Detected by default."),
+    "accept": _flag(
+        list[str] | None, "WHAT", "Go on past a question: line-breaks, subtotals or sheet-end. Repeatable."
+    ),
 }
 # The parameters that name a file which those flags describe.
 _TABLES = ("table", "points", "matrix", "graph")

@@ -91,6 +91,7 @@ class LabelledBatches(Generic[Output]):
         for piece in self._pieces:
             # The order of day and month that one piece shows holds for the next.
             stream, columns = self._record.matched(piece, columns)
+            self.sightings.n_blank += piece.reading.n_blank
             width = len(columns) + len(self._kept) + len(self._record.labels) + self._width
             n_rows = max(BLOCK_ROWS, _CELLS_IN_A_BATCH // width)
             batches = stream.batches(n_rows)

@@ -39,7 +39,7 @@ class Sightings:
     """`counts` are as in each column's profile. `strays` are cells that could not be read, or of unknown categories.
 
     `off_scale` has a count for each of a column's zones. `n_by_width` rows would get another label if a narrow float
-    were read as it prints.
+    were read as it prints. `n_blank` rows are there only so that the output lines up.
     """
 
     n_rows: int = 0
@@ -49,6 +49,7 @@ class Sightings:
     strays: UnparsedCells = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     n_by_width: int = 0
+    n_blank: int = 0
     off_scale: dict[str, NDArray[np.int64]] = field(default_factory=dict)
 
     @classmethod
@@ -121,7 +122,7 @@ class Sightings:
             if column.refuses_unreadable or was_full or is_gross(n_strays, self.n_rows, n_before, n_fitted):
                 fate = "Each such row got no label" if column.refuses_unreadable else "They were taken as missing"
                 return f"{unreadable_text(column, n_strays, examples)} {fate}. {how_to_write(column)}"
-        if was_full and is_gross(n_missing, self.n_rows, 0, n_fitted):
+        if was_full and is_gross(n_missing - self.n_blank, self.n_rows - self.n_blank, 0, n_fitted):
             return f"{self._missing_text(record, name)} Fill it in, or fit on such rows."
         if profile is None or name not in self.counts:
             return None

@@ -43,7 +43,6 @@ class Cells:
     frame: pl.DataFrame
     lines: NDArray[np.intp]
     faults: Mapping[int, str] = field(default_factory=dict)
-    warnings: Sequence[str] = ()
 
     def records(self, start: int, stop: int) -> list[Record]:
         rows = self.frame[start:stop].rows()

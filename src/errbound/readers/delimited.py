@@ -16,7 +16,9 @@ from errbound.errors import InputError
 from errbound.readers.cells import HEAD_ROWS, Cells, Record
 from errbound.readers.fast_csv import read_regular
 from errbound.readers.layout import MOST_FOOTER_ROWS
+from errbound.readers.stray_quotes import swallowing_row
 from errbound.tables.limits import MAX_CELL_CHARACTERS, check_width, long_cell
+from errbound.tables.options import ReadOptions
 from errbound.tables.table import Reading
 from errbound.text import counted, quoted
 
@@ -118,24 +120,38 @@ def read_head(content: bytes, separator: str, n_skipped: int, name: str) -> list
 
 @dataclass(frozen=True)
 class Cutter:
-    """Cuts rows into `width` cells, of which the first `n_named` have a name or a place."""
+    """Cuts rows into `width` cells, of which the first `n_named` have a name or a place.
+
+    In a file that `is_spaced`, a space follows each separator.
+    """
 
     separator: str
     header: Record | None
     width: int
     n_named: int
     name: str
+    is_spaced: bool
 
-    def cut(self, content: bytes, n_skipped: int, n_footer: int | None) -> Cells:
+    def cut(self, content: bytes, n_skipped: int, options: ReadOptions) -> Cells:
         """The rows in `content`, which starts after `n_skipped` lines of its file."""
         separator, width = self.separator, self.width
         frame = read_regular(content, separator, width)
         if frame is not None and all(cells.null_count() == len(cells) for cells in frame.get_columns()[self.n_named :]):
             return Cells(self.header, frame, n_skipped + 1 + np.arange(frame.height))
-        rows, most_footer = _rows(content, separator, n_skipped, self.name, width), max(MOST_FOOTER_ROWS, n_footer or 0)
+        rows = _rows(content, separator, n_skipped, self.name, width)
+        most_footer = max(MOST_FOOTER_ROWS, options.footer_rows or 0)
         frame, lines, faults = _gather(rows, width, self.n_named, most_footer, separator, self.name)
-        warnings = _swallowed_rows(frame, lines, separator) if b'"' in content else ()
-        return Cells(self.header, frame, lines, faults, warnings)
+        if b'"' in content and not options.accepts("line-breaks"):
+            self._refuse_swallowed_rows(frame, lines)
+        return Cells(self.header, frame, lines, faults)
+
+    def _refuse_swallowed_rows(self, frame: pl.DataFrame, lines: NDArray[np.intp]) -> None:
+        if (place := swallowing_row(frame, self.separator, is_spaced=self.is_spaced)) is not None:
+            last = lines[place] + count_lines(" ".join(filter(None, frame.row(place))).encode())
+            raise InputError(
+                f"In {self.name}, a quoted cell runs on from line {lines[place]:,} to line {last:,}, over what look "
+                'like other rows. If they are, mend the stray " there. If they are one text, give --accept line-breaks.'
+            )
 
 
 def find_rows(
@@ -143,38 +159,22 @@ def find_rows(
 ) -> tuple[Cutter, int]:
     """How to cut the table whose first records are `head`, and the number of lines above its rows."""
     first, n_skipped = head[0], head[0].line - 1
+    line = _LINE_END.split(after_lines(content[:_SNIFFED_BYTES], n_skipped), maxsplit=1)[0]
+    is_spaced = line.count(f"{separator} ".encode()) == line.count(separator.encode()) > 0
     if not has_header:
-        return Cutter(separator, None, len(first.cells), len(first.cells), name), n_skipped
+        return Cutter(separator, None, len(first.cells), len(first.cells), name, is_spaced), n_skipped
     _, written = next(_records(after_lines(content, n_skipped), separator, n_skipped, name))
     if max(map(len, written)) > MAX_CELL_CHARACTERS:
         raise long_cell(first.line, name)
     width = _row_width(first, head[1:], separator, name)
     header = Record(first.line, [*first.cells, *[""] * width][:width])
-    return Cutter(separator, header, width, len(first.cells), name), first.line + count_lines(
-        ",".join(written).encode()
-    )
+    n_above = first.line + count_lines(",".join(written).encode())
+    return Cutter(separator, header, width, len(first.cells), name, is_spaced), n_above
 
 
 def count_lines(content: bytes) -> int:
     """The number of line ends."""
     return content.count(b"\n") + (content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0)
-
-
-def _swallowed_rows(frame: pl.DataFrame, lines: NDArray[np.intp], separator: str) -> list[str]:
-    """Two stray quotes make one valid cell of all the rows between them. Its separators give it away."""
-    for cells in frame.iter_columns():
-        places = cells.str.contains_any(["\n", "\r"]).arg_true()
-        if places.is_empty():
-            continue
-        spanning = cells.gather(places)
-        n_breaks = spanning.str.strip_chars("\r\n").str.count_matches(r"[\r\n]+").clip(1)
-        is_rows = spanning.str.count_matches(separator, literal=True) == n_breaks * (frame.width - 1)
-        if is_rows.any():
-            return [
-                f"A quoted cell runs on from line {lines[places.filter(is_rows)[0]]:,} over what look like other rows, "
-                'and they were read as one. If they are rows, mend the stray " there.'
-            ]
-    return []
 
 
 def _gather(

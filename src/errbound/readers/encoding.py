@@ -1,6 +1,9 @@
 """Text in whatever encoding it came, as UTF-8."""
 
 import re
+from collections.abc import Iterable
+
+import polars as pl
 
 from errbound.errors import InputError
 from errbound.text import quoted
@@ -71,13 +74,15 @@ def decode(content: bytes, given: str | None, before: str | None, name: str, n_s
     return (recoded.replace(b"\r\r\n", b"\r\n") if is_doubled else recoded).removesuffix(_END_OF_FILE), encoding
 
 
-def encoding_warnings(recoded: bytes, encoding: str) -> list[str]:
-    """Any bytes pass for Windows-1252, but its languages never run many accented letters together."""
-    if encoding != _USUAL_LEGACY:
-        return []
-    if garbled := re.search(r"[^\x00-\x7f]{4,12}", recoded[:_SNIFFED_BYTES].decode(errors="ignore")):
-        return [f"Text such as {quoted(garbled[0])} suggests that the file is not {encoding}. Name its --encoding."]
-    return []
+def refuse_garbled(columns: Iterable[pl.Series], encoding: str | None, name: str) -> None:
+    """Any bytes pass for Windows-1252, but its languages never run many different accented letters together."""
+    for cells in columns if encoding == _USUAL_LEGACY else ():
+        runs = pl.concat([pl.Series([cells.name]), cells]).str.extract(r"([^\x00-\x7f]{4,12})").drop_nulls()
+        if garbled := next((run for run in runs if len(set(run)) > 2), None):
+            raise InputError(
+                f"Text such as {quoted(garbled)} suggests that {name} is not {encoding}. Name its --encoding, such as "
+                "windows-1251 or shift-jis, or windows-1252 if that text is right."
+            )
 
 
 def _detect(content: bytes, before: str | None) -> str | None:

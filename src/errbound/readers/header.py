@@ -106,7 +106,7 @@ def _check_not_data(header: Record, below: Sequence[Record], name: str) -> list[
     if not n_alike or (is_repeated and any(map(holds_values, columns_of(below, len(header.cells))))):
         return []
     if _is_scale([cell for cell in header.cells if is_value(cell)]):
-        return [f"The numbers in {header.shown()} were taken as column names. If they are data, use --no-header."]
+        return [f"The rising numbers in {header.shown()} were taken as column names. --no-header makes them a row."]
     if n_alike < len(header.filled) / 2 and not any(map(is_value, header.cells)):
         return []
     raise InputError(

@@ -17,6 +17,8 @@ from errbound.tables.options import DecimalMark, ReadOptions
 from errbound.text import counted
 
 MOST_FOOTER_ROWS = 20
+# Where a larger share of a column's cells is empty, a gap there is no sign of anything.
+_FEW_GAPS = 0.1
 
 _TOTAL = r"(grand |sub-? ?)?totals?|sum|summe|gesamt(summe)?|totaal|totale|total général|suma|итого|合計|合计|总计"
 _TOTAL_WORD = re.compile(rf"({_TOTAL})( ?[:(].*)?", re.IGNORECASE)
@@ -59,17 +61,18 @@ def count_footer_rows(cells: Cells, decimal: DecimalMark, name: str) -> int:
     return count
 
 
-def subtotal_warnings(cells: Cells) -> list[str]:
-    """Totals among the rows cannot be told for sure from a category of that name, so they stay."""
+def _refuse_subtotals(cells: Cells, name: str) -> None:
+    """Totals among the rows may be a category of that name, so they must also have gaps that other rows lack."""
     first = cells.frame.to_series(0)
     found = first.str.contains_any(["total"], ascii_case_insensitive=True).arg_true()
     found = found.filter(first.gather(found).str.contains(r"(?i)^\s*(grand |sub-? ?)?totals?\b|\stotal\s*$"))
-    if found.is_empty() or not any(is_empty(column).all() for column in cells.frame[found].iter_columns()):
-        return []
-    example = cells.records(found[0], found[0] + 1)[0]
-    return [
-        f"Kept {counted(len(found), 'row')} that may hold subtotals, such as {example.shown()}. If so, remove them."
-    ]
+    gapped = (is_empty(column) for column in cells.frame.iter_columns() if is_empty(column.gather(found)).all())
+    if len(found) and any(gaps.sum() - len(found) < _FEW_GAPS * (len(gaps) - len(found)) for gaps in gapped):
+        raise InputError(
+            f"{name} has {counted(len(found), 'row')} that may hold subtotals, such as "
+            f"{cells.records(found[0], found[0] + 1)[0].shown()}. Remove them or, if they are rows like any other, "
+            "give --accept subtotals."
+        )
 
 
 def _count_notes(tail: Sequence[Record], cells: Cells) -> int:
@@ -154,6 +157,7 @@ class Body:
     lines: NDArray[np.intp]
     units_rows: int
     footer_rows: int
+    n_blank: int
     warnings: list[str]
 
 
@@ -202,9 +206,10 @@ def select_rows(
             raise InputError(message)
     if options.header is None:
         _refuse_second_header(body, name)
-    return Body(
-        body.frame, cells.lines[is_inside], n_units, n_footer, warnings + subtotal_warnings(body) + list(cells.warnings)
-    )
+    # A label for a subtotal does no harm, but a count of it does.
+    if not lined_up and not options.accepts("subtotals"):
+        _refuse_subtotals(body, name)
+    return Body(body.frame, cells.lines[is_inside], n_units, n_footer, len(blank_lines) * lined_up, warnings)
 
 
 def every_row_is_named(frame: pl.DataFrame, losses: Collection[str]) -> bool:
@@ -214,6 +219,16 @@ def every_row_is_named(frame: pl.DataFrame, losses: Collection[str]) -> bool:
         for column in frame.iter_columns()
         if column.name not in losses
     )
+
+
+def refuse_unseen_end(frame: pl.DataFrame, losses: Collection[str], name: str) -> None:
+    """Any other column that is always filled would show a sheet's last rows, even if they had no loss."""
+    if all(is_empty(column).any() for column in frame.iter_columns() if column.name not in losses):
+        raise InputError(
+            f"A sheet ends at its last filled row, so any rows at the end of {name} that have no loss cannot be seen, "
+            f"and would flatter the model. Add a column of IDs or, if {frame.height:,} is the right count of rows, "
+            "give --accept sheet-end."
+        )
 
 
 def _refuse_second_header(cells: Cells, name: str) -> None:

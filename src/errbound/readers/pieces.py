@@ -74,16 +74,16 @@ def _pieces(reader: Reader, path: PathLike) -> Iterator[Stream]:
             content = after_lines(content, n_skipped)
         options = reader.options if is_last else replace(reader.options, footer_rows=0)
         try:
-            cells = cutter.cut(content, n_skipped, options.footer_rows)
+            cells = cutter.cut(content, n_skipped, options)
         except UnclosedQuoteError as error:
             if is_last:
                 raise
             # The piece ends inside a cell of several lines, so that row goes to the next.
             unfinished = after_lines(content, error.line - n_skipped - 1)
             content = content[: -len(unfinished)]
-            cells = cutter.cut(content, n_skipped, 0)
+            cells = cutter.cut(content, n_skipped, options)
         if cells.frame.height:
-            own = amend(opening, warnings=(*opening.warnings, *reading.warnings) if first else opening.warnings)
+            own = opening if source.isascii() else amend(opening, encoding=reading.encoding)
             table = replace(reader, options=options).rows(cells, own)
             first = first or table.reading
             if table.reading.decimal != first.decimal:

@@ -12,17 +12,18 @@ from msgspec.structs import replace as amend
 
 from errbound.errors import InputError
 from errbound.files import PathLike
+from errbound.readers.apostrophes import were_added, without_apostrophe
 from errbound.readers.cells import HEAD_ROWS, Cells
 from errbound.readers.decimals import find_decimal_mark, with_numbers, without_zero_decimals
 from errbound.readers.delimited import Cutter, after_lines, find_rows, find_separator, read_head
-from errbound.readers.encoding import decode, encoding_warnings
+from errbound.readers.encoding import decode, refuse_garbled
 from errbound.readers.header import column_names, find_start, index_columns
 from errbound.readers.json_lines import is_json, read_json_lines
-from errbound.readers.layout import every_row_is_named, select_rows, spare_columns
+from errbound.readers.layout import refuse_unseen_end, select_rows, spare_columns
 from errbound.readers.source import ZIP_MAGIC, fingerprint, open_source, source_name
 from errbound.tables.column_names import name_key, stand_ins
 from errbound.tables.nested import Named
-from errbound.tables.options import ReadOptions
+from errbound.tables.options import DOUBTS, ReadOptions
 from errbound.tables.parquet import PARQUET_MAGIC, open_file, open_folder, with_named
 from errbound.tables.stream import Stream
 from errbound.tables.table import Reading, Table, require_columns
@@ -113,7 +114,8 @@ def _as_before(options: ReadOptions, before: Reading) -> ReadOptions:
         "units_rows",
         "footer_rows",
     )
-    return replace(options, **{each: getattr(before, each) for each in settled if getattr(options, each) is None})
+    left_open = {each: getattr(before, each) for each in settled if getattr(options, each) is None}
+    return replace(options, accept=DOUBTS, **left_open)
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,11 @@ class Reader:
         """Whether this is the very file that the model was fitted on."""
         return self.mark is not None and self.like is not None and self.like.fingerprint == self.mark
 
+    @property
+    def _may_restore(self) -> bool:
+        """A model's own file is read as it was then, or its certificate could not be verified."""
+        return not (self.like and self.is_known) or self.like.restored
+
     def of_file(self, mark: str) -> Self:
         marked = replace(self, mark=mark)
         return replace(marked, options=_as_before(self.options, self.like)) if self.like and marked.is_known else marked
@@ -150,6 +157,10 @@ class Reader:
 
     def finished(self, table: Table) -> Stream:
         table = table if self.columns is None else Stream.of_table(table).select(self.columns).collect()
+        if self.options.encoding is None and not (self.like and self.like.encoding == table.reading.encoding):
+            # Text that is not used changes nothing, however it is read.
+            used = (cells for cells in table.frame if not self.named.names or cells.name in self.named.names)
+            refuse_garbled(used, table.reading.encoding, self.name)
         frame = without_zero_decimals(table.frame) if table.reading.decimal == "," else table.frame
         reading = amend(table.reading, fingerprint=self.mark, dates=self.options.dates, types=self.options.kinds)
         return Stream.of_table(replace(table, frame=frame, reading=reading))
@@ -184,13 +195,12 @@ class Reader:
         if self.options.separator is None and is_json(content):
             return self._json(content, amend(reading, format="JSON Lines"))
         cutter, n_skipped, reading = self.opening(content, reading)
-        return self.rows(cutter.cut(after_lines(content, n_skipped), n_skipped, self.options.footer_rows), reading)
+        return self.rows(cutter.cut(after_lines(content, n_skipped), n_skipped, self.options), reading)
 
     def decoded(self, source: bytes, n_skipped: int = 0) -> tuple[bytes, Reading]:
         given, before = self.options.encoding, self.like.encoding if self.like else None
         content, encoding = decode(source, given, before, self.name, n_skipped)
-        warnings = () if given else tuple(encoding_warnings(content, encoding))
-        return content, Reading(format="text", encoding=encoding, warnings=warnings)
+        return content, Reading(format="text", encoding=encoding)
 
     def opening(self, content: bytes, reading: Reading) -> tuple[Cutter, int, Reading]:
         """From the start of a text: how to cut its rows, the number of lines above them, and how it is written."""
@@ -205,9 +215,13 @@ class Reader:
 
     def rows(self, cells: Cells, reading: Reading) -> Table:
         """The table in the cells of a text."""
-        cells.frame.columns, about_names = self._column_names(
-            cells.header.cells if cells.header else [""] * cells.frame.width
-        )
+        header = cells.header.cells if cells.header else [""] * cells.frame.width
+        if self._may_restore and were_added(header, cells.frame):
+            header = without_apostrophe(pl.Series(header)).to_list()
+            cells = replace(cells, frame=pl.DataFrame(map(without_apostrophe, cells.frame)))
+            note = "Took off the apostrophes that errbound predict puts before text that a spreadsheet would run."
+            reading = amend(reading, restored=True, warnings=(*reading.warnings, note))
+        cells.frame.columns, about_names = self._column_names(header)
         reading = amend(reading, warnings=(*reading.warnings, *about_names))
         return self._laid_out(cells, self._with_decimal(reading, cells.frame))
 
@@ -222,10 +236,14 @@ class Reader:
         n_title, has_header, about_title = find_start(head, options, self.like, name)
         first = next(record for record in head if record.line > n_title)
         top = first.line - 1 + has_header
+        filled = sheet.filled_down(top) if self._may_restore else None
+        sheet = filled or sheet
         texts, numbers = sheet.texts[top:], sheet.numbers[top:]
         texts.columns, about_names = self._column_names(first.cells if has_header else [""] * texts.width)
         warnings = (*sheet.warnings, *about_title, *about_names)
-        reading = Reading(format="xlsx", sheet=sheet.name, title_lines=n_title, warnings=warnings)
+        reading = Reading(
+            format="xlsx", sheet=sheet.name, title_lines=n_title, restored=bool(filled), warnings=warnings
+        )
         reading = self._with_decimal(reading, texts)
         frame = with_numbers(texts, numbers, reading.decimal)
         return self._laid_out(Cells(first if has_header else None, frame, grid.lines[top:]), reading, sheet)
@@ -258,11 +276,8 @@ class Reader:
         n_expected = self.like.n_columns if self.like else None
         spare, about_index = spare_columns(cells, body.frame, keep_index=self.options.keep_index, n_expected=n_expected)
         frame = pl.DataFrame([column for column in body.frame.iter_columns() if column.name not in spare])
-        if sheet is not None and self.losses and not every_row_is_named(body.frame, self.losses):
-            about_index.append(
-                "A sheet ends at its last filled row, so rows at its end that have no loss cannot be seen, and would "
-                "flatter the model. Check the count of rows, or add a column of IDs."
-            )
+        if sheet is not None and self.losses and not self.options.accepts("sheet-end"):
+            refuse_unseen_end(body.frame, self.losses, self.name)
         places = () if sheet is None else sheet.uncalculated_places(body.lines)
         reading = amend(
             reading,
@@ -270,6 +285,7 @@ class Reader:
             n_columns=None if cells.header else frame.width,
             units_rows=body.units_rows,
             footer_rows=body.footer_rows,
+            n_blank=body.n_blank,
             warnings=(*reading.warnings, *body.warnings, *about_index),
         )
         return Table(frame, self.name, reading, uncalculated=frozenset(cells.frame.columns[place] for place in places))

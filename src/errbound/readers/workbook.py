@@ -7,8 +7,9 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Self
 from xml.etree import ElementTree
 
 import fastexcel
@@ -38,11 +39,8 @@ _CELLS_READ_QUICKLY, _MOST_ROOM_A_CELL = 4_000_000, 10
 _SURPRISES = {
     re.compile(rb' t="e"'): ("cell", "with an error such as #DIV/0!, read as empty"),
     re.compile(rb'<row [^>]*hidden="(?:1|true)"'): ("hidden row", "read like any other"),
-    re.compile(rb'<mergeCell ref="[A-Z]+(\d+):[A-Z]+(?!\1")\d+"'): (
-        "merged cell",
-        "over several rows, where only the top row holds the value",
-    ),
 }
+_MERGED_DOWN = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3})(\d{1,7}):\1(\d{1,7})["']""")
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -62,13 +60,32 @@ class Sheet:
     """Row i of each frame is row i + 1 of the sheet. A cell is in `texts` or in `numbers`, never both.
 
     `uncalculated` has the first and last line, and the first and last place, of each formula with no real result.
+    `merged` has the place, and the first and last line, of each cell that is merged down one column.
     """
 
     name: str
     texts: pl.DataFrame
     numbers: pl.DataFrame
     uncalculated: NDArray[np.int64]
+    merged: list[tuple[int, int, int]]
     warnings: list[str]
+
+    def filled_down(self, n_above: int) -> Self | None:
+        """With each merged cell's value in all of its rows, as it shows. None if there is none below those lines."""
+        height, sources = self.texts.height, dict[int, NDArray[np.intp]]()
+        for place, first, last in self.merged:
+            if n_above < first < min(last, height) and 0 <= place < self.texts.width:
+                if place not in sources:
+                    sources[place] = np.arange(height)
+                sources[place][first:last] = first - 1
+        texts, numbers = (
+            pl.DataFrame(
+                cells.gather(sources[place]) if place in sources else cells for place, cells in enumerate(each)
+            )
+            for each in (self.texts, self.numbers)
+        )
+        note = f"Sheet {quoted(self.name)} has cells merged over several rows. Each row was given that value."
+        return replace(self, texts=texts, numbers=numbers, warnings=[*self.warnings, note]) if sources else None
 
     def uncalculated_places(self, lines: NDArray[np.intp]) -> set[int]:
         """The columns that have such a formula in one of these lines, which are in order."""
@@ -113,7 +130,8 @@ def read_sheet(content: bytes, given: str | None, name: str, *, is_known: bool, 
     ]
     uncalculated = np.array(list(_uncalculated(xml, is_stale=is_stale)), dtype=np.int64).reshape(-1, 4)
     uncalculated[:, 2:] -= 1 + n_left_out
-    return Sheet(sheet, texts, numbers, uncalculated, warnings)
+    merged = [(_column_number(at) - 1 - n_left_out, int(top), int(end)) for at, top, end in _MERGED_DOWN.findall(xml)]
+    return Sheet(sheet, texts, numbers, uncalculated, merged, warnings)
 
 
 def _check_spread(xml: bytes, name: str, *, is_known: bool) -> None:

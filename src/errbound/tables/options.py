@@ -12,6 +12,8 @@ DateOrder = Literal["day-first", "month-first"]
 Kind = Literal["number", "category", "date", "duration"]
 # Whether a mark such as NA, among labels or groups, means that there is none, or is a value like any other.
 NaMeaning = Literal["missing", "class"]
+# What the reader would otherwise ask about.
+DOUBTS = ("line-breaks", "subtotals", "sheet-end")
 
 
 def checked_na(na: object) -> NaMeaning | None:
@@ -24,7 +26,7 @@ def checked_na(na: object) -> NaMeaning | None:
 class ReadOptions:
     """Whatever is left at its default is detected. An option that a format has no use for is refused.
 
-    `types` declares kinds of column, each as COL=KIND.
+    `types` declares kinds of column, each as COL=KIND. `accept` names the `DOUBTS` that the user has looked into.
     """
 
     separator: str | None = None
@@ -37,7 +39,15 @@ class ReadOptions:
     units_rows: int | None = None
     footer_rows: int | None = None
     keep_index: bool = False
+    accept: Sequence[str] | None = None
     types: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if unknown := [each for each in self.accept or () if each not in DOUBTS]:
+            raise InputError(f"--accept takes {', '.join(DOUBTS[:-1])} or {DOUBTS[-1]}, got {quoted(unknown[0])}.")
+
+    def accepts(self, doubt: str) -> bool:
+        return doubt in (self.accept or ())
 
     def given(self, names: Iterable[str]) -> list[str]:
         """The flags of those fields that are not at their defaults."""

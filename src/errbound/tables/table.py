@@ -54,6 +54,8 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkn
     `n_columns` is kept for a table with no header, whose columns are known only by their places.
     `floats_by_bits` widens single precision by its bits, as format 1 did, and not to the decimal that it prints as.
     `durations_as_dates` reads a workbook's durations as the dates near 1900 that it stores, as format 1 did.
+    `restored` is True if merged cells were filled in, or the apostrophes of `predict` taken off.
+    `n_blank` rows with every cell empty were kept, so that the output lines up.
     `warnings` name whatever was left out or renamed.
     """
 
@@ -73,6 +75,8 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkn
     fingerprint: str | None = None
     floats_by_bits: bool = False
     durations_as_dates: bool = False
+    restored: bool = False
+    n_blank: _Count = 0
     warnings: tuple[str, ...] = ()
 
     def describe(self) -> str:
