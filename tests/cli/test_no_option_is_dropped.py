@@ -47,3 +47,7 @@ def test_a_flag_that_the_format_has_no_use_for(run, tmp_path, writer, flags):
 )
 def test_a_flag_for_reading_with_nothing_to_read(run, command):
     assert "--title-lines says how to read" in run(*command, "--title-lines", 0).err
+
+
+def test_local_processes_and_a_cluster_exclude_each_other(run, tmp_path):
+    assert "Keep one" in run("simulate", "pac", "--jobs", 2, "--scheduler", tmp_path / "none").err

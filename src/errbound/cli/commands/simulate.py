@@ -101,6 +101,8 @@ def simulate(
 
     if (name := experiment.lower().replace("_", "-")) not in EXPERIMENTS:
         raise InputError(f"There is no experiment {quoted(experiment)}. {suggestion(name, EXPERIMENTS)}")
+    if jobs is not None and scheduler is not None:
+        raise InputError("--jobs counts processes on this machine, and --scheduler uses a cluster instead. Keep one.")
     check_outputs([(plot, PLOT)], [table], force=force)
     check_plot_format(plot)
 
