@@ -251,7 +251,8 @@ def test_one_mistyped_label_does_not_make_doubtful_predictions_sure():
     assert check(truth=truth, pred=pred, max_error=0.1).verdict == "not_shown"
 
 
-def test_a_sheet_of_losses_alone_is_said_to_hide_its_last_blanks(tmp_path):
+def test_a_sheet_of_losses_alone_may_hide_its_last_blanks(tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
         book.add_worksheet().write_column(0, 0, ["loss", *[0] * 100, *[None] * 100])
-    assert "ends at its last filled row" in check(path, loss="loss").warnings[0]
+    with pytest.raises(InputError, match="ends at its last filled row"):
+        check(path, loss="loss")

@@ -122,7 +122,10 @@ def test_a_class_or_a_subgroup_that_is_absent_is_not_taken_as_met(check, saved):
     for name in ("recall", "balanced accuracy", "auc"):
         assert check(only_no, saved(name), "--json").json["verdict"] == "not_shown"
     assert check(NEW.with_columns(repaid=pl.lit("no")), saved(), "--json").json["verdict"] == "fail"
-    assert 'No row is in "south"' in check(NEW.filter(site="north"), saved("by subgroup")).err
+    for flags in ([], ["--max-error", "30%"]):
+        assert check(NEW, saved("by subgroup"), "--max-error", "30%").code == 0
+        found = check(NEW.filter(site="north"), saved("by subgroup"), *flags, "--json").json
+        assert (found["verdict"], found["error_upper"], found["claims"][1]["n_rows"]) == ("not_shown", 1, 0)
 
 
 @pytest.mark.parametrize("blank", [[None], [" "], ["NA"], ["unknown"], ["#N/A", "null", None]], ids=str)
@@ -177,7 +180,7 @@ def test_it_warns_of_moved_values_and_of_copies(check, saved):
 
 
 @pytest.mark.parametrize("way", ["--model", "--pred"])
-def test_a_late_rise_still_passes_but_is_warned_of(run, saved, tmp_path, way):
+def test_a_late_rise_is_void(run, saved, tmp_path, way):
     rows = loans(12_000, seed=4).with_columns(site=pl.lit("north"))
     rows = rows.with_columns(repaid=errbound.load(saved()).predict(rows))
     is_wrong = np.random.default_rng(0).random(12_000) < np.repeat([0.03, 0.3], [11_000, 1000])
@@ -185,9 +188,9 @@ def test_a_late_rise_still_passes_but_is_warned_of(run, saved, tmp_path, way):
     rows.write_csv(tmp_path / "year.csv")
     flags = ("--truth", "repaid", way, saved() if way == "--model" else "guess", "--max-error", "7%")
     done = run("check", tmp_path / "year.csv", *flags, "--anytime")
-    assert done.code == 0
-    assert "drifts along the rows" in done.err
-    assert "in the last 10% of them" in done.err
+    assert (done.code, done.out.startswith("VOID"), "The last " in done.out) == (3, True, True)
+    declared = run("check", tmp_path / "year.csv", *flags, "--assume", "unordered")
+    assert (declared.code, "drifts" in declared.err) == (0, False)
     rows.tail(1000).write_csv(tmp_path / "month.csv")
     assert run("check", tmp_path / "month.csv", *flags).code == 4
 
@@ -229,3 +232,10 @@ def test_rows_at_the_last_time_or_with_no_time_are_not_taken_as_later():
     model = errbound.CertifiedClassifier("tree").fit(rows.drop("repaid"), rows["repaid"], time="day")
     assert errbound.check(rows.filter(day=2), model=model).void_if
     assert 'no column "day"' in errbound.check(rows[700:].drop("day"), model=model).warnings[0]
+
+
+def test_a_row_that_gets_no_label_has_no_prediction_and_no_score(check, saved):
+    rows = NEW.with_columns(age=pl.when(pl.int_range(pl.len()) % 3 > 0).then("age").otherwise(pl.lit("old")))
+    for name in ("plain", "auc"):
+        found = check(rows, saved(name), "--json").json
+        assert (found["verdict"], found["n_missing"]) == ("not_shown", 2000)

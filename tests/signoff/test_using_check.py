@@ -139,7 +139,6 @@ def test_ids_that_lost_their_zeros():
     with pytest.raises(InputError, match="but for leading zeros"):
         check(test, truth="y", pred="p", id="id", train=train)
     assert check(test, truth="y", pred="p", id="id", train=train, spelling="keep").leakage.id_column == "id"
-    assert '"007" and "7"' in check(truth=[0, 1], pred=[0, 1], group=["007", "7"]).warnings[0]
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

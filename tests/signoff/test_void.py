@@ -20,7 +20,7 @@ def test_a_memorised_test_set_gets_no_bound_and_no_page(run, tmp_path, wanted):
     line = ["check", test, "--truth", "y", "--pred", "p", "--pred", "q", "--train", train, *wanted]
     text, found = run(*line, "--explain", "--report", tmp_path / "page.html"), run(*line, "--json").json
     assert (text.code, text.out.startswith("VOID"), "%" in text.out) == (3, True, False)
-    assert not (tmp_path / "page.html").exists()
+    assert ((tmp_path / "page.html").exists(), "No page was written" in text.err) == (False, True)
     assert "--assume independent" in found["void_if"][0]
     for each in (found, *found["candidates"]):
         assert (each["verdict"], each["error_upper"], each["claims"], each["threshold"]) == ("void", None, [], None)

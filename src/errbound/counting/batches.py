@@ -202,6 +202,8 @@ def in_words(counts: pl.DataFrame) -> pl.DataFrame:
 def read_losses(table: Table, name: str, *, is_merit: bool = False) -> LossUnits:
     """A column of losses from 0 to 1 or, if it `is_merit`, of one minus those."""
     cells = table.column(name)
+    # A pandas column of flags arrives as categories.
+    cells = cells.cast(pl.String) if cells.dtype == pl.Categorical else cells
     if cells.dtype == pl.String and len(cells) and cells.str.contains(r"(?i)^\s*(true|false)\s*$").any():
         cells = cells.str.replace(r"(?i)^\s*true\s*$", "1").str.replace(r"(?i)^\s*false\s*$", "0")
     values = as_numbers(cells, table.reading.decimal)

@@ -67,7 +67,7 @@ def ranking_rates(rows: pl.DataFrame, columns: Sequence[str], by_subgroup: bool)
         for place, column in enumerate(columns if 0 < is_positive.sum() < part.height else ()):
             scores = part[column].to_numpy()
             strict, lenient = (
-                _misordered(
+                misordered(
                     np.nan_to_num(scores[is_positive], nan=-worst), np.nan_to_num(scores[~is_positive], nan=worst)
                 )
                 for worst in (np.inf, -np.inf)
@@ -76,7 +76,7 @@ def ranking_rates(rows: pl.DataFrame, columns: Sequence[str], by_subgroup: bool)
     return rates
 
 
-def _misordered(positives: Numbers, negatives: Numbers) -> Rate:
+def misordered(positives: Numbers, negatives: Numbers) -> Rate:
     """The draws are blocks, which are independent. The mean is that over all pairs. A tie is half a mistake."""
     few, many = (positives, negatives) if len(positives) <= len(negatives) else (-negatives, -positives)
     blocks = np.arange(len(many)) % len(few)

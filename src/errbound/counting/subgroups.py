@@ -14,6 +14,12 @@ NO_NAME = "(empty)"
 _MOST_SUBGROUPS = 10_000
 
 
+def refuse_no_subgroups(column: str, words: Mapping[str, int]) -> None:
+    """All the rows as one may pass where a subgroup would not."""
+    if not words:
+        raise InputError(f"Column {quoted(column)} is empty, so --by has no subgroups to make claims for. Fill it in.")
+
+
 class Subgroups:
     """`words` has the rows of each word in the column."""
 
@@ -24,7 +30,7 @@ class Subgroups:
                 f"Column {quoted(column)} has {len(by_subgroup):,} different values, and --by takes up to "
                 f"{_MOST_SUBGROUPS:,}. Cut it into bands first. For rows that belong together, use --group."
             )
-        self._words, self._usual, self.no_name = words, usual_spellings(by_subgroup), NO_NAME
+        self._words, self.usual, self.no_name = words, usual_spellings(by_subgroup), NO_NAME
         keys = {word_key(word, spelling) for word in words}
         while self.no_name in keys:
             self.no_name = f"({self.no_name})"
@@ -33,10 +39,6 @@ class Subgroups:
             for variants in by_subgroup
             if len(variants) > 1
         ][:1]
-        if not words:
-            self.warnings.append(
-                f"Column {quoted(column)} is empty, so --by has no subgroups to make claims for. Fill it in."
-            )
 
     def names(self, words: pl.Series) -> pl.Series:
-        return respelled(words, self._usual, self._words).fill_null(self.no_name)
+        return respelled(words, self.usual, self._words).fill_null(self.no_name)

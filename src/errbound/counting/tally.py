@@ -26,7 +26,8 @@ class Tally:
 
     Subgroups are in the key `by`, and rows of one draw share a `group`. With a cheap judge, `judged` counts all the
     rows, and both it and `counts` say whether the judge `differs`. `rankings` are the rates behind the AUC, by whether
-    they are for subgroups. `whole` are the counts of which these are a part: its subgroups are all to be asked about.
+    they are for subgroups. `whole` are the counts of which these are a part: its subgroups are all to be asked about,
+    and so are those that are `absent`.
     """
 
     def __init__(
@@ -39,9 +40,10 @@ class Tally:
         judged: pl.DataFrame | None = None,
         rankings: Callable[[bool], Rates] | None = None,
         whole: pl.DataFrame | None = None,
+        absent: Sequence[str] = (),
     ) -> None:
         self.counts, self.candidates, self.marking, self.n_unlabelled = counts, candidates, marking, n_unlabelled
-        self._judged, self._rankings = judged, rankings
+        self._judged, self._rankings, self._absent = judged, rankings, absent
         self._whole = next(each for each in (whole, judged, counts) if each is not None)
         self.classes: Mapping[str, int] = {} if marking is None else marking.labels.classes
         self.usual_positive = None if marking is None else marking.labels.usual_positive
@@ -49,7 +51,7 @@ class Tally:
 
     @cached_property
     def subgroups(self) -> Sequence[str | None]:
-        return sorted(self._whole["by"].unique()) if "by" in self._whole else (None,)
+        return sorted([*self._whole["by"].unique(), *self._absent]) if "by" in self._whole else (None,)
 
     @cached_property
     def groups_span_subgroups(self) -> bool:

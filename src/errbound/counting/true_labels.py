@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 
 from errbound.errors import InputError
-from errbound.tables.labels import missing_label_marks, spelling_warnings
+from errbound.tables.labels import Doubt, class_doubts, missing_label_marks, spelling_warnings
 from errbound.tables.options import NaMeaning
 from errbound.tables.word_keys import FLAGS, Spelling, word_key
 from errbound.tables.words import are_flags, spellings
@@ -26,6 +26,7 @@ _POSITIVE_OF = {
         ("pos", "neg"),
     )
 }
+USUAL_PAIRS = frozenset(_POSITIVE_OF)
 USUAL_POSITIVES = frozenset(_POSITIVE_OF.values())
 
 
@@ -79,8 +80,12 @@ class TrueLabels:
             self.by_key |= {key: by_meaning[meaning] for key, meaning in FLAGS.items() if meaning in by_meaning}
 
     def spelling_warnings(self) -> list[str]:
-        """What was merged, or may need to be. Where two spellings are both common, it asks instead."""
-        return spelling_warnings(self.column, self._by_label, *self._chosen)
+        """What was merged. Where two spellings are both common, it asks instead."""
+        return spelling_warnings(self.column, self._by_label, self._chosen[0])
+
+    def doubts(self) -> list[Doubt]:
+        """Classes that may be one, or may mean no label. No result may rest on how those were read."""
+        return class_doubts(self.column, self.usual, *self._chosen)
 
     @property
     def usual_positive(self) -> str | None:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from errbound.claims.records import metric_words, value_text
-from errbound.report.signoff import confusion_of
+from errbound.report.signoff import confusion_of, of_labelled_rows
 from errbound.report.statements import (
     baseline_line,
     cost_lines,
@@ -33,7 +33,9 @@ def comparison_view(result: Comparison) -> View:
         title="Comparison of two models",
         headline=_verdict_text(result),
         tone=result.verdict or "neutral",
-        guarantee=[("Guarantee", f"{difference} is {interval}, {with_confidence(result.delta)}")],
+        guarantee=[
+            ("Guarantee", f"{difference} is {interval}, {with_confidence(result.delta)}{of_labelled_rows(result)}")
+        ],
         facts=_facts(result),
         assumptions=result.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in result.theorems],
@@ -41,7 +43,7 @@ def comparison_view(result: Comparison) -> View:
         page_tables=[table for tables in map(confusion_of, result.names, result.confusion) for table in tables],
         figure="Each observed value beside its bound",
         explanation=[[*explanation_lines(result.theorems[0]), ("With", _working(result))]],
-        warnings=result.warnings,
+        warnings=result._advice,
     )
 
 
@@ -61,12 +63,14 @@ def _verdict_text(result: Comparison) -> str:
     where = per_group(result.n_groups, "in")
     if result.margin is None:
         if result.better is None:
-            rivals = f"{first} from {second}{where}"
+            rivals = f"{first} from {second}{where}{of_labelled_rows(result)}"
             return f"NO WINNER: these rows cannot tell {rivals}. That does not prove they are equal."
         loser = second if result.better == result.names[0] else first
-        return f"BETTER: {quoted(result.better)} has a lower true {compared_text(result)}{where} than {loser}."
+        lower = f"a lower true {compared_text(result)}{where} than {loser}{of_labelled_rows(result)}"
+        return f"BETTER: {quoted(result.better)} has {lower}."
     wanted = f"that {second} is no worse{where} than {first} by more than {given_value(result.metric, result.margin)}"
     wanted += "" if result.metric == "error" else f" in {compared_text(result)}"
+    wanted += of_labelled_rows(result)
     if result.verdict == "not_shown":
         return f"NOT SHOWN: these rows cannot confirm {wanted}. That does not prove it is worse."
     return f"PASS: these rows confirm {wanted}." if result.verdict == "pass" else f"FAIL: these rows refute {wanted}."

@@ -1,11 +1,13 @@
 """The view of `check`."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.records import Confusion, metric_text, value_text
+from errbound.claims.verdicts import declarations
 from errbound.report.statements import (
     MOST_CLAIM_LINES,
     baseline_line,
@@ -32,7 +34,7 @@ from errbound.report.statements import (
 )
 from errbound.report.view import Lines, ReportTable, View
 from errbound.signoff.request import Cutoffs
-from errbound.signoff.results import Candidate, Check
+from errbound.signoff.results import Candidate, Check, Comparison
 from errbound.text import counted, number_text, percent, percent_up, printable, quoted
 from errbound.theorems.catalogue import THEOREMS
 
@@ -44,7 +46,7 @@ def check_view(result: Check) -> View:
     if result.verdict == "void":
         return void_view(result.void_if)
     guarantee = _guarantee_lines(result)
-    lead = guarantee[0][1] if len(result.claims) == 1 else "these bounds hold together"
+    lead = guarantee[0][1] if len(result.claims) == 1 else f"these bounds hold together{of_labelled_rows(result)}"
     tables = []
     if len(result.claims) > 1:
         tables.append(claims_table(result.claims, is_grouped=result.n_groups is not None, is_walked=is_walked(result)))
@@ -64,17 +66,28 @@ def check_view(result: Check) -> View:
         theorem_names=[THEOREMS[theorem].name for theorem in result.theorems],
         advice=_next_lines(result),
         tables=tables,
-        page_tables=confusion_of(result.best, result.confusion),
+        page_tables=confusion_of(result.best, result.confusion, result.abstain),
         figure="Each observed value beside its bound"
         if result._trade_off is None
         else "The trade-off that the scores offer",
         explanation=[*map(explanation_lines, result.theorems), workings],
-        warnings=result.warnings,
+        warnings=result._advice,
     )
 
 
-def confusion_of(model: str | None, cells: Iterable[Confusion]) -> list[ReportTable]:
-    return confusion_tables(cells, "Confusion matrix" + ("" if model is None else f" of {quoted(model)}"))
+def confusion_of(model: str | None, cells: Sequence[Confusion], abstain: str | None = None) -> list[ReportTable]:
+    """Predictions that are no true label may be any text, so they are counted together."""
+    known, counts = {None, abstain, *(cell.truth for cell in cells)}, Counter[tuple[str | None, str | None]]()
+    for cell in cells:
+        counts[cell.truth, cell.prediction if cell.prediction in known else "(no true label)"] += cell.n_rows
+    merged = [Confusion(truth=truth, prediction=prediction, n_rows=n) for (truth, prediction), n in counts.items()]
+    return confusion_tables(merged, "Confusion matrix" + ("" if model is None else f" of {quoted(model)}"))
+
+
+def of_labelled_rows(result: Check | Comparison) -> str:
+    """The words that keep a claim to the rows that it is about, where some have no label."""
+    is_declared = declarations(["labelled-only"])[0] in result.assumes
+    return ", of rows that get a label" if result.n_unlabelled or is_declared else ""
 
 
 def is_walked(result: Check) -> bool:
@@ -93,7 +106,7 @@ def _decision_word(result: Check) -> str:
 
 
 def _level(result: Check) -> str:
-    return with_confidence(result.delta) + (", at every look" if result.anytime else "")
+    return with_confidence(result.delta) + (", at every look" if result.anytime else "") + of_labelled_rows(result)
 
 
 def _verdict_text(result: Check) -> str:
@@ -102,6 +115,7 @@ def _verdict_text(result: Check) -> str:
         return ""
     has_rivals, wanted = len(result.candidates) > 1, wanted_text(deciding, result.abstain)
     whose = per_group(result.n_groups, "in") + (f" for {quoted(str(result.best))}" if has_rivals else "")
+    whose += of_labelled_rows(result)
     if result.threshold is not None:
         whose += f", with the {_decision_word(result)} {threshold_text(result.threshold)}"
     if result.verdict == "pass":

@@ -1,6 +1,5 @@
 """`errbound.check` and `errbound.compare`."""
 
-import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
@@ -144,7 +143,7 @@ def check(
         "costs": costs,
         "abstain": None if abstain is None else str(abstain),
         "threshold": threshold,
-        "seed": secrets.randbits(64) if random_state is None else random_state,
+        "seed": random_state,
         "delta": delta,
         "assume": assume,
     }
@@ -154,6 +153,8 @@ def check(
             for each in (table, truth, pred, model, score, loss, correct, judge, predictions, by, group, train, id)
         ):
             raise InputError("Give either the counts, or rows with their columns, not both.")
+        if (spelling, na, scheduler) != (None, None, None):
+            raise InputError("spelling, na and scheduler are for a table, and not for counts. Leave them out.")
         return judge_counts(make_request(None, **options), ErrorCount(n_errors, n_rows))
 
     from errbound.signoff.checking import check_stream
@@ -191,11 +192,11 @@ def check(
     options["positive"] = columns.positive(roles)
     request = make_request(roles, **options)
     own = roles if predictions is None else replace(roles, candidates=())
-    stream = columns.stream(own, with_features=train is not None)
+    stream = columns.stream(own, request.facts, with_features=train is not None)
     predicted = None if predictions is None else models.stream(roles.of_predictions, with_features=False)
     with open_workers(scheduler) as workers:
         training = None if train is None else as_table(train, "the training table", own.columns)
-        return check_stream(stream, request, training, workers, columns.breaches, predicted)
+        return check_stream(stream, request, training, workers, columns.sight, predicted)
 
 
 def compare(
@@ -283,5 +284,6 @@ def compare(
     request = make_comparison(
         roles, metric=metric, positive=positive, costs=costs, margin=margin, delta=delta, assume=assume
     )
+    stream = columns.stream(roles, request.facts, with_features=False)
     with open_workers(scheduler) as workers:
-        return compare_stream(columns.stream(roles, with_features=False), request, workers, columns.breaches)
+        return compare_stream(stream, request, workers, columns.sight)

@@ -1,37 +1,39 @@
-"""`check` on a table: count its rows, judge the counts, and look for leaks and for drift along the rows."""
+"""`check` on a table: count its rows, judge the counts, and take the result through the gates."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
-from errbound.breaches.order import find_drift
 from errbound.breaches.survey import Breach, advice_from, void_causes
-from errbound.claims.metrics import ERROR
-from errbound.claims.questions import Rates
-from errbound.claims.rates import LOSS_UNITS
-from errbound.counting.batches import merge_counts, read_losses
-from errbound.errors import InputError
+from errbound.claims.metrics import MISORDERED
+from errbound.counting.batches import merge_counts
 from errbound.files import PathLike
 from errbound.readers.read import open_table
-from errbound.signoff.joining import join_predictions
+from errbound.signoff.gates.passing import pass_gates
+from errbound.signoff.gates.readings import advised
+from errbound.signoff.gates.run import Run
+from errbound.signoff.joining import join_predictions, with_spare_predictions
 from errbound.signoff.judging import judge
 from errbound.signoff.leakage import find_leakage, refuse_repeated_ids
+from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.predictions import Predictions, are_unlike_at_random, count_results
 from errbound.signoff.request import CheckRequest, CheckRoles
 from errbound.signoff.results import CheapJudge, Check
+from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_check
-from errbound.tables.labels import doubtful_marks_error, marks_as_classes
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
-from errbound.tables.words import as_keys, as_words
 from errbound.text import percent, quoted
 from errbound.workers import Workers
+
+if TYPE_CHECKING:
+    from errbound.signoff.scoring import Decided
 
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 # Under this AUC, the scores were probably meant for the other class.
@@ -43,10 +45,21 @@ Preparer = Callable[[Table], Table]
 
 def open_results(
     path: PathLike, roles: CheckRoles, reading: ReadOptions | None = None, *, with_features: bool = False
-) -> Stream:
-    """A file's columns that have a role or, `with_features`, all of them."""
-    columns, numeric = (None, None) if with_features else (roles.columns, roles.numeric)
-    return open_table(path, reading, columns=columns, named=roles.columns, numeric=numeric, losses=roles.losses)
+) -> tuple[Stream, InSight]:
+    """A file's columns that have a role or, `with_features`, all of them, and its others."""
+    if with_features:
+        stream = whole = open_table(path, reading, named=roles.columns, losses=roles.losses)
+    else:
+        # The files of a folder need agree only in the columns that are named.
+        columns, reading = (
+            roles.columns if os.path.isdir(path) else None,
+            replace(reading or ReadOptions(), keep_index=True),
+        )
+        whole = open_table(
+            path, reading, columns=columns, named=roles.columns, numeric=roles.numeric, losses=roles.losses
+        )
+        stream = whole.select(roles.columns)
+    return stream, InSight(OtherColumns.of_streams([whole], roles.columns))
 
 
 def spacing(stream: Stream) -> int:
@@ -61,87 +74,26 @@ def spaced_rows(table: Table, batch: Batch, stride: int) -> Table:
     return spaced if isinstance(batch.source, Table) else spaced.detached()
 
 
-def drift_of(
-    parts: Sequence[Table], roles: CheckRoles, predictions: Predictions, models: Sequence[str]
-) -> list[Breach]:
-    """Drift in the true labels, or in the errors of these models."""
-    table = joined(
-        [
-            replace(
-                part,
-                frame=pl.DataFrame(
-                    [
-                        part.column(name)
-                        for name in dict.fromkeys((roles.truth, roles.group, *models))
-                        if name is not None
-                    ]
-                ),
-            )
-            for part in parts
-        ]
-    )
-    if roles.group is not None:
-        is_first = as_keys(table.column(roles.group), roles.spelling or "merge").is_first_distinct()
-        table = replace(table, frame=table.frame.filter(is_first))
-    if roles.truth is None:
-        losses = {
-            f"The loss in {quoted(name)}": read_losses(table, name, is_merit=roles.kind == "correct").up / LOSS_UNITS
-            for name in models
-        }
-        return find_drift(None, np.full(table.n_rows, -1), (), losses)
-    parts_by_name = {f"pred {place}": name for place, name in enumerate(models)}
-    words = {part: as_words(table.column(name)) for part, name in {"truth": roles.truth, **parts_by_name}.items()}
-    rows, names = (
-        predictions.in_usual_spellings(pl.DataFrame(words), list(parts_by_name)),
-        list(predictions.tally.classes),
-    )
-    marking = predictions.marking
-    assert marking is not None
-    marks = {part: marking.marks(rows["truth"], rows[part], ERROR, None) for part in parts_by_name}
-    errors = {
-        f"The error of {quoted(name)}": marks[part][1].filter(marks[part][0]).to_numpy()
-        for part, name in parts_by_name.items()
-    }
-    return find_drift(
-        roles.truth, rows["truth"].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp), names, errors
-    )
-
-
 def count_rows(
     stream: Stream, roles: CheckRoles, tally: Tallier, workers: Workers, prepare: Preparer = copy
-) -> tuple[pl.DataFrame, list[Table]]:
-    """The merged tally, and some evenly spaced rows of each batch, after `prepare` has had it."""
-    stream = stream.select(replace(roles, id=None).columns)
+) -> tuple[pl.DataFrame, Table, int]:
+    """The merged tally of what `prepare` makes of each batch, some evenly spaced rows, and their spacing."""
     spaced: list[Table] = []
-    results = workers.map(partial(_count_batch, roles, tally, prepare, spacing(stream)), stream.batches())
+    results = workers.map(partial(_count_batch, roles, tally, prepare, stride := spacing(stream)), stream.batches())
 
     def tallies() -> Iterator[pl.DataFrame]:
         for counts, rows in results:
             spaced.append(rows)
             yield counts
 
-    return merge_counts(tallies()), spaced
+    return merge_counts(tallies()), joined(spaced), stride
 
 
 def _count_batch(
     roles: CheckRoles, tally: Tallier, prepare: Preparer, stride: int, batch: Batch
 ) -> tuple[pl.DataFrame, Table]:
-    table = prepare(batch.load())
-    return tally(roles, table), spaced_rows(table, batch, stride)
-
-
-def refuse_if_marks_decide(
-    predictions: Predictions, roles: CheckRoles, verdict: object, judge_with: Callable[[CheckRoles], object]
-) -> None:
-    """A label such as None is taken as a class, but a verdict must not rest on that guess."""
-    if roles.na is not None or not (marks := marks_as_classes(predictions.tally.classes)):
-        return
-    without = verdict
-    # A requirement that names the mark has declared it a class.
-    with suppress(InputError):
-        without = judge_with(replace(roles, na="missing"))
-    if without != verdict:
-        raise doubtful_marks_error(str(roles.truth), marks)
+    table = batch.load()
+    return tally(roles, prepare(table)), spaced_rows(table, batch, stride)
 
 
 def check_stream(
@@ -149,64 +101,79 @@ def check_stream(
     request: CheckRequest,
     train: Table | None,
     workers: Workers,
-    breaches: Sequence[Breach] = (),
+    sight: InSight | None = None,
     predicted: Stream | None = None,
-    rankings: Callable[[bool], Rates] | None = None,
+    scores: str | None = None,
 ) -> Check:
-    """`breaches` were found in columns that the stream lacks. The candidates are in `predicted`, if that is given.
-
-    Candidates that are labels need `rankings` for an AUC.
-    """
+    """The candidates are in `predicted`, if that is given. `scores` names the column of a saved model's."""
     assert request.roles is not None
-    roles, warnings, leakage, breaches = request.roles, list(stream.reading.warnings), None, list(breaches)
+    roles, notes, leakage, sight = request.roles, list(stream.reading.warnings), None, sight or InSight()
     if predicted is not None:
         stream, roles, about_join = join_predictions(stream, predicted, roles)
-        request, warnings = replace(request, roles=roles), warnings + about_join
+        notes += about_join
     if roles.id is not None or train is not None:
         shared = [] if train is None else [name for name in train.column_names if name in stream.schema]
         test = stream.select([*roles.columns, *shared]).collect()
         refuse_repeated_ids(test, roles)
     if train is not None:
-        leakage, leaks, about_ids = find_leakage(test, train, roles, request.facts)
-        warnings += [*(f"In {train.name}: {each}" for each in train.reading.warnings), *about_ids]
-        breaches = leaks + breaches
-    result = None
-    if not void_causes(breaches):
-        result, predictions, spaced, _ = _count_and_judge(stream, request, workers, rankings)
-        if result.verdict in ("pass", "fail"):
-            refuse_if_marks_decide(
-                predictions,
-                roles,
-                result.verdict,
-                lambda other: _count_and_judge(stream, replace(request, roles=other), workers, rankings)[0].verdict,
-            )
-        breaches += _unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)
-        about_rows = predictions.warnings(roles.candidates.index(str(result.best)))
-        drift = drift_of(spaced, roles, predictions, [] if request.is_only_ranking else [str(result.best)])
-        warnings += [*advice_from(breaches), *about_rows]
-    if result is None or void_causes(breaches):
-        result, drift = void_check(request, void_causes(breaches), stream.n_rows, result), []
-    return replace(result, leakage=leakage, warnings=(*warnings, *result.warnings, *advice_from(drift)))
+        leakage, sight = find_leakage(test, train, roles, request.facts, sight)
+        notes += [f"In {train.name}: {each}" for each in train.reading.warnings]
+    if causes := list(void_causes(sight.breaches)):
+        result = void_check(replace(request, roles=roles), causes, stream.n_rows)
+        return replace(result, leakage=leakage, warnings=tuple(notes))
+    if predicted is not None:
+        stream = with_spare_predictions(stream, roles, predicted, request.roles)
+    request = replace(request, roles=(roles := replace(roles, id=None)))
+    run = _count_and_judge(stream.select([*roles.columns, *filter(None, [scores])]), request, workers, scores)
+    result, causes = pass_gates(run, sight, request.facts)
+    if causes := [*void_causes(_unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)), *causes]:
+        result = void_check(request, causes, stream.n_rows, result)
+    return replace(result, leakage=leakage, warnings=(*notes, *advice_from(sight.breaches), *result.warnings))
 
 
-def _count_and_judge(
-    stream: Stream, request: CheckRequest, workers: Workers, rankings: Callable[[bool], Rates] | None
-) -> tuple[Check, Predictions, list[Table], Preparer]:
-    """The result, the counts of all the rows, some of those rows, and what turns their scores into labels."""
+def _count_and_judge(stream: Stream, request: CheckRequest, workers: Workers, scores: str | None) -> Run[Check]:
     assert request.roles is not None
-    roles, terms = request.roles, request.terms
-    if roles.kind != "score":
-        counts, spaced = count_rows(stream, roles, count_results, workers)
-        predictions = Predictions(counts, roles, terms, rankings)
-        return judge(request, predictions.tally), predictions, spaced, copy
-    # Imported here, because it loads SciPy.
-    from errbound.signoff.scoring import decide_scores
+    roles, terms, decided, rankings = request.roles, request.terms, None, None
+    if terms.has_scores:
+        # Imported here, because it loads SciPy.
+        from errbound.signoff.scoring import decide_scores, rank_scores
 
-    decided = decide_scores(stream, request, workers)
-    counts, spaced = count_rows(stream, roles, count_results, workers, decided.labeller)
-    predictions = Predictions(counts, roles, terms, decided.rankings)
+        decided = decide_scores(stream, request, workers) if roles.kind == "score" else None
+        rankings = decided.rankings if decided else rank_scores(stream, request, str(scores), workers)
+    label: Preparer = decided.labeller if decided else copy
+    counts, spaced, stride = count_rows(stream, roles, count_results, workers, label)
+    predictions = Predictions(counts, roles, terms, rankings)
+    result = judge(request, predictions.tally) if decided is None else _judge_scores(request, predictions, decided)
+
+    def again(rows: Stream, parts: CheckRoles) -> Check:
+        other = replace(request, roles=parts, terms=replace(terms, is_grouped=parts.group is not None))
+        return _count_and_judge(rows, other, workers, scores).result
+
+    def at_worst() -> Check:
+        return judge(
+            replace(request, terms=replace(terms, has_scores=terms.asks_for(MISORDERED))), predictions.worst_labels()
+        )
+
+    best = str(result.best)
+    return Run(
+        result,
+        stream,
+        roles,
+        terms,
+        predictions,
+        (best,),
+        spaced,
+        stride,
+        label,
+        again,
+        at_worst,
+        best if decided else scores,
+    )
+
+
+def _judge_scores(request: CheckRequest, predictions: Predictions, decided: "Decided") -> Check:
     result = judge(request, decided.tally or predictions.tally, decided.judgement, decided.losses)
-    best, step = roles.candidates.index(str(result.best)), result.next_test
+    best, step = [each.name for each in result.candidates].index(result.best), result.next_test
     if step is not None and decided.n_set_aside:
         growth = 1 + decided.n_set_aside / result.n_rows
         step = replace(
@@ -214,7 +181,6 @@ def _count_and_judge(
             n_rows=step.n_rows and round(step.n_rows * growth),
             n_groups=step.n_groups and round(step.n_groups * growth),
         )
-    warnings = [*_score_warnings(result), *decided.tie_warnings(best, decided.thresholds[best])]
     result = replace(
         result,
         threshold=decided.thresholds[best],
@@ -223,10 +189,9 @@ def _count_and_judge(
         ),
         n_set_aside=decided.n_set_aside,
         next_test=step,
-        warnings=(*result.warnings, *warnings),
         _trade_off=decided.trade_off(best),
     )
-    return result, predictions, spaced, decided.labeller
+    return advised(result, *_score_warnings(result), *decided.tie_warnings(best, decided.thresholds[best]))
 
 
 def _score_warnings(result: Check) -> Iterator[str]:

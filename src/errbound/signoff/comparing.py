@@ -1,14 +1,14 @@
 """Two models on the same rows: an interval on the difference in their true mistakes, and the verdicts that it gives."""
 
 import math
-from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 import polars as pl
 
-from errbound.breaches.survey import Breach, advice_from, void_causes
+from errbound.breaches.survey import void_causes
 from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, MISS, Mistake
 from errbound.claims.questions import find_positive
 from errbound.claims.rates import LOSS_UNITS, Spread
@@ -20,10 +20,14 @@ from errbound.counting.tally import Tally, from_one_side, sum_losses
 from errbound.errors import InputError
 from errbound.planning.next_test import UNLUCKY_DEVIATIONS, about_least_size
 from errbound.planning.results import delta_warnings
-from errbound.signoff.checking import count_rows, drift_of, refuse_if_marks_decide
+from errbound.signoff.checking import count_rows
+from errbound.signoff.gates.passing import pass_gates
+from errbound.signoff.gates.readings import weaker
+from errbound.signoff.gates.run import Run
 from errbound.signoff.predictions import Predictions, named_keys
 from errbound.signoff.request import CheckRoles, CompareRequest
 from errbound.signoff.results import Comparison
+from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_comparison
 from errbound.signoff.warnings import INDEPENDENT_GROUPS, LABELLED_ROWS
 from errbound.tables.stream import Stream
@@ -45,25 +49,40 @@ _HALF = equal_log_share(2)
 
 
 def compare_stream(
-    stream: Stream, request: CompareRequest, workers: Workers, breaches: Sequence[Breach] = ()
+    stream: Stream, request: CompareRequest, workers: Workers, sight: InSight | None = None
 ) -> Comparison:
-    """`breaches` were found in columns that the stream lacks."""
-    roles = request.roles
-    if causes := void_causes(breaches):
-        return void_comparison(request, causes, stream.n_rows)
-    pairs, spaced = count_rows(stream, roles, _count_losses if roles.truth is None else _count_pairs, workers)
+    sight, result = sight or InSight(), None
+    causes = list(void_causes(sight.breaches))
+    if not causes:
+        run = _count_and_compare(stream.select(request.roles.columns), request, workers)
+        result, causes = pass_gates(run, sight, request.facts)
+    if result is None or causes:
+        result = void_comparison(request, causes, stream.n_rows, result)
+    return replace(result, warnings=(*stream.reading.warnings, *result.warnings))
+
+
+def _count_and_compare(stream: Stream, request: CompareRequest, workers: Workers) -> Run[Comparison]:
+    roles, terms = request.roles, request.terms
+    pairs, spaced, stride = count_rows(stream, roles, _count_losses if roles.truth is None else _count_pairs, workers)
     result, predictions = _compare(pairs, request)
-    if (conclusion := _conclusion(result)) not in (None, "not_shown"):
-        refuse_if_marks_decide(
-            predictions, roles, conclusion, lambda other: _conclusion(_compare(pairs, replace(request, roles=other))[0])
-        )
-    breaches = [*breaches, *drift_of(spaced, roles, predictions, roles.candidates)]
-    warnings = (*stream.reading.warnings, *result.warnings, *advice_from(breaches))
-    return replace(result, warnings=warnings)
+
+    def again(rows: Stream, parts: CheckRoles) -> Comparison:
+        other = replace(request, roles=parts, terms=replace(terms, is_grouped=parts.group is not None))
+        return _count_and_compare(rows, other, workers).result
+
+    def at_worst() -> Comparison:
+        if request.metric.mistake != ERROR:
+            raise InputError("Only for the error is one label plainly the worst for a difference.")
+        return weaker(*(_compare(_favouring(pairs, predictions, *parts), request)[0] for parts in ("ab", "ba")))
+
+    return Run(result, stream, roles, terms, predictions, roles.candidates, spaced, stride, copy, again, at_worst)
 
 
-def _conclusion(result: Comparison) -> str | tuple[str] | None:
-    return result.verdict or (None if result.better is None else (result.better,))
+def _favouring(pairs: pl.DataFrame, predictions: Predictions, own: str, other: str) -> pl.DataFrame:
+    """With each missing label as one model has it or, where that gives no class, unlike the other's."""
+    pairs, classes = predictions.in_usual_spellings(pairs, "ab", keeps_all=True), list(predictions.labels.classes)
+    unlike = pl.when(pl.col(other).eq_missing(classes[0])).then(pl.lit(classes[-1])).otherwise(pl.lit(classes[0]))
+    return pairs.with_columns(truth=pl.coalesce("truth", pl.when(pl.col(own).is_in(classes)).then(own), unlike))
 
 
 def _count_pairs(roles: CheckRoles, table: Table) -> pl.DataFrame:
@@ -204,7 +223,8 @@ def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, 
             *([LABELLED_ROWS] if tally.n_unlabelled else []),
             *declarations(request.facts),
         ),
-        warnings=tuple(dict.fromkeys([*warnings, *predictions.warnings(0), *predictions.warnings(1)])),
+        warnings=tuple(warnings),
+        _advice=tuple(warnings),
         metric=request.metric.name,
         positive=shown,
         observed=(float(a.mean), float(b.mean)),

@@ -1,21 +1,21 @@
 """What a Python caller passes, as one table and the names of its columns."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from errbound.breaches.search import find_voiding_breaches
-from errbound.breaches.survey import Breach
 from errbound.counting.true_labels import TrueLabels
 from errbound.errors import InputError
 from errbound.predicting.labelling import open_for
 from errbound.readers.read import open_table
 from errbound.signoff.checking import open_results
+from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.request import CheckRoles
+from errbound.signoff.sight import InSight
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables.frames import (
     answers_from,
@@ -78,8 +78,7 @@ class Columns:
         self._table, self._positive = table, positive
         self._named: list[str] = []
         self._values: dict[str, Any] = {}
-        self._by_argument = {"table": table}
-        self.breaches: list[Breach] = []
+        self._by_argument, self.sight = {"table": table}, InSight()
         self._present = [str(name) for name in frame_labels(table)] if is_frame(table) else []
 
     def one(self, given: Any, argument: str, name: str | None = None) -> str | None:
@@ -151,9 +150,11 @@ class Columns:
             raise InputError("With a path, give the names of its columns. For arrays or a model, pass a data frame.")
         return is_path(self._table)
 
-    def stream(self, roles: CheckRoles, *, with_features: bool) -> Stream:
+    def stream(self, roles: CheckRoles, facts: Collection[str] = (), *, with_features: bool) -> Stream:
+        """The columns that have a role or, `with_features`, all of them. It also notes what else is in `sight`."""
         if self._is_file():
-            return open_results(self._table, roles, with_features=with_features)
+            stream, self.sight = open_results(self._table, roles, with_features=with_features)
+            return stream
         refuse_unlike_indexes(self._by_argument)
         columns = []
         if self._table is not None and (with_features or self._named):
@@ -175,11 +176,19 @@ class Columns:
                 columns, {roles.truth, roles.judge, *(roles.candidates if roles.kind == "pred" else ())}
             )
         )
+        if self._present and len(self._table) == frame.height:
+            self.sight = InSight(OtherColumns.of_frame(self._table, [*self._named, *self._given_columns]))
         if roles.truth is not None:
-            self._look_at_features(frame[roles.truth], None if roles.group is None else frame[roles.group])
+            groups = None if roles.group is None else frame[roles.group]
+            self._look_at_features(frame[roles.truth], groups, facts)
         return Stream.of_table(Table(frame))
 
-    def _look_at_features(self, truth: pl.Series, groups: pl.Series | None) -> None:
+    @property
+    def _given_columns(self) -> list[str]:
+        """The names that values brought with them, as df["y"] does."""
+        return [name for given in self._values.values() if isinstance(name := getattr(given, "name", None), str)]
+
+    def _look_at_features(self, truth: pl.Series, groups: pl.Series | None, facts: Collection[str]) -> None:
         """Where models are run here, the rows that they read are in sight too."""
         models = {name: given for name, given in self._values.items() if _is_model(given)}
         for name, model in models.items():
@@ -189,7 +198,7 @@ class Columns:
                     "Its certificate_ already has the bound that they give. To check it, use fresh rows."
                 )
         for model in list(models.values())[:1]:
-            self.breaches = find_voiding_breaches(self._features(model, exactly=True), truth, groups)
+            self.sight = self.sight.with_features(self._features(model, exactly=True), truth, groups, facts, None)
 
     def _cells(self, given: Any, name: str, roles: CheckRoles) -> pl.Series:
         if _is_model(given):

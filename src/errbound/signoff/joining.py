@@ -41,6 +41,21 @@ def join_predictions(test: Stream, predictions: Stream, roles: CheckRoles) -> tu
     )
 
 
+def with_spare_predictions(joined: Stream, roles: CheckRoles, predictions: Stream, given: CheckRoles) -> Stream:
+    """With a row at the end for each prediction that matched no test row. Those are rows that got no label."""
+    if roles.truth is None or roles.judge is not None:
+        return joined
+    rows, answers, column = joined.collect(), predictions.collect(), str(roles.id)
+    is_spare = ~id_keys(answers, column, roles).is_in(id_keys(rows, column, roles).implode())
+    spare = pl.DataFrame(
+        _as_the_test_writes(answers, own, rows, roles).filter(is_spare).alias(name)
+        for own, name in zip(given.candidates, roles.candidates, strict=True)
+    )
+    return (
+        Stream.of_table(replace(rows, frame=pl.concat([rows.frame, spare], how="diagonal"))) if spare.height else joined
+    )
+
+
 def _match(rows: Table, answers: Table, column: str, roles: CheckRoles) -> tuple[pl.Series, list[str]]:
     """For each test row the place of its prediction, or null, and warnings."""
     wanted, given = _sound_ids(rows, column, roles), _sound_ids(answers, column, roles)

@@ -93,6 +93,7 @@ def judge(
     pooled_error = float(decided.pooled / decided.n_rows) if has_labels else None
     baseline = _baseline(evidence, terms.prevalence, positive) if has_labels else None
     is_plain = not request.chooses_threshold and all(claim.metric not in ("auc", "cost") for claim in best.claims)
+    advice = tuple(result_warnings(request, evidence, best, pooled_error, baseline))
     return Check(
         verdict=best.verdict,
         error_upper=best.error_upper,
@@ -127,7 +128,8 @@ def judge(
         leakage=None,
         theorems=tuple(dict.fromkeys(filter(None, [*theorems, choice, subgroup_theorem(terms, evidence)]))),
         assumes=assumptions(request, evidence),
-        warnings=tuple(result_warnings(request, evidence, best, pooled_error, baseline)),
+        warnings=advice,
+        _advice=advice,
         objective=_objective(terms, evidence, positive) if request.chooses_threshold else None,
         abstain=terms.abstain,
         n_decided=None if terms.abstain is None else decided.n_rows,

@@ -1,6 +1,7 @@
 """Test rows that the model may have seen. Equal IDs refuse, and equal rows void unless their values explain them."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
 from errbound.signoff.request import CheckRoles
 from errbound.signoff.results import Leakage
+from errbound.signoff.sight import InSight
 from errbound.tables.cell_hashes import cell_hashes
 from errbound.tables.labels import refuse_marked_names
 from errbound.tables.limits import MAX_CLASSES
@@ -43,12 +45,13 @@ def refuse_repeated_ids(test: Table, roles: CheckRoles) -> None:
 
 
 def find_leakage(
-    test: Table, train: Table, roles: CheckRoles, facts: Collection[Fact]
-) -> tuple[Leakage, list[Breach], list[str]]:
-    """What was searched for, a breach if the equal rows are too many to be natural, and warnings."""
+    test: Table, train: Table, roles: CheckRoles, facts: Collection[Fact], sight: InSight
+) -> tuple[Leakage, InSight]:
+    """What was searched for, and what is then in sight: too many equal rows, or copies among the test's own."""
     in_train = set(train.column_names)
     id_columns = [name for name in (roles.id, roles.group if roles.group in in_train else None) if name is not None]
-    warnings = [each for column in dict.fromkeys(id_columns) for each in _refuse_shared(test, train, column, roles)]
+    for column in dict.fromkeys(id_columns):
+        _refuse_shared(test, train, column, roles)
     others = {*roles.candidates, *id_columns, roles.judge}
     columns = [name for name in test.column_names if name in in_train and name not in others]
     columns = [name for name in columns if is_plain(test.column(name).dtype) and is_plain(train.column(name).dtype)]
@@ -74,12 +77,19 @@ def find_leakage(
         columns=tuple(columns),
         n_copied=int(is_copy.sum()),
     )
+    start = f"{found.n_copied:,} of {counted(test.n_rows, 'test row')} also occur among the training rows"
     cause = (
-        f"{found.n_copied:,} of {counted(test.n_rows, 'test row')} also occur among the training rows, far more than "
-        "their values explain. Remove them or, if future rows will repeat the training rows as often, say so with "
-        "--assume independent."
+        f"{start}, far more than their values explain. Remove them or, if future rows will repeat the training rows as "
+        "often, declare that with --assume independent."
     )
-    return found, [Breach(cause, voids=True)] * (is_leak and "independent" not in facts), warnings
+    if is_leak and "independent" not in facts:
+        return found, replace(sight, breaches=[Breach(cause, voids=True), *sight.breaches])
+    if found.n_copied and not is_leak:
+        sight = replace(sight, breaches=[*sight.breaches, Breach(f"{start}, which their few values explain.")])
+    if roles.truth is None or sight.features or not (features := [name for name in columns if name != roles.truth]):
+        return found, sight
+    X, groups = pl.DataFrame(map(test.column, features)), None if roles.group is None else test.column(roles.group)
+    return found, sight.with_features(X, test.column(roles.truth), groups, facts, used=())
 
 
 def id_keys(table: Table, column: str, roles: CheckRoles) -> pl.Series:
@@ -92,7 +102,7 @@ def written_ids(table: Table, column: str, keys: pl.Series, wanted: pl.Series) -
     return listed(as_words(table.column(column).filter(keys.is_in(wanted.implode()))).unique(maintain_order=True))
 
 
-def _refuse_shared(test: Table, train: Table, column: str, roles: CheckRoles) -> list[str]:
+def _refuse_shared(test: Table, train: Table, column: str, roles: CheckRoles) -> None:
     tested, trained = id_keys(test, column, roles), id_keys(train, column, roles)
     for spell, how in ((pl.Series.clone, ""), (without_padding, ", but for leading zeros,")):
         shared = tested.filter(spell(tested).is_in(spell(trained).drop_nulls().implode())).unique()
@@ -103,9 +113,11 @@ def _refuse_shared(test: Table, train: Table, column: str, roles: CheckRoles) ->
                 f"{written_ids(test, column, tested, shared)}. The model has seen them, so no bound holds. "
                 f"Remove their rows from the test set.{keep}"
             )
-    if not trained.has_nulls():
-        return []
-    return [f"{counted(trained.null_count(), 'training row')} had no {quoted(column)}, and could not be checked by it."]
+    if trained.has_nulls():
+        raise InputError(
+            f"Column {quoted(column)} gives no ID for {counted(trained.null_count(), 'row')} of {train.name}, so the "
+            "model may have seen the test's rows there. Give each row one."
+        )
 
 
 def _exact_hashes(table: Table, other: Table, name: str) -> NDArray[np.uint64]:

@@ -1,7 +1,7 @@
 """A table of results as evidence: what each predicted word, subgroup and group is taken for."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,16 +12,25 @@ from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import Rates, Terms
 from errbound.counting.batches import count_losses, count_predictions, read_losses
 from errbound.counting.marking import Marking
-from errbound.counting.subgroups import Subgroups
+from errbound.counting.subgroups import Subgroups, refuse_no_subgroups
 from errbound.counting.tally import Tally
-from errbound.counting.true_labels import USUAL_POSITIVES, TrueLabels, respelled, totals
+from errbound.counting.true_labels import USUAL_PAIRS, USUAL_POSITIVES, TrueLabels, respelled, totals
+from errbound.counting.worst_labels import WorstLabels
 from errbound.errors import InputError
 from errbound.signoff.request import CheckRoles
-from errbound.tables.labels import is_mark, label_numbers, refuse_marked_names, sure_marks
+from errbound.tables.labels import (
+    Doubt,
+    case_doubts,
+    is_mark,
+    label_numbers,
+    refuse_marked_names,
+    refuse_padded_groups,
+    sure_marks,
+)
 from errbound.tables.sample import no_group_error
 from errbound.tables.table import Table
 from errbound.tables.word_keys import FLAGS, word_key
-from errbound.tables.words import as_keys, padding_warnings
+from errbound.tables.words import as_keys
 from errbound.text import counted, listed, quoted
 
 _IF_MISSING = {
@@ -85,13 +94,15 @@ def count_results(roles: CheckRoles, table: Table) -> pl.DataFrame:
 class Predictions:
     """Counts of words as they were written, made into `counts` of labelled rows in their usual spellings.
 
-    There is a `marking` unless they are of losses. Counts of scores by level have no `pred`, and so no `tally`.
+    The other rows are `unlabelled`. There is a `marking` unless they are of losses. Counts of scores by level have no
+    `pred`, and so no `tally`.
     """
 
     def __init__(
         self, counts: pl.DataFrame, roles: CheckRoles, terms: Terms, rankings: Callable[[bool], Rates] | None = None
     ) -> None:
-        self._roles, self._terms, self._rankings, self._warnings = roles, terms, rankings, list[str]()
+        self._roles, self._terms, self._rankings = roles, terms, rankings
+        self._advice, self._notes, self.unlabelled = list[str](), list[str](), counts.clear()
         self._strangers: set[str] = set()
         self.marking: Marking | None = None
         self.n_unlabelled, self.judged = 0, None
@@ -99,13 +110,15 @@ class Predictions:
             first = counts.filter(counts["candidate"] == 0)
             self.labels = true_labels(roles, terms, totals(first, "truth"))
             self.marking = Marking(self.labels, terms.costs, terms.abstain)
-            self._warnings += self.labels.spelling_warnings()
+            self._notes += self.labels.spelling_warnings()
             self._read_words(sorted(counts["pred"].drop_nulls().unique()) if "pred" in counts else [])
             if roles.judge is None:
                 self.n_unlabelled = int(first["n"].sum()) - sum(self.labels.classes.values())
             else:
                 counts = self._with_judge(counts, roles.judge)
-            counts = self.in_usual_spellings(counts, ["pred"] * ("pred" in counts), keeps_all=roles.judge is not None)
+            counts = self.in_usual_spellings(counts, ["pred"] * ("pred" in counts), keeps_all=True)
+            if self.n_unlabelled:
+                self.unlabelled, counts = counts.filter(counts["truth"].is_null()), counts.drop_nulls("truth")
             self._refuse_mismatch(counts, roles.candidates)
         if roles.by is not None:
             counts = self._with_subgroups(counts, roles.by)
@@ -118,7 +131,27 @@ class Predictions:
     @cached_property
     def tally(self) -> Tally:
         more: dict[str, Any] = {"judged": self.judged, "rankings": self._rankings}
+        if self._roles.subgroups:
+            more["absent"] = self._absent_subgroups
         return Tally(self.counts, self._roles.candidates, self.marking, self.n_unlabelled, **more)
+
+    @property
+    def _absent_subgroups(self) -> list[str]:
+        present = {word_key(name, "merge") for name in self.counts["by"].unique()}
+        return [name for name in self._roles.subgroups if word_key(name, "merge") not in present]
+
+    def doubts(self) -> Iterator[tuple[list[str], Doubt]]:
+        """Each way in which words could be read otherwise, with the columns that hold them."""
+        roles = self._roles
+        if roles.truth is not None:
+            columns = [roles.truth, *(roles.candidates if roles.kind == "pred" else ()), *filter(None, [roles.judge])]
+            doubts = [each for each in self.labels.doubts() if not set(each.otherwise) <= set(roles.classes)]
+            # Yes and no mean the same in any case.
+            if self.labels.usual_positive is None:
+                doubts += case_doubts("label", self.labels.usual | self._usual, roles.spelling)
+            yield from ((columns, each) for each in doubts)
+        if roles.by is not None:
+            yield from (([roles.by], each) for each in case_doubts("subgroup", self.subgroups.usual, roles.spelling))
 
     def _read_words(self, words: list[str]) -> None:
         labels, abstain, self._words = self.labels, self._terms.abstain, words
@@ -129,19 +162,22 @@ class Predictions:
         }
         self._strangers = set(self._usual.values()) - set(known.values())
         if merged := [word for word, label in self._usual.items() if label != word and word not in labels.usual]:
-            self._warnings.append(
+            self._notes.append(
                 f"Predictions spelled {listed(merged, 4)} were taken for the labels "
                 f"{listed([self._usual[word] for word in merged], 4)}. --spelling keep holds them apart."
             )
         seen = {*self._roles.classes, *(self._usual.values() if self._roles.kind == "pred" else ())}
-        if unseen := [label for label, n_rows in labels.classes.items() if not n_rows and label not in seen]:
-            self._warnings.append(
-                f"No row has the label {listed(unseen)}, so every row was taken as a negative. If it is a slip, or "
-                f"another name for {quoted(next(iter(labels.classes)))}, the result is void."
+        unseen = [label for label, n_rows in labels.classes.items() if not n_rows and label not in seen]
+        is_plain = frozenset(label.casefold() for label in labels.classes) in USUAL_PAIRS
+        if unseen and not is_plain and self._roles.spelling != "keep":
+            raise InputError(
+                f"No row has the label {listed(unseen)}: column {quoted(labels.column)} holds only "
+                f"{quoted(next(iter(labels.classes)))}. If that is a slip, or another name for the same class, mend "
+                "it. If every row is a negative, say so with --spelling keep."
             )
         is_by_hand = self._roles.kind == "pred" and not self._roles.classes
         if abstain is not None and words and abstain not in self._usual.values() and is_by_hand:
-            self._warnings.append(f"No prediction is {quoted(abstain)}, so every row counts as decided.")
+            self._advice.append(f"No prediction is {quoted(abstain)}, so every row counts as decided.")
 
     def _with_judge(self, counts: pl.DataFrame, column: str) -> pl.DataFrame:
         """Whether the judge `differs` rests on the row's own two words, and never on the trusted labels."""
@@ -169,7 +205,7 @@ class Predictions:
                 "since the trusted rows measure its mistakes. Run it on every row, or leave --judge out."
             )
         if n_blank:
-            self._warnings.append(
+            self._advice.append(
                 f"In {quoted(column)}, {counted(n_blank, 'row')} had no label, which counts as differing from "
                 "the model."
             )
@@ -211,8 +247,12 @@ class Predictions:
                 )
 
     def _with_subgroups(self, tally: pl.DataFrame, column: str) -> pl.DataFrame:
-        self.subgroups = Subgroups(column, totals(tally, "by"), self._roles.spelling or "merge")
-        self._warnings += self.subgroups.warnings
+        spelling = self._roles.spelling or "merge"
+        refuse_no_subgroups(column, words := totals(tally, "by"))
+        self.subgroups = Subgroups(column, words, spelling)
+        self._notes += self.subgroups.warnings
+        names = {word_key(word, spelling): name for word, name in self.subgroups.usual.items()}
+        self.unlabelled = self.unlabelled.with_columns(as_keys(self.unlabelled["by"], spelling).replace(names))
         return tally.with_columns(self.subgroups.names(tally["by"]))
 
     def _with_groups(self, tally: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -220,27 +260,48 @@ class Predictions:
         if keys.has_nulls():
             raise no_group_error(column, int(tally["n"].filter(keys.is_null()).sum()) // len(self._roles.candidates))
         refuse_marked_names(column, keys, "group", self._roles.na)
-        self._warnings += padding_warnings(column, keys)
+        refuse_padded_groups(column, keys, self._roles.spelling)
+        self.unlabelled = self.unlabelled.with_columns(
+            as_keys(self.unlabelled["group"], self._roles.spelling or "merge")
+        )
         return tally.with_columns(keys)
 
-    def warnings(self, candidate: int) -> list[str]:
-        """What the rows give cause to doubt, when this candidate leads."""
-        warnings, name = list(self._warnings), quoted(self._roles.candidates[candidate])
+    def worst_labels(self) -> WorstLabels:
+        """The tally of all the rows, if those with no label had the worst."""
+        rows = self.unlabelled
+        if "group" in rows and rows["group"].has_nulls():
+            raise no_group_error(str(self._roles.group), rows["group"].null_count())
+        return WorstLabels(
+            self.tally, rows.with_columns(rows["by"].fill_null(self.subgroups.no_name)) if "by" in rows else rows
+        )
+
+    def advice(self, candidate: int) -> list[str]:
+        """How odd rows were counted, when this candidate leads. It quotes no cell, so a page may show it."""
+        advice, name = list(self._advice), quoted(self._roles.candidates[candidate])
         if self.tally.n_unlabelled:
             rows = counted(self.tally.n_unlabelled, "row")
-            warnings.append(f"Left out {rows} with no true label. The result covers rows that get one.")
+            advice.append(f"Left out {rows} with no true label. The result covers rows that get one.")
         if n_missing := self.tally.n_missing[candidate]:
-            warnings.append(
+            advice.append(
                 f"In {name}, {counted(n_missing, 'row')} had {_IF_MISSING[self._roles.kind]}{_BUT_NOT_TO_REFUTE}."
             )
-        if self._strangers and self._roles.kind == "pred":
-            unknown = {
-                word: n for word, n in totals(self.tally.pairs(candidate), "pred").items() if word in self._strangers
-            }
-            if unknown:
-                caveat = "" if self.labels.are_open_ended else _BUT_NOT_TO_REFUTE
-                warnings.append(
-                    f"In {name}, {counted(sum(unknown.values()), 'row')} had a prediction that is no true label, "
-                    f"which counts as an error{caveat}: {listed(sorted(unknown), 4)}."
-                )
-        return warnings
+        if strays := self._strays(candidate):
+            advice.append(
+                f"In {name}, {counted(sum(strays.values()), 'row')} had a prediction that is no true label, which "
+                f"counts as an error{'' if self.labels.are_open_ended else _BUT_NOT_TO_REFUTE}."
+            )
+        if self._roles.subgroups and (absent := self._absent_subgroups):
+            advice.append(f"No row is in {listed(absent)}, so the model's claims there are not shown.")
+        return advice
+
+    def notes(self, candidate: int) -> list[str]:
+        """The warnings that quote cells."""
+        name, strays = quoted(self._roles.candidates[candidate]), sorted(self._strays(candidate))
+        return self._notes + [f"The predictions in {name} that are no true label are {listed(strays, 4)}."] * bool(
+            strays
+        )
+
+    def _strays(self, candidate: int) -> dict[str, int]:
+        if not self._strangers or self._roles.kind != "pred":
+            return {}
+        return {word: n for word, n in totals(self.tally.pairs(candidate), "pred").items() if word in self._strangers}

@@ -1,5 +1,6 @@
 """What `check` and `compare` are asked: which column plays which part, and on what terms."""
 
+import secrets
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +37,7 @@ Cutoffs = float | tuple[float, float]
 class CheckRoles:
     """The `candidates` hold predictions or scores or, where there is no `truth`, how wrong or right each row is.
 
-    `classes` are labels that are known to exist, whether or not these rows have them.
+    `classes` are labels that are known to exist, whether or not these rows have them, and so are `subgroups`.
     """
 
     truth: str | None
@@ -49,6 +50,7 @@ class CheckRoles:
     spelling: Literal["merge", "keep"] | None = None
     na: NaMeaning | None = None
     classes: tuple[str, ...] = ()
+    subgroups: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:
@@ -179,10 +181,10 @@ def make_request(
     costs: object = None,
     abstain: str | None = None,
     threshold: object = None,
-    seed: int = 0,
+    seed: int | None = 0,
     delta: float = 0.05,
     assume: object = (),
-    certified: Sequence[Requirement] = (),
+    certified: Sequence[Requirement] | None = None,
 ) -> CheckRequest:
     """A saved model's `certified` claims are tested unless others are required. Such a model also has scores."""
     kind, prices = None if roles is None else roles.kind, read_costs(costs)
@@ -211,14 +213,26 @@ def make_request(
         has_labels=kind in ("pred", "score"),
         has_losses=kind in ("loss", "correct"),
         has_scores=kind == "score"
-        or (bool(certified) and any(each.metric.mistake == MISORDERED for each in requirements)),
+        or (certified is not None and any(each.metric.mistake == MISORDERED for each in requirements)),
         has_judge=roles is not None and roles.judge is not None,
         costs=prices,
         abstain=None if abstain is None else abstain.strip(),
     )
-    seed = checked_count(seed, "The seed", most=2**64 - 1)
+    if seed and not terms.has_scores:
+        raise InputError(
+            "--seed picks the rows that plan a threshold or an AUC, and here there is neither. Leave it out."
+        )
+    seed = checked_count(secrets.randbits(64) if seed is None else seed, "The seed", most=2**64 - 1)
+    facts = checked_facts(assume)
+    if facts and roles is None:
+        raise InputError("--assume settles a doubt about a table's rows, and counts raise none. Leave it out.")
+    if "labelled-only" in facts and (terms.has_judge or terms.has_losses):
+        raise InputError(
+            f"--assume labelled-only cannot go with --{'judge' if terms.has_judge else kind}, under which no row is "
+            "left out for lack of a label."
+        )
     cutoffs = _checked_threshold(threshold, terms)
-    request = CheckRequest(roles, terms, int(n_tried or n_given), cutoffs, seed, checked_facts(assume))
+    request = CheckRequest(roles, terms, int(n_tried or n_given), cutoffs, seed, facts)
     if not request.chooses_threshold:
         return request
     _refuse_to_choose(request)

@@ -107,6 +107,8 @@ class Check(Displayed, TrueIfPassed):
     costs: tuple[Price, ...] = ()
     judge: CheapJudge | None = None
     _trade_off: TradeOff | None = field(default=None, repr=False)
+    # Those of the warnings that quote no cell.
+    _advice: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,3 +146,4 @@ class Comparison(Displayed, TrueIfPassed):
     observed: tuple[float, float] | None = None
     recalls: tuple[float, float] | None = None
     costs: tuple[Price, ...] = ()
+    _advice: tuple[str, ...] = field(default=(), repr=False)

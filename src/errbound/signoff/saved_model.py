@@ -1,6 +1,6 @@
 """`check --model`: a saved model's predictions on newly labelled rows, tested against its own certificate."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -10,10 +10,8 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace as amend
 
-from errbound.breaches.search import find_voiding_breaches
 from errbound.breaches.survey import Breach
-from errbound.claims.metrics import ERROR, EVERY_CLASS, METRICS, MISORDERED, Requirement
-from errbound.claims.questions import Rates
+from errbound.claims.metrics import ERROR, EVERY_CLASS, METRICS, Requirement
 from errbound.claims.records import Claim, value_text
 from errbound.counting.subgroups import NO_NAME
 from errbound.errors import InputError
@@ -24,15 +22,17 @@ from errbound.predicting.labelling import Labelled, LabelledBatches
 from errbound.predicting.own_rows import n_rows_searched, was_fitted_on
 from errbound.predicting.watching import LOOK_FOR_A_CAUSE
 from errbound.signoff.checking import check_stream
+from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.request import CheckRequest, CheckRoles, make_request, make_roles
 from errbound.signoff.results import Check
+from errbound.signoff.sight import InSight
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables.frames import label_words
 from errbound.tables.labels import is_mark
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, require_columns
 from errbound.tables.word_keys import word_key
-from errbound.tables.words import as_keys, word_counts
+from errbound.tables.words import as_keys, as_words, word_counts
 from errbound.text import counted, listed, quoted
 from errbound.workers import Workers
 
@@ -86,14 +86,18 @@ def model_request(
     while name in (*columns.values(), *(column.name for column in record.schema.features)):
         name += " (predicted)"
     roles = replace(make_roles(candidates={"pred": [name]}, **columns), classes=classes)
+    claims = record.certificate.claims
+    if record.certificate.void_if:
+        # Its bounds were never certified, but what was required of it still can be.
+        claims = tuple(claim for claim in claims if claim.limit is not None)
+    if roles.by == record.data.by or not (options["require"] or options["max_error"]):
+        roles = replace(roles, subgroups=tuple(dict.fromkeys(filter(None, (claim.subgroup for claim in claims)))))
     own = {
         "positive": options["positive"] or record.positive,
         "costs": asked.costs_by_mistake,
         "abstain": asked.abstain,
     }
-    return make_request(
-        roles, **{**options, **own}, certified=certified_requirements(record.certificate.claims, len(classes))
-    )
+    return make_request(roles, **{**options, **own}, certified=certified_requirements(claims, len(classes)))
 
 
 def check_model(
@@ -127,16 +131,15 @@ def check_model(
         )
     table = Table(frame.with_columns(truth), leading[0].name, amend(leading[0].reading, warnings=()))
     stream = Stream.of_table(table)
-    breaches = [*_new_classes(record, truth, request), *_breaches(record, leading, truth, groups)]
-    rankings = None if positive is None else _rankings(stream, request, workers)
-    result = check_stream(stream, request, train, workers, breaches, rankings=rankings)
-    if result.verdict == "void":
-        return result, stream.select(roles.columns)
-    warnings = (
-        *result.warnings,
-        *_absent_subgroups(record, result, roles.by),
-        *batches.sightings.warnings(record, record.used_columns, LOOK_FOR_A_CAUSE),
+    _refuse_blank_subgroups(frame, truth, roles)
+    sight = InSight(
+        OtherColumns.of_streams(leading, roles.columns),
+        _new_classes(record, truth, request) + _early_rows(record, leading),
     )
+    sight = _with_features(sight, record, leading[0], truth, groups, request.facts)
+    scores = None if positive is None else _score_name(roles.candidates[0])
+    result = check_stream(stream, request, train, workers, sight, scores=scores)
+    warnings = (*result.warnings, *batches.sightings.warnings(record, record.used_columns, LOOK_FOR_A_CAUSE))
     return replace(result, warnings=warnings, assumes=(*result.assumes, FRESH_ROWS)), stream.select(roles.columns)
 
 
@@ -145,7 +148,7 @@ def _kept_columns(record: FittedModel, first: Stream, roles: CheckRoles, train: 
     for part, name in saved.items():
         if name is not None and getattr(roles, part) == name and name not in first.schema:
             raise InputError(
-                f"The model was certified with the column {quoted(name)}, which {first.name} lacks. Add it or, if it "
+                f"The model was fitted with the column {quoted(name)}, which {first.name} lacks. Add it or, if it "
                 f"has another name there, give that with --{part}. There are {listed(first.column_names, 12)}."
             )
     named = replace(roles, candidates=()).columns
@@ -172,11 +175,10 @@ def _score_name(name: str) -> str:
 def _narrow(
     record: FittedModel, name: str, positive: int | None, labelled: Labelled, kept: pl.DataFrame
 ) -> pl.DataFrame:
-    columns = [pl.Series(name, record.labels).gather(labelled.predicted)]
+    columns = [pl.Series(name, [*record.labels, None]).gather(labelled.predicted)]
     if positive is not None:
-        columns.append(
-            pl.Series(_score_name(name), Ruler(positive, ()).leads(record.model.scores(labelled.rows, 2))[0])
-        )
+        scores = Ruler(positive, ()).leads(record.model.scores(labelled.rows, 2))[0]
+        columns.append(pl.Series(_score_name(name), np.where(labelled.predicted == record.no_label, np.nan, scores)))
     return kept.hstack(columns)
 
 
@@ -204,37 +206,35 @@ def _new_classes(record: FittedModel, truth: pl.Series, request: CheckRequest) -
     is_plain = not request.terms.costs and all(each.metric.mistake == ERROR for each in request.terms.requirements)
     if absent and not (is_plain and 2 * len(absent) < len(known)):
         raise InputError(f"{start}, and no row of {listed(absent)}. Write the labels in the model's own terms.")
-    return [Breach(f"{start}. Each such row counts as an error, and as a class of its own.", not is_plain)]
+    if is_plain:
+        return [Breach(f"{start}. Each such row counts as an error.")]
+    cause = (
+        f"{start}, so its claims about classes no longer apply. If that is another name for one of its classes, write "
+        "it the model's way. Otherwise fit again, or test the plain error with --max-error."
+    )
+    return [Breach(cause, voids=True)]
 
 
-def _rankings(stream: Stream, request: CheckRequest, workers: Workers) -> Callable[[bool], Rates]:
-    # Imported here, because it loads SciPy.
-    from errbound.signoff.scoring import decide_scores
-
-    assert request.roles is not None
-    roles = replace(request.roles, kind="score", candidates=(_score_name(request.roles.candidates[0]),))
-    requirements = tuple(each for each in request.terms.requirements if each.metric.mistake == MISORDERED)
-    terms = replace(request.terms, requirements=requirements)
-    return decide_scores(stream, replace(request, roles=roles, terms=terms), workers).rankings
-
-
-def _breaches(
-    record: FittedModel, leading: Sequence[Stream], truth: pl.Series, groups: pl.Series | None
-) -> list[Breach]:
-    """What the first batch of rows shows against independence, and any rows from before the model's last."""
-    stream, present = record.matched(leading[0], record.present_in(leading[0], record.schema.features))
+def _with_features(
+    sight: InSight, record: FittedModel, first: Stream, truth: pl.Series, groups: pl.Series | None, facts: Sequence[str]
+) -> InSight:
+    """With what the first batch of rows shows against independence."""
+    features = [each for each in record.schema.features if not each.left_out]
+    stream, present = record.matched(first, record.present_in(first, features))
     table = stream.batches()[0].load()
     cells = {each.name: table.column(each.name) if each.kind == "category" else each.values(table) for each in present}
     beside = None if groups is None else groups.head(table.n_rows)
-    measured = {each.name for each in present if each.kind == "date"}
-    breaches = find_voiding_breaches(
-        pl.DataFrame(cells), truth.head(table.n_rows), beside, record.model.columns - measured
-    )
+    # An ID that a saved model uses was named as a feature when it was fitted.
+    return sight.with_features(pl.DataFrame(cells), truth.head(table.n_rows), beside, facts, used=())
+
+
+def _early_rows(record: FittedModel, leading: Sequence[Stream]) -> list[Breach]:
+    """After a fit by time, any rows from before the model's last."""
     if (time := record.split.time) is None:
-        return breaches
+        return []
     if not record.present_in(leading[0], [time.column]):
         lacking = f"There is no column {quoted(time.column.name)} to show that these rows came after the model's own."
-        return [*breaches, Breach(lacking)]
+        return [Breach(lacking)]
     n_early = sum(
         int(np.count_nonzero(column.values(batch.load()) <= time.last))
         for stream, (column,) in (record.matched(piece, [time.column]) for piece in leading)
@@ -242,20 +242,22 @@ def _breaches(
     )
     warning = (
         f"In column {quoted(time.column.name)}, {counted(n_early, 'row')} came no later than the model's own last, at "
-        f"{cell_text(time.column, time.last)}. If it was fitted on them, the result is void: give only later rows."
+        f"{cell_text(time.column, time.last)}. It may have been fitted on them: give only later rows."
     )
-    return breaches + [Breach(warning, voids=True)] * bool(n_early)
+    return [Breach(warning, voids=True)] * bool(n_early)
 
 
-def _absent_subgroups(record: FittedModel, result: Check, column: str | None) -> list[str]:
-    """A warning of those with no row. All the rows as one may pass where a subgroup would not, so that is refused."""
-    tested = {word_key(claim.subgroup, "merge"): claim.subgroup for claim in result.claims if claim.subgroup}
-    certified = dict.fromkeys(claim.subgroup for claim in record.certificate.claims if claim.subgroup is not None)
-    absent = [name for name in certified if word_key(name, "merge") not in tested]
-    n_named = sum(not (is_mark(key) or key == NO_NAME) for key in tested)
-    if len(absent) == len(certified) > 1 and n_named < 2:
+def _refuse_blank_subgroups(frame: pl.DataFrame, truth: pl.Series, roles: CheckRoles) -> None:
+    """A column that has lost its subgroups is a fault in the table, and no shortage of rows."""
+    if roles.by is None or len(roles.subgroups) < 2:
+        return
+    found = {
+        word_key(word, "merge"): word for word in word_counts(frame[roles.by].filter(as_words(truth).is_not_null()))
+    }
+    if sum(not is_mark(key) for key in found) < 2 and not any(
+        word_key(name, "merge") in found for name in roles.subgroups
+    ):
         raise InputError(
-            f"The model's claims are for {listed(certified)}, but in column {quoted(str(column))} the labelled rows "
-            f"are all {listed(tested.values()) or NO_NAME}. Fill it in, or name the column of subgroups with --by."
+            f"The model's claims are for {listed(roles.subgroups)}, but in column {quoted(roles.by)} the labelled rows "
+            f"are all {listed(found.values()) or NO_NAME}. Fill it in, or name the column of subgroups with --by."
         )
-    return [f"No row is in {listed(absent)}, so the verdict says nothing of the model's claims there."] * bool(absent)

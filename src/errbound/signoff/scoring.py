@@ -11,7 +11,7 @@ import polars as pl
 
 from errbound.arrays import Numbers, Positions
 from errbound.claims.judging import Judgement, claims_at_limits
-from errbound.claims.metrics import METRICS, Requirement
+from errbound.claims.metrics import METRICS, MISORDERED, Requirement
 from errbound.claims.questions import Rates, choose_method, objective_quantity, pose_questions
 from errbound.counting.batches import in_words, merge_counts
 from errbound.counting.scores import Step, levels_of, ranking_rates, rows_to_rank
@@ -144,6 +144,15 @@ def decide_scores(stream: Stream, request: CheckRequest, workers: Workers) -> De
         judgement,
         [choice.loss for choice in choices],
     )
+
+
+def rank_scores(stream: Stream, request: CheckRequest, column: str, workers: Workers) -> Callable[[bool], Rates]:
+    """The rates behind the AUC, for a candidate whose labels are given and whose scores are in this column."""
+    assert request.roles is not None
+    roles = replace(request.roles, kind="score", candidates=(column,))
+    requirements = tuple(each for each in request.terms.requirements if each.metric.mistake == MISORDERED)
+    terms = replace(request.terms, requirements=requirements)
+    return decide_scores(stream, replace(request, roles=roles, terms=terms), workers).rankings
 
 
 class _CountedScores:

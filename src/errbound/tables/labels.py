@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,13 +14,23 @@ from errbound.errors import InputError
 from errbound.tables.numbers import MISSING_MARKS, SHEET_ERRORS, as_numbers
 from errbound.tables.options import NaMeaning
 from errbound.tables.word_keys import FLAGS, Spelling, word_key
+from errbound.tables.words import without_padding
 from errbound.text import listed, quoted
 
 _MARKS = (*MISSING_MARKS, *SHEET_ERRORS, "nat")
+# Stata's and SAS's kinds of missing value, and spreadsheets' errors in any language.
+_MARK_FORM = r"^(\.[a-z_]|#[^\s\d#][^\s#]+[!?]|#n[/.]?[vdb]|#getting_data|err:\d{3})$"
 # These name a class too often to be refused, as in none, mild and severe.
 _ALSO_WORDS = ("none", "-", "nat")
 _MOST_MERGES_NAMED = 20
 _JOINERS = re.compile(r"[\s_]|(?<=[^\W\d])(?:-(?=[^\W\d])|\.$)")
+
+
+class Doubt(NamedTuple):
+    """The `question` that settles how some words are read, and what each stands for `otherwise`."""
+
+    question: str
+    otherwise: Mapping[str, str | None]
 
 
 def label_numbers(words: Iterable[str]) -> Numbers:
@@ -35,7 +46,12 @@ def label_numbers(words: Iterable[str]) -> Numbers:
 
 def is_mark(word: str) -> bool:
     """Whether some program or person writes this for "no value"."""
-    return word_key(word, "merge") in _MARKS
+    return (key := word_key(word, "merge")) in _MARKS or re.match(_MARK_FORM, key) is not None
+
+
+def are_marks(words: pl.Series) -> pl.Series:
+    """The same for many words, which are in lower case."""
+    return words.is_in(_MARKS) | words.str.contains(_MARK_FORM)
 
 
 def sure_marks(words: Iterable[str]) -> list[str]:
@@ -76,7 +92,7 @@ def marks_as_classes(labels: Iterable[str]) -> list[str]:
 
 def refuse_marked_names(column: str, words: pl.Series, noun: str, na: NaMeaning | None) -> None:
     """Rows with no group would count as one draw, however many they are, and a row with no ID cannot be traced."""
-    found = words.filter(words.str.to_lowercase().is_in(_MARKS)).unique().sort()
+    found = words.filter(are_marks(words.str.to_lowercase())).unique().sort()
     # Nat is a name, and only dates are marked NaT.
     if na != "class" and (marks := [mark for mark in found if mark.lower() != "nat"]):
         raise InputError(
@@ -85,9 +101,7 @@ def refuse_marked_names(column: str, words: pl.Series, noun: str, na: NaMeaning 
         )
 
 
-def spelling_warnings(
-    column: str, by_label: Sequence[Mapping[str, int]], spelling: Spelling | None, na: NaMeaning | None
-) -> list[str]:
+def spelling_warnings(column: str, by_label: Sequence[Mapping[str, int]], spelling: Spelling | None) -> list[str]:
     """With no `spelling` chosen, variants are merged, unless two of them are both common."""
     name, warnings = quoted(column), []
     for variants in by_label:
@@ -106,29 +120,71 @@ def spelling_warnings(
             f"Column {name} holds both {' and '.join(map(quoted, same_flag[:2]))}. If they are one class, write them "
             "one way. If they are not, use --spelling keep."
         )
-    if twins := same_flag or _alike(labels, lambda label: _JOINERS.sub("", word_key(label, spelling or "merge"))):
-        warnings.append(f"The labels {listed(twins)} were taken as different classes. If they are one, mend them.")
-    if na is None and (marks := marks_as_classes(labels)):
-        warnings.append(
-            f"{listed(marks)} in column {name} was taken as a class, as --na class would confirm. If it means no "
-            "label, the result is wrong: use --na missing."
-        )
     return warnings
 
 
-def _alike(labels: Iterable[str], key: Callable[[str], str]) -> list[str]:
-    """The first labels that share a key, if any do."""
+def class_doubts(column: str, usual: Mapping[str, str], spelling: Spelling | None, na: NaMeaning | None) -> list[Doubt]:
+    """Classes that may be one, or no class at all. `usual` has the label that each word was taken for."""
+    labels, doubts = list(dict.fromkeys(usual.values())), []
+    if na is None and (marks := marks_as_classes(labels)):
+        blanks = {word: None for word, label in usual.items() if label in marks}
+        doubts.append(Doubt(str(doubtful_marks_error(column, marks)), blanks))
+    twins = _alike(labels, lambda label: _JOINERS.sub("", word_key(label, "merge"))) if spelling != "keep" else []
+    question = (
+        f"In column {quoted(column)}, the labels {listed(twins[0] if twins else ())} may be one class. If so, write "
+        "them one way. If they are different classes, say so with --spelling keep."
+    )
+    # A requirement may name either twin, so each in turn stands for both.
+    for end in (0, -1) if twins else ():
+        merged = {label: each[end] for each in twins for label in each}
+        doubts.append(Doubt(question, {word: merged[label] for word, label in usual.items() if label in merged}))
+    return doubts
+
+
+def case_doubts(noun: str, usual: Mapping[str, str], spelling: Spelling | None) -> list[Doubt]:
+    """Words that were taken for their `usual` ones though their case differs, as that of CO and Co does."""
+
+    def seen(word: str) -> str:
+        return "".join(filter(str.isalpha, unicodedata.normalize("NFKC", word)))
+
+    folded = [
+        word
+        for word, own in usual.items()
+        if spelling is None and seen(word) != seen(own) and seen(word).casefold() == seen(own).casefold()
+    ]
+    if not folded:
+        return []
+    question = (
+        f"{quoted(folded[0])} and {quoted(usual[folded[0]])} may be one {noun} or two, and that changes the result. "
+        "Use --spelling merge if case does not matter, or --spelling keep if it does."
+    )
+    return [Doubt(question, {word: f"{word} ({place})" for place, word in enumerate(folded)})]
+
+
+def refuse_padded_groups(column: str, keys: pl.Series, spelling: Spelling | None) -> None:
+    """Two spellings of one patient would pass for two independent draws."""
+    distinct = keys.unique().sort()
+    bare = without_padding(distinct)
+    if spelling != "keep" and len(shared := bare.filter(bare.is_duplicated())):
+        raise InputError(
+            f"In column {quoted(column)}, {' and '.join(map(quoted, distinct.filter(bare == shared[0])[:2]))} may be "
+            "one group. If so, write them one way. If zeros do tell groups apart, say so with --spelling keep."
+        )
+
+
+def _alike(labels: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
+    """The sets of labels that share a key."""
     by_key = defaultdict(list)
     for label in labels:
         by_key[key(label)].append(label)
-    return next((each for each in by_key.values() if len(each) > 1), [])
+    return [each for each in by_key.values() if len(each) > 1]
 
 
 def _same_flag(labels: Sequence[str]) -> list[str]:
     """Two ways to write one flag, such as True and 1. Among the answers to a quiz, those may well differ."""
     flags = {word_key(label, "merge"): label for label in labels if word_key(label, "merge") in FLAGS}
     are_most = 2 * len(flags) > len({word_key(label, "merge") for label in labels})
-    return [flags[key] for key in _alike(flags, FLAGS.__getitem__)] if are_most else []
+    return [flags[key] for keys in _alike(flags, FLAGS.__getitem__) for key in keys] if are_most else []
 
 
 def _has_rival_spellings(variants: Mapping[str, int]) -> bool:

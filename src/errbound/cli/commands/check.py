@@ -137,6 +137,10 @@ def check(
     }
     if table is None and (flag := next((name for name, given in of_table.items() if given), None)):
         raise InputError(f"--{flag} and the other columns need a table, not counts.")
+    if table is None and (spelling, na, scheduler, reading) != (None, None, None, DETECTED):
+        raise InputError(
+            "Counts are not read from a table, so leave out --scheduler and the flags that say how to read one."
+        )
     if [table, train, predictions].count("-") > 1:
         raise InputError("Only one table can come from standard input. Give the other as a file.")
     columns |= {"spelling": spelling, "na": na}
@@ -178,6 +182,8 @@ def check(
         pieces = open_for(record, table, reading, keep_blank_rows=False)
         with open_workers(scheduler) as workers:
             result, stream = check_model(record, pieces, request, _training_rows(train, reading, request), workers)
+    if page is not None and result.verdict == "void":
+        result = replace(result, warnings=(*result.warnings, "No page was written, since the verdict is void."))
     deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)
 
 
@@ -195,11 +201,13 @@ def _check_columns(
     roles = request.roles
     assert roles is not None
     own = roles if predictions is None else replace(roles, candidates=())
-    stream = open_results(table, own, reading, with_features=train is not None)
-    predicted = None if predictions is None else open_results(predictions, roles.of_predictions, _for_others(reading))
+    stream, sight = open_results(table, own, reading, with_features=train is not None)
+    predicted = (
+        None if predictions is None else open_results(predictions, roles.of_predictions, _for_others(reading))[0]
+    )
     training = _training_rows(train, reading, replace(request, roles=own))
     with open_workers(scheduler) as workers:
-        return check_stream(stream, request, training, workers, predicted=predicted), stream.select(own.columns)
+        return check_stream(stream, request, training, workers, sight, predicted), stream.select(own.columns)
 
 
 def _training_rows(path: str | None, reading: ReadOptions, request: "CheckRequest") -> "Table | None":

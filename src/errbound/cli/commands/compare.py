@@ -1,5 +1,6 @@
 """`errbound compare`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -83,7 +84,9 @@ def compare(
     )
     page = page_request(report, title, notes)
     check_destinations([report], [table])
-    stream = open_results(table, roles, reading)
+    stream, sight = open_results(table, roles, reading)
     with open_workers(scheduler) as workers:
-        result = compare_stream(stream, request, workers)
+        result = compare_stream(stream, request, workers, sight)
+    if page is not None and result.verdict == "void":
+        result = replace(result, warnings=(*result.warnings, "No page was written, since the verdict is void."))
     deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)

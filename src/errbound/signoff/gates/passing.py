@@ -1,0 +1,57 @@
+"""Taking a counted result through every gate, and adding what is left to say of its rows."""
+
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from errbound.breaches.order import find_drift
+from errbound.breaches.survey import advice_from
+from errbound.claims.metrics import ERROR
+from errbound.claims.verdicts import Fact
+from errbound.signoff.gates.latest import heed_latest_rows
+from errbound.signoff.gates.readings import advised, settle_words, surviving
+from errbound.signoff.gates.repeats import find_deciding_copies, find_repeats
+from errbound.signoff.gates.run import Result, Run
+from errbound.signoff.gates.unlabelled import find_unlike_rows
+from errbound.signoff.sight import InSight
+from errbound.text import quoted
+
+
+def pass_gates(run: Run[Result], sight: InSight, facts: tuple[Fact, ...]) -> tuple[Result, list[str]]:
+    """What may be claimed, and the causes that void it if there are any. A question is raised."""
+    result: Result = settle_words(run)
+    causes: list[str] = []
+    by_fact = {
+        "independent": chain(find_deciding_copies(run, sight.copies), find_repeats(run, sight.others)),
+        "labelled-only": find_unlike_rows(run, sight),
+    }
+    for suspicions in (found for fact, found in by_fact.items() if fact not in facts):
+        for suspicion in suspicions:
+            if (left := surviving(result, suspicion)) is None:
+                causes.append(suspicion.cause)
+                break
+            result = left
+    # Rows that come in clusters would seem to drift.
+    if not causes and "unordered" not in facts:
+        result, causes = heed_latest_rows(run, result, sight.others)
+        result = advised(result, *_drift(run))
+    places = [run.roles.candidates.index(name) for name in run.models]
+    advice: list[str] = [each for place in places for each in run.predictions.advice(place)]
+    notes: list[str] = [each for place in places for each in run.predictions.notes(place)]
+    result = advised(result, *dict.fromkeys(advice))
+    return replace(result, warnings=(*result.warnings, *dict.fromkeys(notes))), causes
+
+
+def _drift(run: Run[Result]) -> tuple[str, ...]:
+    """Advice on a change in the true labels or the errors that refutes nothing."""
+    rows, names = run.sample, list(run.predictions.tally.classes)
+    draws, noun = rows.one_of_each_group(rows.is_labelled), "error of" if names else "loss in"
+    losses = {}
+    for place, name in enumerate(run.models if run.mistakes else ()):
+        is_counted, values = rows.losses_of(place, ERROR, None)
+        losses[f"The {noun} {quoted(name)}"] = values[draws[is_counted[draws]]]
+    labels = np.full(len(draws), -1)
+    if names:
+        labels = rows.words["truth"].gather(draws).replace_strict(names, range(len(names))).to_numpy()
+    return advice_from(find_drift(run.roles.truth, labels, names, losses))

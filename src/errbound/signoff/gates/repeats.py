@@ -1,0 +1,193 @@
+"""Rows that are not independent: those that share an ID or a question and have alike outcomes, and mere copies."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from errbound.arrays import Mask, Numbers, Positions
+from errbound.breaches.clusters import cluster_by
+from errbound.breaches.copies import copies_breach
+from errbound.breaches.identifiers import identifier_kind, is_id_name
+from errbound.claims.metrics import ERROR
+from errbound.errors import InputError
+from errbound.signoff.gates.names import CLASS_WORDS, OUTPUT_WORDS, QUESTION_WORDS, TASK_WORDS, has_word
+from errbound.signoff.gates.readings import Suspicion
+from errbound.signoff.gates.run import Outcomes, Result, Run, with_frame
+from errbound.signoff.other_columns import OtherColumns, within
+from errbound.tables.labels import are_marks
+from errbound.tables.split import position_keys
+from errbound.tables.table import joined
+from errbound.tables.words import as_words, without_padding
+from errbound.text import quoted
+
+_MOST_ROWS, _MOST_COLUMNS, _MOST_MISTAKES = 20_000, 8, 3
+# Texts are slow to read, and a second reading holds its rows in memory.
+_MOST_TEXTS_READ, _MOST_ROWS_REREAD = 500_000, 5_000_000
+_LETTERS_IN_A_TEXT, _WORDS_IN_A_TEXT = 30, 4
+# One text that is common, such as a model's refusal, is a category.
+_FEWEST_IDS_REPEATED, _FEWEST_TEXTS_REPEATED = 2, 10
+# So few errors cannot show that they do not cluster.
+_FEWEST_ERRORS = 10
+_SHARE_REPEATED, _SHARE_OF_ONE_SIZE = 0.1, 0.9
+_N_TESTS, _MOST_RETESTED = 4, 5000
+_PLACEHOLDERS = ("0", "-1", "unknown", "guest", "anonymous")
+
+
+def find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[Result]]:
+    """Find the columns whose values repeat, and by which the outcomes cluster. With groups, those that join groups."""
+    for name, is_text in list(_keys(others))[:_MOST_COLUMNS]:
+        places, words = _sampled_keys(others, name, _MOST_TEXTS_READ if is_text else None)
+        if words.filter(words.is_duplicated()).n_unique() < (
+            _FEWEST_TEXTS_REPEATED if is_text else _FEWEST_IDS_REPEATED
+        ):
+            continue
+        keys, rows = words.rank("dense").to_numpy().astype(np.intp), _outcomes_at(run, places)
+        if not (_names_a_question(name, keys, rows) if is_text else identifier_kind(words, None, len(words))):
+            continue
+        if _cluster(run, rows, keys, name):
+            draws = "rows" if run.roles.group is None else "groups"
+            mend = f"Use --group {quoted(name)}" if _may_be_grouped(run) else "Keep one row for each, chosen at random"
+            cause = (
+                f"The values of column {quoted(name)} repeat, and {draws} that share one have alike outcomes, so they "
+                f"are not independent. {mend} or, if future rows will have these same values, declare that with "
+                "--assume independent."
+            )
+            yield Suspicion(
+                cause, partial(_grouped, run, others, name), f"with those of one {quoted(name)} as one draw"
+            )
+
+
+def find_deciding_copies(run: Run[Result], copies: Positions) -> Iterator[Suspicion[Result]]:
+    """Copies that are too few to void a result by themselves still must not make its verdict."""
+
+    def without() -> Result:
+        table = run.stream.collect()
+        return run.again(with_frame(table, table.frame[np.delete(np.arange(table.n_rows), copies)]), run.roles)
+
+    if len(copies):
+        cause = copies_breach(len(copies), run.stream.n_rows, ", and the verdict rests on them").message
+        yield Suspicion(cause, without, f"without the {len(copies):,} that are copies", is_slight=True)
+
+
+def _keys(others: OtherColumns) -> Iterator[tuple[str, bool]]:
+    """The columns that may hold IDs, and then those of texts, each with whether it is a text."""
+    texts = []
+    for name in others.names:
+        head = others.heads.get(name)
+        words = None if head is None or head.dtype.is_numeric() else as_words(head).drop_nulls()
+        if is_id_name(name.rpartition(".")[2]) or is_id_name(name) or _look_like_ids(words):
+            yield from [(name, False)] * (not has_word(name, CLASS_WORDS))
+        elif words is not None and not has_word(name, OUTPUT_WORDS):
+            is_long = (words.str.len_chars() >= _LETTERS_IN_A_TEXT) | (
+                words.str.count_matches(r"\S+") >= _WORDS_IN_A_TEXT
+            )
+            texts += [(name, True)] * (has_word(name, QUESTION_WORDS) or 2 * is_long.sum() > len(words))
+    yield from texts
+
+
+def _look_like_ids(words: pl.Series | None) -> bool:
+    """A table that is sorted by its IDs has too few at its start to be sure of them."""
+    return (
+        words is not None and bool(len(words)) and words.str.contains(r"^\D{1,12}\d{3,}$|@|^[0-9a-fA-F-]{28,}$").all()
+    )
+
+
+def _sampled_keys(others: OtherColumns, name: str, n_rows: int | None) -> tuple[Positions, pl.Series]:
+    """Places and words. Some values are taken with all their rows, by hash. Spaced rows stand for the commonest."""
+    stride = 1 + min(others.n_rows, n_rows or others.n_rows) // _MOST_ROWS
+    places, parts = [np.arange(0)], [pl.Series(name, [], pl.String)]
+    for start, cells in others.parts(name, n_rows):
+        by_hash = np.flatnonzero(cells.hash().to_numpy() <= (2**64 - 1) // stride)[: 100 + 4 * len(cells) // stride]
+        own = np.union1d(by_hash, np.arange(-start % stride, len(cells), stride))
+        places.append(start + own)
+        parts.append(as_words(cells.gather(own)) + "")
+    words = pl.concat(parts).str.to_lowercase()
+    is_given = (~(are_marks(words) | words.is_in(_PLACEHOLDERS))).fill_null(False)
+    named = name if is_id_name(name) else name.rpartition(".")[2]
+    return np.concatenate(places)[is_given.to_numpy()], without_padding(words.filter(is_given)).alias(named)
+
+
+def _outcomes_at(run: Run[Result], places: Positions) -> Outcomes:
+    batches = [(batch, within(places, batch.start, batch.n_rows)) for batch in run.stream.batches()]
+    return Outcomes(run, joined([batch.load().take(own).detached() for batch, own in batches if len(own)]), places)
+
+
+def _names_a_question(name: str, keys: Positions, rows: Outcomes) -> bool:
+    """A text that the label or the prediction settles only describes that."""
+    return has_word(name, QUESTION_WORDS) or all(
+        len(np.unique(np.column_stack([codes, keys]), axis=0)) > len(np.unique(codes))
+        for codes in (rows.codes("truth"), rows.codes("pred 0"))
+    )
+
+
+def _cluster(run: Run[Result], rows: Outcomes, keys: Positions, name: str) -> bool:
+    has_judge, groups = run.roles.judge is not None, rows.codes("group")
+    if run.roles.group is not None and len(np.unique(groups * (keys.max() + 1) + keys)) > 1.1 * (groups.max() + 1):
+        # It cuts across the groups, and so is no coarser draw.
+        return False
+
+    def by_draw(is_counted: Mask, values: Numbers) -> tuple[Positions, Numbers]:
+        if run.roles.group is None:
+            return keys[is_counted], values[is_counted]
+        _, first, own = np.unique(groups[is_counted], return_index=True, return_inverse=True)
+        return keys[is_counted][first], np.bincount(own, values[is_counted]) / np.bincount(own)
+
+    mistakes = run.mistakes[:_MOST_MISTAKES]
+    losses = [by_draw(*rows.losses(*each)) for each in mistakes]
+    if any(_surely_cluster(*each) for each in losses):
+        return True
+    if mistakes and not has_judge and min(_n_unusual(*each) for each in losses) >= _FEWEST_ERRORS:
+        return False
+    if len(run.predictions.tally.classes) > 1:
+        # Each pair of a label and a prediction stands for a number of its own, so that one test covers them all.
+        pairs = rows.codes("judge" if has_judge else "truth", "pred 0", "pred 1")
+        is_rare = np.bincount(pairs)[pairs] < np.bincount(pairs).max()
+        return _surely_cluster(*by_draw(rows.is_labelled | has_judge, is_rare * (1 + position_keys(0, pairs) / 2**64)))
+    # With no labels to go by, the only sign is of questions that were asked again, and never with another outcome.
+    own, values = by_draw(*rows.losses(ERROR, None))
+    sizes = np.unique(own, return_counts=True)[1]
+    if len(own) - len(sizes) < max(_FEWEST_ERRORS, _SHARE_REPEATED * len(own)):
+        return False
+    is_by_design = has_word(name, TASK_WORDS) or np.bincount(sizes)[2:].max() >= _SHARE_OF_ONE_SIZE * len(sizes)
+    return is_by_design and len(np.unique(np.column_stack([own, values]), axis=0)) == len(sizes)
+
+
+def _surely_cluster(keys: Positions, values: Numbers) -> bool:
+    """A table has several keys and outcomes to test, so a small one must stand out among more shuffles."""
+    orders = (np.roll(np.arange(len(keys)), turn) for turn in range(_N_TESTS if len(keys) <= _MOST_RETESTED else 1))
+    return all(cluster_by(keys[order], values[order]) for order in orders)
+
+
+def _n_unusual(keys: Positions, values: Numbers) -> int:
+    """Among the rows whose key repeats, how many lack the commonest outcome."""
+    repeated = values[np.bincount(keys)[keys] > 1]
+    return len(repeated) - int(np.unique(repeated, return_counts=True)[1].max(initial=0))
+
+
+def _may_be_grouped(run: Run[Result]) -> bool:
+    try:
+        replace(run.terms, is_grouped=True)
+    except InputError:
+        return False
+    return True
+
+
+def _grouped(run: Run[Result], others: OtherColumns, name: str) -> Result:
+    """A threshold that was chosen on the rows as they are would not be the one that groups choose."""
+    is_possible = not run.chose_threshold and run.stream.n_rows <= _MOST_ROWS_REREAD and name not in run.stream.schema
+    parts = [_group_numbers(start, cells) for start, cells in others.parts(name)] if is_possible else []
+    if sum(map(len, parts)) != run.stream.n_rows:
+        raise InputError("These rows cannot be grouped.")
+    table = run.stream.collect()
+    groups = pl.concat(parts).alias(name)
+    return run.again(with_frame(table, table.frame.with_columns(groups)), replace(run.roles, group=name))
+
+
+def _group_numbers(start: int, cells: pl.Series) -> pl.Series:
+    """A row with no value stands alone."""
+    words = without_padding(as_words(cells).str.to_lowercase())
+    alone = pl.Series(position_keys(0, start + np.arange(len(cells))))
+    return words.hash().zip_with((~are_marks(words)).fill_null(False), alone)

@@ -1,0 +1,133 @@
+"""One counting of a test table, by `check` or `compare`, in the form that every gate reads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+import polars as pl
+
+from errbound.arrays import Mask, Numbers, Positions
+from errbound.claims.metrics import ERROR, METRICS, MISORDERED, Mistake
+from errbound.claims.questions import Terms
+from errbound.claims.rates import LOSS_UNITS
+from errbound.counting.batches import read_losses
+from errbound.signoff.predictions import Predictions, named_keys
+from errbound.signoff.request import CheckRoles
+from errbound.signoff.results import Check, Comparison
+from errbound.tables.stream import Stream
+from errbound.tables.table import Table
+from errbound.tables.words import as_keys, as_words
+
+Result = TypeVar("Result", Check, Comparison)
+
+
+@dataclass(frozen=True)
+class Run(Generic[Result]):
+    """The `result` is about the `models`. `spaced` holds every `stride`-th row, and `label` turns its scores to labels.
+
+    `again` counts other rows, or the same in other roles, and `at_worst` gives the rows with no label their worst.
+    Both raise `InputError` if there is no such reading. A saved model's scores are in the column `scores`.
+    """
+
+    result: Result
+    stream: Stream
+    roles: CheckRoles
+    terms: Terms
+    predictions: Predictions
+    models: tuple[str, ...]
+    spaced: Table
+    stride: int
+    label: Callable[[Table], Table]
+    again: Callable[[Stream, CheckRoles], Result]
+    at_worst: Callable[[], Result]
+    scores: str | None = None
+
+    @cached_property
+    def sample(self) -> "Outcomes":
+        return Outcomes(self, self.spaced, np.arange(self.spaced.n_rows) * self.stride)
+
+    @property
+    def chose_threshold(self) -> bool:
+        return isinstance(self.result, Check) and self.result.objective is not None
+
+    @property
+    def mistakes(self) -> list[tuple[Mistake, str | None]]:
+        """Those that the result is about, each with its class. A mean over classes goes by the plain error."""
+        if isinstance(self.result, Comparison):
+            asked = [(METRICS[self.result.metric].mistake, self.result.positive)]
+        else:
+            asked = [(METRICS[claim.metric].mistake, claim.label) for claim in self.result.claims]
+        return list(
+            dict.fromkeys(
+                (ERROR, None) if mistake.about == "every class" else (mistake, label if mistake != ERROR else None)
+                for mistake, label in asked
+                if mistake != MISORDERED
+            )
+        )
+
+
+class Losses(NamedTuple):
+    """Which rows count, and each one's loss from 0 to 1. Of two models, it is the second's less the first's."""
+
+    is_counted: Mask
+    values: Numbers
+
+
+class Outcomes:
+    """Some rows of a run, from these `places`. `words` has their `truth`, `by`, `group`, and each model's label."""
+
+    def __init__(self, run: Run[Result], table: Table, places: Positions) -> None:
+        self._roles, self._marking, self.table, self.places = run.roles, run.predictions.marking, table, places
+        self._models = {f"pred {place}": name for place, name in enumerate(run.models)}
+        cells, self.is_labelled = named_keys(run.roles, table), np.ones(table.n_rows, np.bool_)
+        if self._marking is not None:
+            labelled = run.label(table)
+            cells |= {part: labelled.column(name) for part, name in self._models.items()}
+        spelling = run.roles.spelling or "merge"
+        self.words = pl.DataFrame(
+            {
+                part: as_keys(each, spelling) if part in ("by", "group") else as_words(each)
+                for part, each in cells.items()
+            }
+        )
+        if self._marking is not None:
+            self.words = run.predictions.in_usual_spellings(self.words, list(self._models), keeps_all=True)
+            self.is_labelled = self.words["truth"].is_not_null().to_numpy()
+
+    def codes(self, *parts: str) -> Positions:
+        """A number for each row, the same for those that agree in these of the `words`."""
+        codes = np.zeros(self.table.n_rows, np.intp)
+        for cells in (self.words[part] for part in parts if part in self.words):
+            ranks = cells.rank("dense").fill_null(0).to_numpy().astype(np.intp)
+            codes = np.unique(codes * (ranks.max(initial=0) + 1) + ranks, return_inverse=True)[1]
+        return codes
+
+    def one_of_each_group(self, is_wanted: Mask) -> Positions:
+        """The wanted rows or, since a group is one draw, one of each group's at random."""
+        rows = np.flatnonzero(is_wanted)
+        if "group" not in self.words:
+            return rows
+        rows = np.random.default_rng(0).permutation(rows)
+        return np.sort(rows[np.unique(self.codes("group")[rows], return_index=True)[1]])
+
+    def losses(self, mistake: Mistake, label: str | None) -> Losses:
+        first, *second = (self.losses_of(place, mistake, label) for place in range(len(self._models)))
+        return Losses(first.is_counted, second[0].values - first.values) if second else first
+
+    def losses_of(self, model: int, mistake: Mistake, label: str | None) -> Losses:
+        part = f"pred {model}"
+        if self._marking is None:
+            units = read_losses(self.table, self._models[part], is_merit=self._roles.kind == "correct").up
+            return Losses(self.is_labelled, units / LOSS_UNITS)
+        truth = self.words["truth"].fill_null(next(iter(self._marking.labels.classes)))
+        is_counted, loss = self._marking.marks(truth, self.words[part], mistake, label)
+        unit, largest = self._marking.scale(mistake)
+        return Losses(
+            is_counted.to_numpy() & self.is_labelled, loss.cast(pl.Float64).to_numpy() / float(unit * largest)
+        )
+
+
+def with_frame(table: Table, frame: pl.DataFrame) -> Stream:
+    return Stream.of_table(replace(table, frame=frame, originals=None))
