@@ -81,6 +81,12 @@ def test_a_gross_move_exits_with_3_after_writing(predict, tmp_path, move, n_rows
     assert pl.read_csv(tmp_path / "out.csv")["prediction"].null_count() == 0
 
 
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_a_gross_move_in_five_rows_among_many(predict, factor):
+    scale = pl.when(pl.int_range(pl.len()) < 5).then(factor).otherwise(1)
+    assert predict(NEW.drop_nulls().with_columns(pl.col("income") * scale)).code == 3
+
+
 HARMLESS = {
     "one row": NEW.head(1),
     "mild drift": NEW.with_columns(pl.col("age") + 10),

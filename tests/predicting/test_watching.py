@@ -33,7 +33,7 @@ MOVES = {
     ),
     "older people": (NEW.with_columns(pl.col("age") + 10), 'Column "age" has moved'),
     "a long tail": (
-        NEW.with_columns(age=pl.when(pl.int_range(1000) % 20 == 0).then(999).otherwise("age")),
+        NEW.with_columns(age=pl.when(pl.int_range(1000) % 20 == 0).then(150).otherwise("age")),
         '"age" has',
     ),
     "more blanks": (NEW.with_columns(income=pl.when(pl.int_range(1000) % 4 > 0).then("income")), '"income" is missing'),

@@ -13,6 +13,7 @@ from errbound.tables.schema import Column
 Count = Annotated[int, Meta(ge=0)]
 
 _PERCENTILES = np.array([1, *range(5, 100, 5), 99])
+_WIDEST = 1e100
 
 
 class ColumnProfile(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -35,6 +36,7 @@ class ColumnProfile(Struct, frozen=True, kw_only=True, omit_defaults=True, forbi
             above = np.append(above, np.searchsorted(ordered, ordered[above[-1] - 1]))
             places = np.unique(above[(above > 0) & (above < len(ordered))]).tolist()
             edges = tuple(shortest_between(ordered[place - 1], ordered[place]) for place in places)
+            edges = _with_ends(edges, rows.finite(name)) if rows.columns[name].kind != "date" else edges
         counts = cls(n_missing=n_missing, edges=edges).count(rows, name)
         return cls(n_missing=n_missing, n_counted=rows.n_rows, edges=edges, counts=tuple(counts.tolist()))
 
@@ -51,3 +53,12 @@ class ColumnProfile(Struct, frozen=True, kw_only=True, omit_defaults=True, forbi
         n_counts = 1 + len(column.categories if column.kind == "category" else self.edges)
         is_rising = list(self.edges) == sorted(set(self.edges))
         return is_rising and len(self.counts) in (0, n_counts) and sum(self.counts) <= self.n_counted < 2**53
+
+
+def _with_ends(edges: tuple[float, ...], values: NDArray[np.float64]) -> tuple[float, ...]:
+    """With a round number well outside the values at each end, which shows where no row lay and tells none's own."""
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+    if not 0 < (width := high - low) < _WIDEST:
+        return edges
+    below = shortest_between(low / 2, low * 0.9) if low > 0 else shortest_between(low - width / 4, low - width / 8)
+    return tuple(sorted({below, *edges, shortest_between(high + width / 8, high + width / 4)}))
