@@ -15,17 +15,18 @@ class Reader:
         stand_ins = ", ".join(re.findall(r"^\(Take a missing (.*)\.\)$", text, re.MULTILINE))
         self.stand_ins = dict(re.findall(r"(\w+) as ([^,]+)", stand_ins))
         orders = re.findall(
-            r"^\(From lowest to highest, (\w+) is (.*)\. Take any other as missing\.\)$", text, re.MULTILINE
+            r"^\(From lowest to highest, (\w+) is (.*)\. Any other gets no label\.\)$", text, re.MULTILINE
         )
         self.orders = {column: levels.split(", ") for column, levels in orders}
 
     def label(self, row):
+        if any(row[column] not in (None, *levels) for column, levels in self.orders.items()):
+            return None
         return self.add_up(row) if self.lines[0].startswith("Predict") else self.follow_rules(row)
 
     def passes(self, test, row):
         column, rest = test.removeprefix("(").split(" ", 1)
-        is_missing = row[column] is None or row[column] not in self.orders.get(column, [row[column]])
-        cell = self.stand_ins.get(column) if is_missing else row[column]
+        cell = self.stand_ins.get(column) if row[column] is None else row[column]
         if rest in ("is missing", "is not missing"):
             return (cell is None) == (rest == "is missing")
         if cell is None:

@@ -22,8 +22,8 @@ def loans(n_rows=400, seed=0, labels=("no", "yes"), noise=0.05):
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def fitted(frame, target="repaid", group=None, by=None, **options):
-    return fit_table(Table(frame), FitRoles(target, group, by=by), make_request(**options))
+def fitted(frame, target="repaid", group=None, by=None, used=(), **options):
+    return fit_table(Table(frame), FitRoles(target, group, by=by, used=tuple(used)), make_request(**options))
 
 
 FAMILIES_AND_PRIORS = [

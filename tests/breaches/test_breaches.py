@@ -1,6 +1,5 @@
 """Each broken assumption that the rows show is named, and rows that break none raise no alarm."""
 
-import html
 import warnings
 
 import numpy as np
@@ -8,9 +7,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from samples import loans
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -52,6 +52,12 @@ def tripled_class(generator):
     return X[rows], y[rows]
 
 
+def nearly_doubled_class(generator):
+    X, y = generator.normal(size=(3000, 2)), generator.random(3000) < 0.1
+    rows = generator.permutation(np.r_[np.arange(3000), np.flatnonzero(y)[:200]])
+    return X[rows], y[rows]
+
+
 def numbered_copies(generator):
     X, y = oversampled(generator.normal(size=(500, 2)), generator)
     return np.column_stack([X, generator.permutation(len(y))]), y
@@ -68,16 +74,22 @@ def with_ids(ids):
 VOID = {
     "copies with a random ID": (with_ids(lambda numbers: numbers), "copied"),
     "copies with a text ID": (with_ids(lambda numbers: [f"R{each}" for each in numbers]), "copied"),
-    "an ID with gaps": (lambda rng: (np.sort(rng.choice(5000, (600, 1), False), 0), np.arange(600) > 250), '"x0"'),
     "whole numbers oversampled": (lambda rng: oversampled(rng.integers(18, 180, size=(1000, 4)), rng), "copied"),
     "two columns oversampled": (lambda rng: oversampled(rng.integers(100, size=(1000, 2)), rng), "copied"),
     "categories oversampled": (lambda rng: oversampled(rng.choice([*"abcde"], size=(1000, 9)), rng), "copied"),
     "a table twice": (lambda rng: (np.tile(rng.integers(99, size=(300, 5)), (2, 1)), np.arange(600) % 2), "copied"),
     "a rare class three times": (tripled_class, "copied"),
     "copies with a number each": (numbered_copies, "copied"),
+    "a rare class nearly twice": (nearly_doubled_class, "copied"),
+}
+PATIENTS = {
     "patients by name": (lambda rng: patients(rng, [f"P{each}" for each in range(100)]), '"patient"'),
     "patients by number": (lambda rng: patients(rng, range(60), noise=0.03), '"patient"'),
+    "patients whose labels are noisy": (lambda rng: patients(rng, range(60), noise=0.3), '"patient"'),
     "many patients, twice each": (lambda rng: patients(rng, [f"P{each}" for each in range(900)], 2), '"patient"'),
+}
+NUMBERED = {
+    "an ID with gaps": (lambda rng: (np.sort(rng.choice(5000, (600, 1), False), 0), np.arange(600) > 250), '"x0"'),
     "a row number in a frame": (lambda rng: (pl.DataFrame({"id": range(400)}), np.arange(400) > 150), '"id"'),
     "a row number in tens": (lambda rng: (np.arange(0, 4000, 10)[:, None], np.arange(400) > 150), '"x0"'),
 }
@@ -90,8 +102,16 @@ def test_fit_says_what_voids_its_guarantee(case):
     certificate, text = fit(*make(np.random.default_rng(0)))
     assert cause in " ".join(certificate.void_if)
     assert cause in text
-    assert "--group" in text or "--ignore" in text
-    assert "VOID if" in certificate._repr_html_()
+    assert "--assume independent" in text
+    assert (certificate.verdict, certificate.error_upper, certificate.claims) == ("void", None, ())
+    assert "VOID" in certificate._repr_html_()
+
+
+@pytest.mark.parametrize("case", PATIENTS | NUMBERED)
+def test_fit_asks_about_sources_and_about_a_table_of_row_numbers_alone(case):
+    make, column = (PATIENTS | NUMBERED)[case]
+    with pytest.raises(InputError, match=f"--use {column}"):
+        fit(*make(np.random.default_rng(0)))
 
 
 @pytest.mark.parametrize("case", ["whole numbers oversampled", "patients by number", "a row number in tens"])
@@ -107,33 +127,38 @@ def test_fit_says_what_voids_its_guarantee(case):
     ids=["training_bound", "SRMSearch", "textbook", "check", "compare"],
 )
 def test_so_does_everything_else_that_sees_the_columns(certify, case):
-    make, cause = VOID[case]
-    assert cause in " ".join(certify(*make(np.random.default_rng(0))).void_if)
+    make, cause = (VOID | PATIENTS | NUMBERED)[case]
+    result = certify(*make(np.random.default_rng(0)))
+    assert cause in " ".join(result.void_if)
+    assert (result.verdict, getattr(result, "error_upper", None), bool(result)) == ("void", None, False)
+
+
+def test_a_declared_fact_lifts_that_and_is_carried():
+    X, y = VOID["whole numbers oversampled"][0](np.random.default_rng(0))
+    search = SRMSearch(StumpClassifier(), {"two_sided": [True, False]})
+    assert np.isnan(search.fit(X, y).results_["error_upper"]).all()
+    assert search.best_estimator_.certificate_.error_upper is None
+    for certificate in (
+        search.fit(X, y, assume="independent").certificate_,
+        StumpClassifier().fit(X, y, assume="independent").certificate_,
+        training_bound(DecisionTreeClassifier(max_depth=2).fit(X, y), X, y, assume="independent"),
+        CertifiedClassifier("tree", assume="independent").fit(X, y).certificate_,
+    ):
+        assert 0 < certificate.error_upper < 1
+        assert "--assume independent" in " ".join(certificate.assumes)
 
 
 def test_groups_are_the_remedy_unless_they_are_too_fine():
     X, y = patients(np.random.default_rng(0), [f"P{each}" for each in range(100)])
     assert fit(X, y, groups=X["patient"])[0].void_if == ()
-    assert fit(X, y, groups=X["patient"] + (X["x"] > 0).astype(str) + X.index.map(lambda at: str(at % 2)))[0].void_if
+    assert fit(X, y, groups="patient")[0].void_if == ()
+    with pytest.raises(InputError, match='--group "patient"'):
+        fit(X, y, groups=X["patient"] + (X["x"] > 0).astype(str) + X.index.map(lambda at: str(at % 2)))
 
 
-def test_a_row_number_that_the_model_leaves_alone_voids_nothing():
-    frame = loans(noise=0).with_row_index("id")
-    certificate, text = said(
-        lambda: CertifiedClassifier("tree", max_size=2).fit(frame[:, :-1], frame["repaid"]).certificate_
-    )
-    assert (certificate.void_if, '"id" seems to number the rows' in text) == ((), True)
-
-
-def test_a_void_guarantee_says_so_on_its_own_line_everywhere(run, tmp_path):
-    X, y = patients(np.random.default_rng(0), [f"P{each}" for each in range(100)])
-    X.assign(y=y).to_csv(table := tmp_path / "visits.csv", index=False)
-    model, page = tmp_path / "model.json", tmp_path / "page.html"
-    outcome = run("fit", table, "--target", "y", "--models", "tree", "--out", model, "--report", page)
-    cause = 'VOID if rows with the same "patient" come from one source'
-    assert f"Guarantee  {cause}" in outcome.out
-    assert cause in html.unescape(page.read_text().partition('class="claim not_shown"')[2].partition("</p>")[0])
-    assert cause in run("verify", model).out.splitlines()[0]
+def test_a_row_number_that_says_nothing_of_the_label_voids_nothing():
+    X, y = np.column_stack([np.arange(400), np.random.default_rng(0).random(400)]), loans()["repaid"].to_numpy()
+    assert training_bound(DecisionTreeClassifier(max_depth=2).fit(X, y), X, y).void_if == ()
 
 
 def leaky_tables(tmp_path, columns, n_copied):
@@ -159,9 +184,8 @@ def test_a_leak_from_the_training_rows_voids_a_pass_and_natural_repeats_do_not(
 ):
     line = leaky_tables(tmp_path, columns(np.random.default_rng(0)), n_copied)
     outcome = run(*line, "--max-error", "5%")
-    headline, guarantee = outcome.out.splitlines()[:2]
-    assert ("VOID" in headline, "VOID" in guarantee) == (is_void, is_void)
-    assert "also occur among the training rows" in outcome.err
+    assert (outcome.code, outcome.out.startswith("VOID")) == ((3, True) if is_void else (0, False))
+    assert "among the training rows" in " ".join((outcome.out + outcome.err).split())
 
 
 @pytest.mark.slow
@@ -186,21 +210,38 @@ def test_drift_is_seen_across_the_batches_of_a_large_table(tmp_path, monkeypatch
     assert "50% of them" in check(tmp_path / "results.parquet", truth="y", pred="pred").warnings[-1]
 
 
+def with_hindsight(hindsight):
+    generator = np.random.default_rng(0)
+    y = generator.random(1000) < 0.3
+    return pd.DataFrame({"late": hindsight(y, generator), "x": generator.normal(size=1000)}), y
+
+
 @pytest.mark.parametrize(
     "hindsight",
     [
         lambda y, rng: np.where(y, rng.choice([*"abcdefgh"], len(y)), None),
         lambda y, rng: np.where(y, rng.random(len(y)), np.nan),
+    ],
+    ids=["a cause", "an amount or none"],
+)
+def test_a_column_that_is_filled_in_for_one_class_is_asked_about(hindsight):
+    X, y = with_hindsight(hindsight)
+    with pytest.raises(InputError, match='--ignore "late"'):
+        fit(X, y)
+    assert CertifiedClassifier("tree", use="late").fit(X, y).certificate_.n_errors == 0
+
+
+@pytest.mark.parametrize(
+    "hindsight",
+    [
         lambda y, rng: np.where(y, rng.lognormal(size=len(y)), 0),
         lambda y, rng: np.where(y ^ (rng.random(len(y)) < 0.01), "closed", "open"),
     ],
-    ids=["a cause", "an amount or none", "an amount or zero", "a status"],
+    ids=["an amount or zero", "a status"],
 )
-def test_a_column_that_gives_the_label_away_is_questioned(hindsight):
-    generator = np.random.default_rng(0)
-    y = generator.random(1000) < 0.3
-    certificate, text = fit(pd.DataFrame({"late": hindsight(y, generator), "x": generator.normal(size=1000)}), y)
-    assert ('"late" alone all but gives the label. Is it known' in text, certificate.void_if) == (True, ())
+def test_any_other_column_that_gives_the_label_away_is_named(hindsight):
+    certificate, text = fit(*with_hindsight(hindsight))
+    assert ('"late" alone all but gives the label' in text, certificate.void_if) == (True, ())
 
 
 @pytest.mark.slow
@@ -243,10 +284,31 @@ Y = X[:, 0] + np.random.default_rng(1).normal(size=400) > 0
         (SRMSearch(DecisionTreeClassifier(), {"max_depth": [1]}), "inside SRMSearch"),
     ],
 )
-def test_a_step_that_is_fitted_in_front_is_named(last, remedy):
-    text = said(lambda: make_pipeline(StandardScaler(), PCA(2), last).fit(X, Y))[1]
+def test_a_step_that_is_fitted_in_front_voids(last, remedy):
+    def causes(*steps):
+        fitted = make_pipeline(*steps, last).fit(X, Y)
+        while not hasattr(fitted, "certificate_"):
+            fitted = getattr(fitted, "best_estimator_", None) or fitted[-1]
+        assert (fitted.certificate_.error_upper is None) == bool(fitted.certificate_.void_if)
+        return " ".join(fitted.certificate_.void_if)
+
+    text = causes(StandardScaler(), PCA(2))
     assert ('"StandardScaler", "PCA" was fitted' in text, remedy in text) == (True, True)
-    assert "Pipeline" not in said(lambda: make_pipeline(FunctionTransformer(np.abs), "passthrough", last).fit(X, Y))[1]
+    assert "Pipeline" not in causes(
+        FunctionTransformer(np.abs), "passthrough", make_column_transformer(("passthrough", [0]))
+    )
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        GridSearchCV(CertifiedClassifier("tree"), {"random_state": [0, 1]}, cv=2),
+        RandomizedSearchCV(StumpClassifier(), {"two_sided": [True, False]}, n_iter=2, cv=2),
+    ],
+)
+def test_so_does_a_search_around_it_and_the_model_still_predicts(search):
+    assert "SearchCV chooses" in search.fit(X, Y).best_estimator_.certificate_.void_if[0]
+    assert search.score(X, Y) > 0.6
 
 
 def test_steps_inside_are_covered_and_steps_before_are_assumed_away():
@@ -269,7 +331,14 @@ def test_steps_inside_are_covered_and_steps_before_are_assumed_away():
 )
 def test_a_model_is_not_signed_off_on_its_own_rows(estimator):
     model, order = estimator.fit(X[:300], Y[:300]), np.random.default_rng(0).permutation(300)
-    for rows in (np.arange(300), order, np.r_[order, 300:400], np.r_[300:400, order]):
+    for rows in (
+        np.arange(300),
+        order,
+        np.r_[order, 300:400],
+        np.r_[300:400, order],
+        order[1:],
+        np.r_[order[:100], 300:400],
+    ):
         with pytest.raises(InputError, match="was fitted on"):
             check(X[rows], truth=Y[rows], pred=model)
     with pytest.raises(InputError, match="was fitted on"):

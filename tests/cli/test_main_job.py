@@ -146,7 +146,7 @@ def resealed(**changes):
         (lambda content: b"\x80\x04pickle", "damaged"),
         (lambda content: b"[]", "damaged"),
         (lambda content: b"[" * 100_000, "damaged"),
-        (resealed(format=3), "Upgrade errbound"),
+        (resealed(format=4), "Upgrade errbound"),
         (resealed(model={"family": "tree", "root": 7}), "label"),
         (resealed(model={"family": "tree", "root": {"test": {"column": "age", "op": "<="}, "yes": 0, "no": 1}}), "age"),
         (resealed(surprise=1), "surprise"),

@@ -135,7 +135,7 @@ class Spy(ClassifierMixin, BaseEstimator):
 
 def test_an_estimator_learns_from_the_proposal_rows_alone():
     X, y = pd.DataFrame({"row": np.arange(410)}), [None] * 10 + ["a", "b"] * 200
-    record = CertifiedClassifier([Spy(), "tree"], random_state=3).fit(X, y)._record
+    record = CertifiedClassifier([Spy(), "tree"], random_state=3, use="row").fit(X, y)._record
     assert Spy.seen == set(10 + leading_positions(record.split.ordering_seed, 400, record.split.n_proposal))
 
 

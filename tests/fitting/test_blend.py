@@ -73,9 +73,10 @@ def test_without_a_kernel_machine_it_is_exported_to_python(options):
     )
 
 
-def test_named_alone_it_brings_its_members_but_none_that_a_direction_forbids():
-    assert fitted(mixed(60), models="blend").settings.families == ("linear", "boosting", "forest", "kernel", "blend")
-    assert "kernel" not in fitted(mixed(60), models="blend", increasing="column_2").settings.families
+def test_named_alone_it_brings_its_members_but_for_the_one_that_stores_rows():
+    assert fitted(mixed(60), models="blend").settings.families == ("linear", "boosting", "forest", "blend")
+    assert "kernel" not in fitted(mixed(60), models="any").settings.families
+    assert "kernel" in fitted(mixed(60), models="any,kernel").settings.families
     assert "blend" not in {each.family for each in fitted(mixed(400), models="linear,boosting").candidates}
 
 

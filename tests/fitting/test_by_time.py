@@ -105,6 +105,16 @@ def test_drift_is_sought_in_the_judged_period_alone():
     assert "along the rows of the judged period" in drift(date(2024, 10, 1))[0]
 
 
+@pytest.mark.parametrize("options", [{}, {"max_error": 0.3}, {"require": "recall>=0.7", "positive": "yes"}], ids=str)
+def test_a_model_that_has_broken_by_the_end_of_the_period_is_void(options):
+    rows = dated(3000)
+    broken = rows.with_columns(repaid=pl.when(pl.col("day") >= date(2024, 10, 19)).then(FLIPPED).otherwise("repaid"))
+    (cause,) = by_time(broken, models="tree", **options).certificate.void_if
+    assert 'The latest rows by "day" refute' in cause
+    assert by_time(rows, models="tree", **options).certificate.void_if == ()
+    assert by_time(broken, models="tree", assume="unordered", **options).certificate.claims
+
+
 def test_rows_of_one_time_and_of_one_group_stay_on_one_side():
     rows = loans(1000).with_columns(day=pl.Series([2021] * 500 + [2022] * 280 + [2023] * 220))
     assert by_time(rows, models="tree").certificate.n_judged == 220

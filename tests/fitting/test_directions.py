@@ -194,12 +194,12 @@ def test_a_level_that_the_order_lacks_is_refused_whichever_rows_have_it():
 
 
 @pytest.mark.parametrize("lowest", [1, 4])
-def test_in_new_rows_such_a_level_takes_a_typical_path(lowest):
+def test_in_new_rows_such_a_level_gets_no_label(lowest):
     grade = graded()[0]
     model = CertifiedClassifier("tree", order={"grade": GRADES})
     model.fit(pl.DataFrame({"grade": grade}), np.isin(grade, GRADES[lowest:]))
     with pytest.warns(GuaranteeWarning, match="stray"):
-        assert model.predict(pl.DataFrame({"grade": ["stray", "good"]})).tolist() == [lowest == 1] * 2
+        assert model.predict(pl.DataFrame({"grade": ["stray", "good"]})).tolist() == [None, lowest == 1]
 
 
 def test_a_set_is_no_order_but_levels_may_differ_only_in_case():

@@ -86,17 +86,17 @@ def test_unequal_groups_are_weighted_equally_and_the_pooled_error_is_shown():
 
 
 def copy_warnings(frame):
-    return [warning for warning in fitted(frame, "y", models="tree").warnings if "repeat another row" in warning]
+    return fitted(frame, "y", models="tree").certificate.void_if
 
 
-def test_oversampled_rows_are_warned_of_and_natural_repeats_are_not():
+def test_oversampled_rows_are_void_and_natural_repeats_are_not():
     generator = np.random.default_rng(0)
     noise = pl.DataFrame({"a": generator.random(200), "b": generator.random(200), "y": generator.integers(2, size=200)})
     assert "800 of 1,000 rows" in copy_warnings(pl.concat([noise] * 5))[0]
     coarse = pl.DataFrame({name: generator.integers(12, size=1000) / 2 for name in "ab"}).with_columns(
         y=pl.col("a") > 2
     )
-    assert copy_warnings(coarse) == copy_warnings(coarse.drop("b")) == []
+    assert copy_warnings(coarse) == copy_warnings(coarse.drop("b")) == ()
 
 
 @pytest.mark.parametrize("holdout", [True, False])
@@ -115,7 +115,7 @@ def test_oversampled_rows_are_warned_of_and_natural_repeats_are_not():
     ],
 )
 def test_odd_columns_give_a_model(cells, holdout):
-    record = fitted(pl.DataFrame({"x": cells, "y": [-1, 1] * 30}), "y", holdout=holdout)
+    record = fitted(pl.DataFrame({"x": cells, "y": [-1, 1] * 30}), "y", used=["x"], holdout=holdout)
     assert set(record.schema.labels) == {"-1", "1"}
     assert record.certificate.n_errors / record.certificate.n_judged < record.certificate.error_upper <= 1
 

@@ -151,3 +151,32 @@ def test_replacing_the_judging_rows_leaves_the_paths_and_weights_unchanged(
     assert (first.split, first.schema, first.prior) == (second.split, second.schema, second.prior)
     assert priors[0].weighted == priors[1].weighted
     assert all(each.plan.ruler is not None and sum(each.plan.weights) <= 1 for each in priors[0].weighted)
+
+
+def three_classes(generator, n_rows):
+    """Each class is a unit normal about its own point on a line, so that the middle one needs two cuts."""
+    y = generator.choice(3, n_rows, p=[0.5, 0.3, 0.2])
+    return pl.DataFrame({"x": generator.normal(size=n_rows) + 1.5 * y, "z": generator.normal(size=n_rows)}), y
+
+
+def false_recalls(require, n_trials, **options):
+    """Yields for each trial whether a claimed recall was false, on a population that is sampled with replacement."""
+    generator = np.random.default_rng(4)
+    everyone, y = three_classes(generator, 100_000)
+    for _ in range(n_trials):
+        rows = generator.integers(len(y), size=400)
+        model = CertifiedClassifier(require=require, **{"delta": DELTA, **options}).fit(everyone[rows], y[rows])
+        predicted = model.predict(everyone)
+        passed = model.certificate_.claims if model.certificate_ else ()
+        yield any((predicted[y == int(each.label)] == int(each.label)).mean() < each.bound for each in passed)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("require", ["recall[1]>=0.8", "recall[2]>=0.9", "recall>=0.5"])
+def test_recall_among_three_classes_holds(require):
+    assert sum(false_recalls(require, N_TRIALS, models="linear", max_size=4)) <= MOST_FAILURES
+
+
+@pytest.mark.slow
+def test_recall_among_three_classes_is_caught_if_too_much_delta_is_spent():
+    assert sum(false_recalls("recall[1]>=0.8", N_TRIALS, models="linear", max_size=4, delta=0.95)) > MOST_FAILURES

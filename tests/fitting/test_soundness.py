@@ -75,7 +75,9 @@ def count_failures(make_population, order="as drawn", **options):
         if not failures <= MOST_FAILURES < failures + N_TRIALS - n_done:
             break  # The remaining trials cannot change the outcome.
         sample = ORDERS[order](population.frame[generator.integers(POPULATION, size=N_ROWS)])
-        record = fitted(sample, "y", **{"delta": DELTA, "max_size": 6, "max_literals": 2, **options})
+        # The gates in front would hide a fault in the mathematics, so each is opened.
+        used = sample.drop("y").columns
+        record = fitted(sample, "y", used=used, **{"delta": DELTA, "max_size": 6, "max_literals": 2, **options})
         wrong = record.model.predict(record.parse(population)) != parse_labels(population, record.schema)
         failures += wrong.mean() > record.certificate.error_upper
     return failures
@@ -105,6 +107,7 @@ def test_a_bound_with_no_slack_holds_in_any_order(order):
 @pytest.mark.parametrize("order", ["sorted by label", "in blocks"])
 def test_a_split_by_position_alone_is_caught(order, monkeypatch):
     """Which seeds are unlucky is fixed in advance, so a user who keeps to one of them is wrong most of the time."""
+    monkeypatch.setattr(fitting, "sound_seed", lambda index, features, seed: seed)
     monkeypatch.setattr(fitting, "derive_seed", lambda seed, sums: seed)
     failures = (count_failures(one_best_rule, order, models="tree", max_size=1, seed=seed) for seed in range(20))
     assert any(count > MOST_FAILURES for count in failures)
@@ -137,6 +140,8 @@ def test_a_list_built_from_all_rows_is_caught(population, monkeypatch):
 @pytest.mark.parametrize("population", [wide_noise, many_categories])
 def test_a_code_that_undercharges_is_caught(population, monkeypatch):
     monkeypatch.setattr(Code, "length", lambda self, model: 1)
+    # So few proposal rows would otherwise leave no category to learn by heart.
+    monkeypatch.setattr("errbound.tables.schema.FEWEST_IN_CATEGORY", 1)
     assert count_failures(population, holdout=False) > MOST_FAILURES
 
 
@@ -150,6 +155,7 @@ def patients(generator, n_groups):
 def count_group_failures(group, holdout):
     generator = np.random.default_rng(8)
     options = {"delta": DELTA, "holdout": holdout, "models": "tree", "max_size": 8}
+    options |= {} if group else {"assume": "independent", "used": ["patient"]}
     bounds = [fitted(patients(generator, 30), "y", group, **options).certificate.error_upper for _ in range(N_TRIALS)]
     return sum(bound < 0.5 for bound in bounds)
 

@@ -64,7 +64,7 @@ def test_a_reader_gets_the_same_labels_under_a_request(family, labels, request_)
 
 
 def with_model(model):
-    return replace(fitted(loans(60), models="tree", max_size=0), model=model, typical=Typical(), positive="yes")
+    return replace(fitted(loans(200), models="tree", max_size=0), model=model, typical=Typical(), positive="yes")
 
 
 def test_overlapping_tests_become_bands_and_each_category_is_named_once():
@@ -178,6 +178,6 @@ def test_words_that_could_be_misread_are_quoted():
 @pytest.mark.parametrize("family", ["tree", "scorecard"])
 def test_the_small_print_says_that_times_are_in_utc(family):
     frame = pl.DataFrame({"at": [f"2020-01-01T{hour:02}:00:00-05:00" for hour in range(14)] * 10})
-    text = fitted(frame.with_columns(y=pl.col("at") > "2020-01-01T07"), "y", models=family).model_text
+    text = fitted(frame.with_columns(y=pl.col("at") > "2020-01-01T07"), "y", used=["at"], models=family).model_text
     assert "2020-01-01 11:" in text
     assert "in UTC" in text

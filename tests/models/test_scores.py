@@ -51,7 +51,7 @@ def test_a_tree_of_format_1_says_why_it_has_none():
         record.model.scores(None, 2)
 
 
-def test_a_decision_is_saved_applied_everywhere_and_not_verified_on_the_old_counts(run, tmp_path):
+def test_a_decision_is_saved_and_applied_but_not_opened_on_the_old_counts(run, tmp_path):
     frame, path = loans(noise=0.4), tmp_path / "model.json"
     record = replace(fitted(frame, models="linear"), decision=Cut(1, 1.0, Band(-1.0, "review")))
     save_record(record, path)
@@ -59,8 +59,11 @@ def test_a_decision_is_saved_applied_everywhere_and_not_verified_on_the_old_coun
     totals = record.model.scores(record.parse(Table(frame)), 2)[:, 1].round(9)
     expected = np.select([totals >= 1, totals >= -1], ["yes", "review"], "no").tolist()
     assert set(expected) == {"yes", "review", "no"}
-    assert run("predict", path, tmp_path / "loans.csv", "--json").json["predictions"] == expected
-    assert errbound.load(path).predict(frame).tolist() == expected
+    saved = load_record(path)
+    assert [saved.labels[code] for code in saved.label(saved.parse(Table(frame)))] == expected
+    assert run("predict", path, tmp_path / "loans.csv").code == 2
+    with pytest.raises(InputError, match="does not hold up"):
+        errbound.load(path)
     assert not errbound.verify(path, frame)
 
 

@@ -82,6 +82,8 @@ def test_saved_text_cannot_drive_the_terminal(run, fit, tmp_path):
 
     fit()
     outcome = run("show", edited(tmp_path / "m.json", change))
+    assert (outcome.code, "\x1b" in outcome.out + outcome.err) == (3, False)
+    outcome = run("show", edited(tmp_path / "m.json", lambda saved: saved["certificate"].update(void_if=[])))
     assert (outcome.code, "\x1b" in outcome.out + outcome.err) == (0, False)
 
 

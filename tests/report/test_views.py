@@ -54,26 +54,26 @@ def test_every_result_has_a_row_but_the_model_whose_repr_is_its_text():
 
 
 @pytest.mark.parametrize("name", RESULTS)
-def test_the_terminal_and_the_page_say_the_same_and_neither_hides_a_void(name, monkeypatch):
-    result = RESULTS[name]()
-    assert "VOID" not in as_text(view_of(result)) + as_html(result).partition("<figure>")[0]
-
-    view = replace(view_of(result), void_if=("<rows> were copied",))
-    monkeypatch.setattr("errbound.report.pages.view_of", lambda _: view)
-    text, page = " ".join(as_text(view, explain=True).split()), as_html(result)
-    assert "<rows>" not in page
-    page = html.unescape(page)
+def test_the_terminal_and_the_page_say_the_same(name):
+    view = view_of(result := RESULTS[name]())
+    text, page = " ".join(as_text(view, explain=True).split()), html.unescape(as_html(result))
+    assert "VOID" not in text + page.partition("<figure>")[0]
     lines = [*view.guarantee, *view.facts, *view.advice, *(line for each in view.explanation for line in each)]
     cells = [cell for table in view.tables for row in table.rows for cell in row]
     for words in (*(words for _, words in lines), *view.assumptions, *cells):
         assert words in text
         assert words in page
 
-    void = "VOID if <rows> were copied, as the data suggests."
-    assert f"Guarantee {void} Otherwise:" in text
-    assert f"<dt>Guarantee</dt><dd>{void} Otherwise:" in page
-    assert f'<p class="claim not_shown">{view.headline or view.summary} But that is {void}</p>' in page
-    assert text.startswith(f"{view.headline} But that is {void}") == bool(view.headline)
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_neither_gives_a_figure_for_a_void_result(name):
+    result, causes = RESULTS[name](), ("<rows> were copied",)
+    no_bound = {"difference_lower": None} if name == "compare" else {}
+    result = result.voided(causes) if name == "fit" else replace(result, verdict="void", void_if=causes, **no_bound)
+    text, page = as_text(view_of(result), explain=True), as_html(result)
+    assert text.startswith("VOID: no guarantee can be given.\nBecause    <rows> were copied")
+    assert ("&lt;rows&gt; were copied" in page, "<rows>" in page) == (True, False)
+    assert "confidence" not in text + page
 
 
 def test_an_unpickled_result_shows_itself_and_loads_nothing_heavy():

@@ -232,7 +232,7 @@ def test_format_1_cannot_hold_what_only_format_2_can(tmp_path):
         (lambda frame: frame.with_columns(height=np.random.default_rng(0).random(600)).sort("height"), "height"),
     ],
 )
-def test_a_split_by_position_verifies_and_warns_of_a_sorted_table(arrange, column, run, tmp_path, monkeypatch):
+def test_a_split_by_position_verifies_but_is_void_on_a_sorted_table(arrange, column, run, tmp_path, monkeypatch):
     frame = arrange(loans(600))
     monkeypatch.setattr(fitting, "derive_seed", lambda seed, sums: seed)
     record = fitted(frame, models="tree")
@@ -240,8 +240,8 @@ def test_a_split_by_position_verifies_and_warns_of_a_sorted_table(arrange, colum
     save_record(amend(record, split=split, profile={}), tmp_path / "model.json")
     frame.write_csv(tmp_path / "table.csv")
     outcome = run("verify", tmp_path / "model.json", tmp_path / "table.csv")
-    assert (outcome.code, "VOID if the rows were sorted" in outcome.out) == (0, column is not None)
-    assert f'looks sorted, or in blocks, by column "{column}"' in outcome.err if column else not outcome.err
+    assert (outcome.code, outcome.out.partition(":")[0]) == ((3, "VOID") if column else (0, "VERIFIED"))
+    assert (f'looks sorted, or in blocks, by column "{column}"' in outcome.out) == bool(column)
 
 
 @pytest.mark.parametrize(

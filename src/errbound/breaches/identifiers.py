@@ -1,13 +1,17 @@
 """Columns that say which row this is, or whose, or when: IDs and calendar dates. Future rows have new ones."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
 from errbound.arrays import Numbers
+from errbound.tables.rows import Rows
+from errbound.tables.sample import Sample
 from errbound.tables.schema import Identifier
 from errbound.tables.words import as_words
+from errbound.text import quoted
 
 _ID_WORDS = frozenset({"id", "ids", "uid", "uuid", "guid", "pk", "key", "mrn", "ssn", "iban", "email", "username"})
 # These name an ID alone, or before a word for a number, as in "patient no" and "order number".
@@ -47,6 +51,27 @@ def is_id_name(name: str) -> bool:
     return (
         words[0] == "id" or words[-1] in _ID_WORDS or (words[-1] in _NUMBER_WORDS and words[-2] in _SUBJECTS | _RECORDS)
     )
+
+
+def identifiers_in(sample: Sample, rows: Rows, n_table_rows: int) -> dict[str, Identifier]:
+    """Find the IDs and the dates among the parsed columns of a sample. No other row of the table has a say."""
+    order, kinds = np.argsort(sample.places), dict[str, Identifier | None]()
+    for name, column in rows.columns.items():
+        if column.kind == "date":
+            kinds[name] = "date"
+        elif column.kind != "duration" and not column.is_flag:
+            numbers = rows.values[name][order] if column.kind == "number" else None
+            kinds[name] = identifier_kind(sample.table.column(name), numbers, n_table_rows)
+    return {name: kind for name, kind in kinds.items() if kind is not None}
+
+
+def left_out_text(kinds: Mapping[str, Identifier]) -> str:
+    """List columns with what each holds.
+
+    >>> left_out_text({"id": "id", "opened": "date"})
+    '"id" (IDs), "opened" (dates)'
+    """
+    return ", ".join(f"{quoted(name)} ({'IDs' if kind == 'id' else 'dates'})" for name, kind in kinds.items())
 
 
 def identifier_kind(cells: pl.Series, numbers: Numbers | None, n_table_rows: int) -> Identifier | None:
@@ -89,8 +114,9 @@ def _are_id_words(cells: pl.Series) -> bool:
 
 def _are_keys(values: Numbers, n_table_rows: int) -> bool:
     """Whether whole numbers are all different, though so close together that measurements would have tied."""
-    steps = np.diff(np.sort(values))
-    if len(values) < _FEWEST_UNNAMED_IDS or not steps.all() or np.abs(values).max() >= 2**53:
+    if len(values) < _FEWEST_UNNAMED_IDS or np.abs(values).max() >= 2**53:
+        return False
+    if not (steps := np.diff(np.sort(values))).all():
         return False
     steps /= float(np.gcd.reduce(steps.astype(np.int64)))
     if (np.diff(values) > 0).all() and steps.sum() <= 2 * n_table_rows:

@@ -20,8 +20,7 @@ _ADVICE = (
     "cover it: judge on the latest rows alone, as fit --time does. If they were only sorted, no harm is done."
 )
 _ADVICE_BY_TIME = (
-    "The guarantee takes the future to be like that period, and the period is not even like itself. Look at the "
-    "results by period, and check the model often."
+    "The latest rows do not refute the guarantee, but look at the results by period, and check the model often."
 )
 
 

@@ -113,7 +113,7 @@ def find_voiding_breaches(
         places = places[np.sort(leading_positions(0, len(places), most))]
     words = words.gather(places)
     columns = surveyed_columns(sample := table.take(places), table.column_names, {})
-    identifiers = identifiers_among(sample, columns, np.arange(len(places)), table.n_rows)
+    identifiers = identifiers_among(sample, columns, table.column_names, table.n_rows)
     names = words.unique(maintain_order=True).to_list()
     survey = Survey(columns, labels.name, group_numbers(words, "keep"), names, table.n_rows, identifiers)
     draws = None if groups is None else np.unique(groups.gather(places).hash(), return_inverse=True)[1]

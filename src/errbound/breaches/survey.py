@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from errbound.arrays import Codes, Mask, Numbers, Positions
-from errbound.breaches.identifiers import identifier_kind
+from errbound.breaches.identifiers import identifier_kind, identifiers_in
 from errbound.tables.cell_hashes import MISSING_HASH, cell_hashes
 from errbound.tables.numbers import as_numbers
 from errbound.tables.rows import Rows
@@ -79,12 +79,12 @@ def surveyed_columns(table: Table, names: Sequence[str], parsed: Mapping[str, Nu
 
 
 def identifiers_among(
-    table: Table, columns: Mapping[str, NDArray[Any]], order: Positions, n_table_rows: int
+    table: Table, columns: Mapping[str, NDArray[Any]], names: Sequence[str], n_table_rows: int
 ) -> dict[str, Identifier]:
-    """Find the surveyed `columns` that hold IDs, or dates as numbers. `order` puts the rows in the table's order."""
+    """Find the IDs, and the dates written as numbers, among some surveyed `columns` that no schema has typed."""
     kinds = {
-        name: identifier_kind(table.column(name), cells[order] if is_ordered(cells) else None, n_table_rows)
-        for name, cells in columns.items()
+        name: identifier_kind(table.column(name), columns[name] if is_ordered(columns[name]) else None, n_table_rows)
+        for name in names
     }
     return {name: kind for name, kind in kinds.items() if kind is not None}
 
@@ -95,11 +95,9 @@ def survey_sample(
     """A sample, with its parsed `rows` and `labels` and any `others` of its columns, put back in the table's order."""
     parsed = {name: rows.values[name] for name, column in rows.columns.items() if column.kind != "category"}
     columns = surveyed_columns(sample.table, [*rows.columns, *others], parsed)
-    order, kinds = np.argsort(sample.places), {name: column.kind for name, column in rows.columns.items()}
-    untimed = {name: cells for name, cells in columns.items() if kinds.get(name) not in ("date", "duration")}
-    identifiers = identifiers_among(sample.table, untimed, order, n_table_rows)
-    identifiers |= {name: "date" for name, kind in kinds.items() if kind == "date"}
-    return Survey(columns, schema.target.name, labels, schema.labels, n_table_rows, identifiers).take(order)
+    identifiers = identifiers_in(sample, rows, n_table_rows) | identifiers_among(sample.table, columns, others, 0)
+    survey = Survey(columns, schema.target.name, labels, schema.labels, n_table_rows, identifiers)
+    return survey.take(np.argsort(sample.places))
 
 
 def is_ordered(cells: NDArray[Any]) -> bool:

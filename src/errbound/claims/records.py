@@ -1,13 +1,14 @@
 """Guarantees as plain records. `verify` reads these, so nothing here may compute a bound."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, Self
 
+from errbound.claims.verdicts import Fact, TrueIfPassed, declarations
 from errbound.claims.verdicts import Verdict as Verdict
 from errbound.display import Displayed
-from errbound.text import percent, percent_down, percent_up, quoted
+from errbound.text import listed, percent, percent_down, percent_up, quoted
 
 NO_STEP_FITTED = "no earlier step, such as scaling or PCA, was fitted on these rows, with or without their labels"
 NO_OTHER_CLASS = "there are no classes but"
@@ -16,11 +17,12 @@ SEEN_SUBGROUPS = "only the subgroups that occur in these rows are of interest"
 DECIDED_GROUPS = "a group with no decided row is left out of the average"
 LIKE_THE_PERIOD = "the future is like that period"
 LIKE_ITS_AVERAGE = "the future is like that period as a whole"
+ONLY_LABELLED = "only rows that get a label count"
 ROWS_APART = "the estimator's label for a row depends on that row alone, and it holds nothing learned from these rows"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Claim:
+class Claim(TrueIfPassed):
     """A guarantee: the true `metric` is on the good side of `bound`, which is an upper or a lower one by `side`.
 
     `observed` is an estimate, from `n_rows` rows. After a fail, `refuting_bound` is the bound from the other side.
@@ -102,12 +104,12 @@ def commonest_label(classes: Mapping[str, float]) -> Baseline:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Certificate(Displayed):
+class Certificate(TrueIfPassed, Displayed):
     """A bound on a model's true error, with the theorem and the conditions that it rests on.
 
     Parameters
     ----------
-    error_upper : float
+    error_upper : float or None
         The true error is at most this, with probability at least 1 - `delta`, if all of `assumes` holds.
     delta : float
         The chance that the bound fails.
@@ -120,7 +122,9 @@ class Certificate(Displayed):
     assumes : tuple of str
         The conditions, in words.
     void_if : tuple of str
-        Each breach of those conditions that the rows themselves suggest.
+        Each breach of those conditions that can be seen, with its remedy.
+    verdict : str or None
+        "void" if there is any such breach. There is then no bound.
 
     Attributes
     ----------
@@ -134,13 +138,19 @@ class Certificate(Displayed):
     False
     """
 
-    error_upper: float
+    error_upper: float | None
     delta: float
     theorem: str
     n_rows: int
     n_errors: int
     assumes: tuple[str, ...]
     void_if: tuple[str, ...] = ()
+    verdict: Verdict | None = None
+
+    def voided(self, causes: Iterable[str]) -> Self:
+        """Return this certificate with no bound, and void for these causes too. With no cause it stands."""
+        void_if = tuple(dict.fromkeys([*self.void_if, *causes]))
+        return replace(self, verdict="void", error_upper=None, void_if=void_if) if void_if else self
 
     @property
     def is_vacuous(self) -> bool:
@@ -171,8 +181,6 @@ class FitCertificate(Certificate):
     nothing is guaranteed unless it is "pass". Rows that are not decided are no errors.
     """
 
-    error_upper: float | None  # type: ignore[assignment]
-    verdict: Verdict | None = None
     n_judged: int
     log_prior: float
     groups: tuple[GroupTally, ...] | None = None
@@ -185,7 +193,14 @@ def needs_alike_rows(is_binomial: bool, delta: float, n_right: int) -> bool:
 
 
 def fit_assumptions(
-    *, is_grouped: bool, has_unlabelled: bool, has_estimators: bool, is_timed: bool = False, are_alike: bool = True
+    *,
+    is_grouped: bool,
+    has_unlabelled: bool,
+    has_estimators: bool,
+    is_timed: bool,
+    are_alike: bool,
+    used: Sequence[str],
+    facts: Iterable[Fact],
 ) -> tuple[str, ...]:
     """What every certificate of `fit` must say that it assumes."""
     draws = "groups" if is_grouped else "rows"
@@ -196,9 +211,11 @@ def fit_assumptions(
             if is_timed
             else [f"independent {draws} like the future ones"]
         ),
-        *(["only rows that get a label count"] if has_unlabelled else []),
+        *([ONLY_LABELLED] if has_unlabelled else []),
         "no column or option was chosen by looking at these labels",
         NO_STEP_FITTED,
         "this is your one run, not the best of several seeds or options",
         *([ROWS_APART] if has_estimators else []),
+        *([f"future rows are like these in {listed(used, len(used))} too (declared with --use)"] if used else []),
+        *declarations(facts),
     )

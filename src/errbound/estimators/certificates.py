@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from errbound.breaches.copies import OwnRows, array_row_hashes
 from errbound.breaches.search import find_voiding_breaches
+from errbound.breaches.sketch import RowSketch
 from errbound.breaches.survey import void_causes
 from errbound.claims.records import NO_STEP_FITTED, Certificate
+from errbound.claims.verdicts import checked_facts, declarations
 from errbound.errors import GuaranteeWarning
 from errbound.estimators.inputs import column_numbers, in_fitted_order
 from errbound.tables.frames import series_from
@@ -77,21 +79,23 @@ class BoundedClass:
 
 
 def with_cautions(
-    certificate: TrainingCertificate, X: Any, labels: NDArray[Any], more: Iterable[str] = ()
+    certificate: TrainingCertificate, X: Any, labels: NDArray[Any], assume: object, causes: Iterable[str] = ()
 ) -> TrainingCertificate:
-    """The certificate, with what the rows suggest would void it. Call it from the function that the user called.
+    """Void a certificate for what the rows show, and for any other `causes`. Call it from what the user called.
 
-    It warns of each of those, of a bound that promises no more than guessing, and of any `more`.
+    It warns of each cause, and of a bound that promises no more than guessing.
     """
-    cells = series_from(labels).alias("y")
-    breaches = find_voiding_breaches(X, cells)
-    messages = [*more, *(breach.message for breach in breaches)]
+    cells, facts = series_from(labels).alias("y"), checked_facts(assume)
+    causes = [*causes, *void_causes(find_voiding_breaches(X, cells, facts=facts))]
     if marks := sure_marks(word_counts(cells)):
-        messages.append(
-            f"{listed(marks)} in y was taken as a class. If it means no label, the bound is wrong: drop those rows."
+        causes.append(
+            f"{listed(marks)} in y usually means that a row has no label. Drop those rows or, if it is a class, rename "
+            "it."
         )
+    certificate = replace(certificate, assumes=(*certificate.assumes, *declarations(facts))).voided(causes)
+    messages, upper = [f"The verdict is void. {cause}" for cause in causes], certificate.error_upper
     guess_error = 1 - np.unique(labels, return_counts=True)[1].max() / len(labels)
-    if certificate.is_vacuous or certificate.error_upper >= guess_error > 0:
+    if upper is not None and (certificate.is_vacuous or upper >= guess_error > 0):
         verdict = f"is no better than always guessing the commonest label, which errs on {guess_error:.1%} of the rows"
         verdict = "is vacuous: it allows an error of 100%" if certificate.is_vacuous else verdict
         messages.append(
@@ -100,7 +104,7 @@ def with_cautions(
         )
     for message in messages:
         warnings.warn(message, GuaranteeWarning, stacklevel=3)
-    return replace(certificate, void_if=void_causes(breaches))
+    return certificate
 
 
 class RemembersRows:
@@ -109,9 +113,13 @@ class RemembersRows:
     def _remember(self, X: Any, labels: NDArray[Any]) -> None:
         hashes = array_row_hashes(X, series_from(labels))
         self._own_rows, self._column_numbers = OwnRows(len(hashes), int(hashes.sum())), column_numbers(X)
+        self._sketch = RowSketch.of(hashes)
 
     def _was_fitted_on(self, X: Any, labels: pl.Series, groups: pl.Series | None) -> bool:
-        return hasattr(self, "_own_rows") and self._own_rows.are_among(array_row_hashes(X, labels))
+        if not hasattr(self, "_own_rows"):
+            return False
+        hashes = array_row_hashes(X, labels)
+        return self._own_rows.are_among(hashes) or self._sketch.overlaps(hashes)
 
     def _in_order(self, X: Any) -> Any:
         return in_fitted_order(X, getattr(self, "_column_numbers", ()), has_names=hasattr(self, "feature_names_in_"))

@@ -17,6 +17,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from errbound.arguments import checked_count
+from errbound.breaches.identifiers import left_out_text
 from errbound.display import Displayed
 from errbound.errors import GuaranteeWarning, InputError
 from errbound.estimators.inputs import (
@@ -28,12 +29,13 @@ from errbound.estimators.inputs import (
     frame_or_array,
     in_fitted_order,
 )
-from errbound.estimators.surroundings import surroundings_warnings
+from errbound.estimators.surroundings import surrounding_causes
 from errbound.files import PathLike
 from errbound.fitting.fit import fit_table
-from errbound.fitting.request import DEFAULT_MAX_LITERALS, FitRoles, make_request
+from errbound.fitting.request import DEFAULT_MAX_LITERALS, FitRoles, make_request, several
 from errbound.models.calibration import log_shares
 from errbound.models.families import OutsideModel
+from errbound.outputs import MODEL, check_output
 from errbound.predicting.explanations import MOST_REASONS, Explanation, reasons_of, scores_of
 from errbound.predicting.labelling import Labelled, label_in_memory
 from errbound.predicting.own_rows import was_fitted_on
@@ -80,14 +82,16 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     The bound holds with probability 1 - `delta` if the rows are independent draws like the future ones, and nothing
     before `fit` was fitted on them, even without their labels: such steps belong in a pipeline in `models`. Tuning this
-    estimator on the same rows, or trying several seeds and keeping the best, voids it.
+    estimator on the same rows, or trying several seeds and keeping the best, voids it. Where such a breach can be seen,
+    `certificate_.verdict` is "void": the model predicts, but has no bound, and cannot be saved or exported.
 
     Parameters
     ----------
     models : str, estimator or list of them, default="readable"
         "readable" means "tree", "list", "scorecard" and "linear", as far as the prior allows. "any" adds "boosting",
-        "forest", "kernel" and "blend". Your own classifiers, pipelines and searches must not be fitted yet. They see
-        only the proposal rows, so any tuning inside them is covered; but a model of yours cannot be saved.
+        "forest" and "blend". "kernel" must be named, since it stores rows. Your own classifiers, pipelines and searches
+        must not be fitted yet. They see only the proposal rows, so any tuning inside them is covered; but a model of
+        yours cannot be saved.
     delta : float, default=0.05
         The chance that the bound fails.
     holdout : bool, default=True
@@ -96,7 +100,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The most tests or non-zero weights. None allows a readable model 32 for each class.
     random_state : int, RandomState or None, default=0
         With the table's values, it fixes which rows are judged. Anything but an int draws the seed, which is then saved
-        with the model.
+        with the model. So does a table with too little variety for a fixed seed to be sound.
     require : str or list of str, optional
         What the model must do, such as "recall>=0.8". If no model is shown to, `certificate_.verdict` is "not_shown",
         there is a warning, and `save` refuses.
@@ -119,6 +123,10 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         array's columns are "x0", "x1" and so on.
     order : dict, optional
         For a column of categories, its levels from the lowest to the highest. Ordered categoricals need none.
+    use : str or list of str, optional
+        Columns to predict from, though they look like IDs or dates. Any others like that are left out.
+    assume : str or list of str, optional
+        Facts to declare, where a question or a void verdict asks for one: "independent", "labelled-only", "unordered".
     max_literals : int, default=6
         The most tests joined by "and" in a list's rule or a scorecard's item.
     na : {"missing", "class"} or None, default=None
@@ -143,6 +151,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With two classes, the observed rate of one in each band of the score, or each leaf. These are estimates.
     periods_ : tuple
         After a fit with `time`, the rows and the errors in each period.
+    left_out_ : dict
+        The columns that are no features, each with what it holds: "id" or "date".
     estimator_ : estimator
         The fitted copy of your own estimator, if that won. Refitting it voids the certificate. One that takes only
         the numbers from 0 as labels, as XGBoost does, is wrapped to predict yours, and is at `estimator_.estimator`.
@@ -176,6 +186,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         increasing: str | Iterable[str] | None = None,
         decreasing: str | Iterable[str] | None = None,
         order: Mapping[str, Iterable[Any]] | None = None,
+        use: str | Iterable[str] | None = None,
+        assume: str | Iterable[str] | None = None,
         max_literals: int = DEFAULT_MAX_LITERALS,
         na: Literal["missing", "class"] | None = None,
         n_jobs: int | None = -1,
@@ -196,6 +208,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.increasing = increasing
         self.decreasing = decreasing
         self.order = order
+        self.use = use
+        self.assume = assume
         self.max_literals = max_literals
         self.na = na
         self.n_jobs = n_jobs
@@ -210,7 +224,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             Numbers, categories and dates, in which any cell may be missing.
         y : array
             The true labels. Rows with none are left out.
-        groups : array, optional
+        groups : array or the name of a column of X, optional
             Rows that share a value count as one independent draw, and the bound is on the average group.
         by : array or the name of a column of X, optional
             Every claim must hold for each value of this, such as a region. A column that is named is no feature.
@@ -242,7 +256,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             within=self.within,
             increasing=self.increasing,
             decreasing=self.decreasing,
+            assume=self.assume,
         )
+        X, groups = _taken_out(X, groups, "groups")
         X, by = _taken_out(X, by, "by")
         X, time = _taken_out(X, time, "time")
         refuse_unlike_indexes({"X": X, "y": y, "groups": groups, "by": by, "time": time})
@@ -272,22 +288,25 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             by=beside.get("by"),
             time=beside.get("time"),
             orders={**declared_orders(X, names), **read_orders(self.order)},
+            used=tuple(dict.fromkeys(map(str, several(self.use)))),
         )
         with shown_progress() if self.verbose else nullcontext(silent) as progress:
             record = fit_table(table, roles, request, progress)
         classes = classes[[word not in record.data.no_label for word in label_words(classes)]]
         saved = tuple(_saved(label, word) for label, word in zip(classes, label_words(classes), strict=True))
-        about_steps = surroundings_warnings(self, "Move those steps into models=, as make_pipeline(step, classifier).")
+        causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, classifier).")
         record = msgspec.structs.replace(
             record,
             classes=saved,
             undecided=None if self.abstain is None else _saved(self.abstain, str(self.abstain)),
             named_columns=named,
             column_labels=numbers,
-            warnings=(*record.warnings, *about_steps),
-        )
+        ).voided(causes)
         self._adopt(record, classes)
-        for message in record.warnings:
+        messages = [f"The verdict is void. {cause}" for cause in record.certificate.void_if]
+        if self.left_out_:
+            messages.append(f"Left out {left_out_text(self.left_out_)}. use= makes a feature of such a column.")
+        for message in (*messages, *record.notes, *record.warnings):
             warnings.warn(message, GuaranteeWarning, stacklevel=2)
         return self
 
@@ -303,11 +322,12 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         array
-            A label for each row.
+            A label for each row, or None for a row with a cell that cannot be read.
         """
         # Reading comes first, since that is what refuses a model that is not fitted.
         places = self._read(X).predicted
-        predicted: NDArray[Any] = self._answers[places]
+        is_whole = places.max(initial=0) < len(self._answers)
+        predicted: NDArray[Any] = (self._answers if is_whole else np.array([*self._answers.tolist(), None]))[places]
         return predicted
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -364,7 +384,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         n_reasons, (rows, codes) = checked_count(reasons, "reasons", most=MOST_REASONS), self._read(X)
         found = reasons_of(self._record, rows, codes, n_reasons) if n_reasons else [()] * rows.n_rows
-        answers = self._answers.tolist()
+        answers = [*self._answers.tolist(), None]
         return [
             Explanation(prediction=answers[code], label=answers[label], score=score, probability=chance, reasons=own)
             for code, label, score, chance, own in zip(codes, *scores_of(self._record, rows, codes), found, strict=True)
@@ -383,6 +403,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         own = self._record.log_odds(rows)
         log_odds = np.repeat(own.min(axis=1, keepdims=True) - _LAG_OF_UNSEEN, len(self.classes_), axis=1)
         log_odds[:, self._places] = own
+        if rows.unreadable:
+            log_odds[rows.are_unreadable(self._record.model.columns)] = np.nan
         return log_odds
 
     def _rows(self, X: Any) -> Stream:
@@ -412,15 +434,18 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _was_fitted_on(self, X: Any, labels: pl.Series, groups: pl.Series | None) -> bool:
         return was_fitted_on(self._record, [self._rows(X)], labels, groups)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model file that `errbound.load`, `errbound predict` and `errbound verify` read.
 
         Parameters
         ----------
         path : path
-            Where to write it. A file that is there is replaced only once the new one is whole.
+            Where to write it. A model file that is there is replaced, but only once the new one is whole.
+        force : bool, default=False
+            Replace any other file too.
         """
         check_is_fitted(self)
+        check_output(path, MODEL, force=force)
         save_record(self._record, path)
 
     def _adopt(self, record: FittedModel, classes: NDArray[Any]) -> None:
@@ -439,6 +464,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.frontier_ = record.frontier
         self.risks_ = record.risks
         self.periods_ = record.periods
+        self.left_out_ = schema.left_out
         self.model_ = ModelSummary(record.model.family, record.model.size, record.model_text)
         if isinstance(record.model, OutsideModel):
             self.estimator_ = record.model.estimator
@@ -525,6 +551,8 @@ def load(path: PathLike) -> CertifiedClassifier:
         increasing=list(settings.increasing) or None,
         decreasing=list(settings.decreasing) or None,
         order={each.name: list(each.categories) for each in record.schema.features if each.is_ordered} or None,
+        use=list(record.data.used) or None,
+        assume=list(settings.assume) or None,
         max_literals=settings.max_literals,
     )
     try:

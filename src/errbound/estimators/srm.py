@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -20,7 +20,7 @@ from errbound.arguments import checked_delta
 from errbound.errors import InputError
 from errbound.estimators.certificates import SETTINGS_FIXED, RemembersRows, TrainingCertificate, with_cautions
 from errbound.estimators.inputs import checked_labels, forget_fit
-from errbound.estimators.surroundings import surroundings_warnings
+from errbound.estimators.surroundings import surrounding_causes
 from errbound.estimators.textbook_base import TextbookClassifier
 from errbound.estimators.training_bounds import boundable_parts, certify_fitted, safe_from
 from errbound.theorems.arithmetic import up
@@ -70,12 +70,12 @@ def _judge(
 
 def _order(certificate: TrainingCertificate) -> tuple[float, float]:
     """Between equal bounds, vacuous ones above all, the smaller class wins."""
-    return certificate.error_upper, certificate.log_count
+    return certificate.error_upper or 0.0, certificate.log_count
 
 
 def _table(settings: list[dict[str, Any]], judged: list[TrainingCertificate], seconds: list[float]) -> dict[str, Any]:
     names = sorted({name for setting in settings for name in setting})
-    bounds = np.array([certificate.error_upper for certificate in judged])
+    bounds = np.array([certificate.error_upper for certificate in judged], np.float64)
     return {
         "params": settings,
         **{f"param_{name}": [setting.get(name) for setting in settings] for name in names},
@@ -83,7 +83,7 @@ def _table(settings: list[dict[str, Any]], judged: list[TrainingCertificate], se
         "n_errors": np.array([certificate.n_errors for certificate in judged]),
         "training_error": np.array([certificate.n_errors / certificate.n_rows for certificate in judged]),
         "error_upper": bounds,
-        "rank": rankdata(bounds, method="min").astype(np.int64),
+        "rank": rankdata(np.nan_to_num(bounds), method="min").astype(np.int64),
         "fit_time": np.array(seconds),
     }
 
@@ -142,7 +142,7 @@ class SRMSearch(RemembersRows, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         self.delta = delta
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, assume: str | Iterable[str] | None = None) -> Self:
         """Fit every setting, and keep the model with the smallest bound.
 
         A setting that cannot be bounded is refused before any is fitted.
@@ -153,6 +153,8 @@ class SRMSearch(RemembersRows, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
             The rows, as the estimator takes them.
         y : array
             A label for each row.
+        assume : str or list of str, optional
+            Facts to declare, where a void verdict asks for one, such as "independent".
 
         Returns
         -------
@@ -175,8 +177,11 @@ class SRMSearch(RemembersRows, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
 
         winner = judged[best_index]
         assumes = tuple(_GRID_FIXED if each == SETTINGS_FIXED else each for each in winner.assumes)
-        about_steps = surroundings_warnings(self, "Put the pipeline inside SRMSearch, which pays for its steps.")
-        self.certificate_ = with_cautions(replace(winner, assumes=assumes), X, labels, about_steps)
+        causes = surrounding_causes(self, "Put the pipeline inside SRMSearch, which pays for its steps.")
+        self.certificate_ = with_cautions(replace(winner, assumes=assumes), X, labels, assume, causes)
+        judged = [each.voided(self.certificate_.void_if) for each in judged]
+        if _is_textbook(best):
+            cast(TextbookClassifier, best).certificate_ = judged[best_index]
         self.best_estimator_: Any = best
         self.best_index_, self.best_params_ = best_index, settings[best_index]
         self.results_ = _table(settings, judged, times)

@@ -3,29 +3,42 @@
 import inspect
 from typing import Any
 
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from errbound.text import listed
 
+_SETTINGS_TRIED = ("param_grid", "param_distributions", "search_spaces")
 
-def surroundings_warnings(estimator: Any, remedy: str) -> list[str]:
-    """Warn of a pipeline whose earlier steps learn from the rows. `remedy` says where such steps belong.
 
-    An estimator is never told what holds it, so the callers are looked through.
+def surrounding_causes(estimator: Any, remedy: str) -> list[str]:
+    """Find what voids an estimator's guarantee from outside: a step that learns in front, or a search around it.
+
+    `remedy` says where such a step belongs. An estimator is never told what holds it, so its callers are searched.
     """
     frame, holder = inspect.currentframe(), estimator
     steps: list[Any] = []
+    searches: list[Any] = []
     while (frame := frame and frame.f_back) is not None:
         caller = frame.f_locals.get("self") if frame.f_code.co_name.startswith("fit") else None
         if isinstance(caller, Pipeline) and caller is not holder and _ends_in(caller, holder):
             steps, holder = [step for _, step in caller.steps[:-1] if _learns(step)] + steps, caller
-    if not steps:
-        return []
-    return [
-        f"In this Pipeline, {listed(type(step).__name__ for step in steps)} was fitted on the rows that judge the "
-        f"model. Even without their labels, that can make the bound false. {remedy}"
-    ]
+        elif caller is not estimator and any(hasattr(caller, name) for name in _SETTINGS_TRIED):
+            searches.append(caller)
+    causes = []
+    if steps:
+        causes.append(
+            f"In this Pipeline, {listed(type(step).__name__ for step in steps)} was fitted on the rows that judge the "
+            f"model. Even without their labels, that can make a bound false. {remedy}"
+        )
+    if searches:
+        causes.append(
+            f"{type(searches[0]).__name__} chooses this estimator's settings on the rows that judge it. Fit it alone, "
+            "with settings that were fixed beforehand, or use a search that is paid for: SRMSearch, or your own "
+            "inside CertifiedClassifier's models=."
+        )
+    return causes
 
 
 def _ends_in(pipeline: Any, estimator: Any) -> bool:
@@ -40,4 +53,6 @@ def _learns(step: Any) -> bool:
         return False
     if isinstance(step, Pipeline):
         return any(_learns(each) for _, each in step.steps)
+    if isinstance(step, ColumnTransformer):
+        return any(_learns(each) for each in (step.remainder, *(part for _, part, _ in step.transformers)))
     return not hasattr(step, "__sklearn_tags__") or bool(get_tags(step).requires_fit)

@@ -1,6 +1,7 @@
 """What the textbook estimators share."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from errbound.estimators.certificates import (
     with_cautions,
 )
 from errbound.estimators.inputs import checked_labels, forget_fit
-from errbound.estimators.surroundings import surroundings_warnings
+from errbound.estimators.surroundings import surrounding_causes
 from errbound.text import listed
 from errbound.textbook.by_class import learner_for
 from errbound.textbook.predicting import predict_checked
@@ -29,7 +30,7 @@ from errbound.textbook.rows import Attempt, Doubles, Flags, Places
 class TextbookClassifier(RemembersRows, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     delta: float
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, assume: str | Iterable[str] | None = None) -> Self:
         """Learn from all the rows, and set `certificate_` from the errors on them.
 
         Parameters
@@ -38,6 +39,8 @@ class TextbookClassifier(RemembersRows, ClassifierMixin, BaseEstimator):  # type
             The rows, with a finite number in every cell.
         y : array
             A label for each row.
+        assume : str or list of str, optional
+            Facts to declare, where a void verdict asks for one, such as "independent".
 
         Returns
         -------
@@ -46,9 +49,9 @@ class TextbookClassifier(RemembersRows, ClassifierMixin, BaseEstimator):  # type
         """
         forget_fit(self)
         labels = checked_labels(X, y)
-        about_steps = surroundings_warnings(self, "Fit those steps on other rows, or use constants fixed in advance.")
+        causes = surrounding_causes(self, "Fit those steps on other rows, or use constants fixed in advance.")
         self._fit(X, labels, self.delta, 0.0)._remember(X, labels)
-        self.certificate_: TrainingCertificate = with_cautions(self.certificate_, X, labels, about_steps)
+        self.certificate_: TrainingCertificate = with_cautions(self.certificate_, X, labels, assume, causes)
         return self
 
     def _fit(self, X: Any, labels: NDArray[Any], delta: float, log_share: float) -> Self:

@@ -1,5 +1,6 @@
 """`training_bound`: a bound on a fitted model's true error, with no test set."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,9 @@ def certify_fitted(model: Any, X: Any, y: NDArray[Any], delta: float, log_share:
     return capacity.certify(n_errors=int((~right).sum()), n_rows=len(y), delta=delta, log_share=log_share)
 
 
-def training_bound(model: Any, X: Any, y: Any, *, delta: float = 0.05) -> TrainingCertificate:
+def training_bound(
+    model: Any, X: Any, y: Any, *, delta: float = 0.05, assume: str | Iterable[str] | None = None
+) -> TrainingCertificate:
     """Bound the true error of a fitted scikit-learn model from its errors on the rows that it was fitted on.
 
     The bound holds with probability 1 - `delta` if the rows are independent draws like the future ones, and the model's
@@ -110,6 +113,8 @@ def training_bound(model: Any, X: Any, y: Any, *, delta: float = 0.05) -> Traini
         Their labels.
     delta : float, default=0.05
         The chance that the bound fails.
+    assume : str or list of str, optional
+        Facts to declare, where a void verdict asks for one, such as "independent".
 
     Returns
     -------
@@ -131,4 +136,4 @@ def training_bound(model: Any, X: Any, y: Any, *, delta: float = 0.05) -> Traini
     delta = checked_delta(delta)
     boundable_parts(model)
     labels = checked_labels(X, y)
-    return with_cautions(certify_fitted(model, X, labels, delta), X, labels)
+    return with_cautions(certify_fitted(model, X, labels, delta), X, labels, assume)

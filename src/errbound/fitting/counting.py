@@ -34,7 +34,8 @@ from errbound.tables.table import Table
 from errbound.tables.words import as_words
 from errbound.workers import Workers
 
-# With many classes, all wrong predictions are counted as this one, or the pairs of labels would fill the memory.
+# A row with no label is counted as this class. So are all wrong predictions among many classes, or the pairs of labels
+# would fill the memory.
 _SOME_OTHER_CLASS = -1
 
 Counted = TypeVar("Counted")
@@ -71,6 +72,15 @@ class JudgingRows:
         self._classes = Column(schema.target.name, "category", tuple(target.labels.classes))
         self._time = None if target.timeline is None else target.timeline.column
         self.facts = TableFacts()
+
+    @property
+    def n_rows(self) -> int:
+        return self._target.index.n_rows - len(self._places)
+
+    def without(self, places: Positions) -> "JudgingRows":
+        """The same rows, less those at these places."""
+        unjudged = np.union1d(self._places, places)
+        return JudgingRows(self._target, self._roles, self._schema, unjudged, self._progress, self._workers)
 
     def tally(self, models: Sequence[Model]) -> Tally:
         """Each model's own predictions."""
@@ -180,7 +190,7 @@ def _read_batch(
 ) -> tuple[list[Counted], TableFacts]:
     """A batch with no judging row gives no counts."""
     table = batch.load()
-    rows, labelled = parse_rows(table, schema), batch.labelled_positions(table)
+    rows, labelled = parse_rows(table, schema, [each.name for each in schema.features]), batch.labelled_positions(table)
     refuse_unsettled_dates(table, rows)
     facts = TableFacts(
         [block_hashes(table, digested_columns(schema, roles.group, roles.by, time), schema.spelling, rows.values)],
@@ -218,6 +228,8 @@ def _count_labels(models: Sequence[Model], batch: _Batch) -> pl.DataFrame:
 
     def predictions(model: Model) -> pl.Series:
         predicted = batch.class_of_label.take(model.predict(batch.rows))
+        if batch.rows.unreadable:
+            predicted[batch.rows.are_unreadable(model.columns)] = _SOME_OTHER_CLASS
         has_many = batch.n_classes > MOST_CLASSES_IN_CONFUSION
         return pl.Series(np.where(predicted == truth, truth, _SOME_OTHER_CLASS) if has_many else predicted)
 
@@ -236,9 +248,11 @@ def _count_levels(
         )
         positive = None if ruler is None else ruler.positive
         labels = {"above": classes[best if positive is None else np.full(len(best), positive)], "below": classes[best]}
-        parts.append(in_words(keys.with_columns(level=levels, candidate=place, **labels).group_by(pl.all()).len("n")))
+        is_unreadable = batch.rows.are_unreadable(model.columns)
+        level = pl.Series(levels).set(pl.Series(is_unreadable), None) if batch.rows.unreadable else pl.Series(levels)
+        parts.append(in_words(keys.with_columns(level=level, candidate=place, **labels).group_by(pl.all()).len("n")))
         if seed is not None and ruler is not None:
-            leads[str(place)] = ruler.leads(model.scores(batch.rows, n_labels))[0]
+            leads[str(place)] = np.where(is_unreadable, np.nan, ruler.leads(model.scores(batch.rows, n_labels))[0])
             leads["is_positive"] = keys["truth"] == classes[positive]
     if not leads:
         return pl.concat(parts), None

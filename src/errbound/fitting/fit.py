@@ -1,31 +1,36 @@
 """Structural risk minimisation: split, fix a prior, judge every candidate, and keep the smallest bound."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace as amend
 
 from errbound.arrays import Positions
-from errbound.breaches.survey import void_causes
+from errbound.breaches.survey import advice_from
 from errbound.claims.judging import estimates_of
 from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import request_assumptions
 from errbound.claims.records import FitCertificate, fit_assumptions, needs_alike_rows
 from errbound.counting.marking import Marking
+from errbound.errors import VoidError
 from errbound.fitting.counting import JudgingRows, TableFacts
 from errbound.fitting.directions import monotone_label, orders_for
+from errbound.fitting.inspection import Inspection
 from errbound.fitting.judging import Winner, group_tallies, judge_by_error, judge_by_goal, refuse_unanswerable
 from errbound.fitting.list_prior import ListPrior
-from errbound.fitting.periods import period_table
-from errbound.fitting.priors import CodePrior, Prior
+from errbound.fitting.periods import lapse_causes, period_table
+from errbound.fitting.priors import CodePrior, Prior, WeightedModel
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows, thinned
 from errbound.fitting.request import FitRequest, FitRoles, Goal
 from errbound.fitting.risks import risk_table
+from errbound.fitting.second_readings import SecondReading, belies
 from errbound.fitting.target import Target, python_values, read_target
-from errbound.fitting.warnings import data_warnings, result_warnings, sample_breaches
-from errbound.predicting.own_rows import opening_sum_of
+from errbound.fitting.user_estimator import refuse_if_reads_left_out
+from errbound.fitting.warnings import category_notes, result_warnings, unknown_label_warnings
+from errbound.models.families import OutsideModel
+from errbound.predicting.own_rows import opening_sum_of, sketches_of
 from errbound.progress import Progress, silent
 from errbound.storage.fitted_model import (
     MOST_CLASSES_IN_CONFUSION,
@@ -43,11 +48,20 @@ from errbound.tables.split import SPLIT_BY_VALUES, derive_seed
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
 from errbound.tables.timeline import SPLIT_BY_TIME
+from errbound.tables.variety import sound_seed
 from errbound.theorems.decisions import FALLBACK_WALK
 from errbound.version import __version__
 from errbound.workers import IN_THIS_THREAD, Workers, interrupt_kept
 
 _MOST_CELLS_GATHERED = 20_000_000
+
+
+class VoidBeforeSearchError(VoidError):
+    """The table shows these `causes` before any model is learned."""
+
+    def __init__(self, causes: Sequence[str], n_rows: int) -> None:
+        super().__init__(" ".join(causes))
+        self.causes, self.n_rows = tuple(causes), n_rows
 
 
 def fit_table(
@@ -56,19 +70,34 @@ def fit_table(
     request: FitRequest,
     progress: Progress = silent,
     workers: Workers = IN_THIS_THREAD,
+    *,
+    stops_if_void: bool = False,
 ) -> FittedModel:
-    """Learn a model and certify it: `check`, with a prior that was learned from other rows."""
+    """Learn a model and certify it: `check`, with a prior that was learned from other rows.
+
+    A void result still has a model, as scikit-learn needs. With `stops_if_void`, `VoidBeforeSearchError` may be raised.
+    """
+    stream = Stream.of_table(table) if isinstance(table, Table) else table
     with interrupt_kept():
-        return _fit(Stream.of_table(table) if isinstance(table, Table) else table, roles, request, progress, workers)
+        return _fit(stream, roles, request, progress, workers, stops_if_void)
 
 
-def _fit(stream: Stream, roles: FitRoles, request: FitRequest, progress: Progress, workers: Workers) -> FittedModel:
-    features, goal = roles.features(stream), request.goal(roles)
+def _fit(
+    stream: Stream, roles: FitRoles, request: FitRequest, progress: Progress, workers: Workers, stops_if_void: bool
+) -> FittedModel:
+    features, goal, settings = roles.features(stream), request.goal(roles), request.settings
     target = read_target(stream.select([*features, *roles.beside_features]), roles, workers)
     refuse_unanswerable(goal, target)
-    towards = monotone_label(request.settings, target, features, stream)
-    orders = orders_for(request.settings, roles, stream)
+    towards = monotone_label(settings, target, features, stream)
+    orders = orders_for(settings, roles, stream)
+    if target.timeline is None:
+        request = replace(request, seed=sound_seed(target.index, features, request.seed))
     shuffled = _shuffle(target, features, request.seed, workers)
+    sample = thinned(shuffled.leading)
+    chosen = {*roles.used, *stream.reading.types, *roles.orders, *settings.increasing, *settings.decreasing}
+    inspection = Inspection(stream, sample, target, roles, goal.terms, chosen, settings.assume, workers)
+    if inspection.causes and stops_if_void:
+        raise VoidBeforeSearchError(inspection.causes, target.index.n_rows)
 
     learned, n_draws = shuffled.leading, target.index.n_draws
     if (timeline := target.timeline) is not None:
@@ -86,33 +115,66 @@ def _fit(stream: Stream, roles: FitRoles, request: FitRequest, progress: Progres
         roles.by,
         orders,
         is_fixed=timeline is not None,
+        chosen=chosen,
+        n_table_rows=stream.n_rows,
     )
-    prior: Prior = (ListPrior if request.settings.holdout else CodePrior)(rows, request, goal, progress)
+    prior: Prior = (ListPrior if settings.holdout else CodePrior)(rows, request, goal, progress)
 
     # The prior is fixed, so from here on any row may be read.
-    seen, terms = ParsedSample.of(thinned(shuffled.leading), prior.proposal.schema), goal.terms
+    seen = ParsedSample.of(sample, prior.proposal.schema)
     candidates = prior.candidates(seen)
+    for each in candidates:
+        if isinstance(each.model, OutsideModel):
+            refuse_if_reads_left_out(each.model, seen.rows, seen.schema)
     n_proposal = rows.n_seen if timeline is None else len(timeline.early_draws)
     unjudged = learned.first(n_proposal).places if timeline is None else target.index.rows_of(~timeline.is_late)
     judging = JudgingRows(target, roles, seen.schema, unjudged, progress, workers)
-    if goal.is_plain:
-        winner = judge_by_error(
-            candidates, judging, terms, target.index.n_draws * terms.is_grouped, request.settings.within
-        )
-    else:
-        marking = Marking(target.labels, terms.costs, terms.abstain)
-        scores = judging.score_tallies(candidates, marking, shuffled.seed if terms.has_scores else None)
-        winner = judge_by_goal(candidates, scores, goal, target.index.n_rows, request.settings.within)
+    marking = Marking(target.labels, goal.terms.costs, goal.terms.abstain)
+    winner, causes = _judge(
+        candidates, judging, goal, target, marking, settings.within, shuffled.seed, inspection.readings
+    )
     for column in seen.schema.features:
         if column.is_ordered and column.name in judging.facts.unparsed:
             refuse_stray_levels(column, judging.facts.unparsed[column.name][1])
-    record = _Findings(roles, request, goal, target, shuffled, n_proposal, prior, seen, judging.facts).keep(winner)
-    record = amend(record, monotone_label=towards)
+    findings = _Findings(roles, request, goal, target, shuffled, n_proposal, prior, seen, judging.facts, inspection)
+    record = amend(findings.keep(winner), monotone_label=towards)
     if timeline is not None:
         record = amend(record, periods=period_table(record, timeline, judging))
-    if record.shortfall is not None or not len(target.labels.classes) == len(record.schema.labels) == 2:
-        return record
-    return amend(record, risks=risk_table(record, prior.proposal, judging))
+        if winner.shortfall is None and "unordered" not in settings.assume:
+            causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging, marking, goal.terms)
+    record = record.voided([*inspection.causes, *causes])
+    record = amend(record, warnings=(*record.warnings, *result_warnings(record)))
+    if record.certificate.verdict in (None, "pass") and len(target.labels.classes) == len(record.schema.labels) == 2:
+        return amend(record, risks=risk_table(record, prior.proposal, judging))
+    return record
+
+
+def _judge(
+    candidates: Sequence[WeightedModel],
+    judging: JudgingRows,
+    goal: Goal,
+    target: Target,
+    marking: Marking,
+    within: float | None,
+    seed: int,
+    readings: Sequence[SecondReading],
+) -> tuple[Winner, list[str]]:
+    """Pick the winner, and give the causes of any second readings that it does not hold up in."""
+    terms, n_rows, ranking_seed = goal.terms, target.index.n_rows, seed if goal.terms.has_scores else None
+    if goal.is_plain:
+        winner = judge_by_error(candidates, judging, terms, target.index.n_draws * terms.is_grouped, within)
+    else:
+        scores = judging.score_tallies(candidates, marking, ranking_seed)
+        winner = judge_by_goal(candidates, scores, goal, n_rows, within)
+    if not readings or winner.shortfall is not None:
+        return winner, []
+    if not terms.is_walked:
+        best = candidates[winner.chosen]
+        recounts = {each.cause: each.count(judging, [best], marking, terms, ranking_seed) for each in readings}
+        return winner, [cause for cause, (own,) in recounts.items() if belies(own, best, winner, terms)]
+    recounts = {each.cause: each.count(judging, candidates, marking, terms, ranking_seed) for each in readings}
+    cautious = judge_by_goal(candidates, scores, goal, n_rows, within, list(recounts.values()))
+    return (cautious, []) if cautious.shortfall is None else (winner, list(recounts))
 
 
 class _Shuffled(NamedTuple):
@@ -149,15 +211,16 @@ class _Findings:
     prior: Prior
     seen: ParsedSample
     facts: TableFacts
+    inspection: Inspection
 
     def keep(self, winner: Winner) -> FittedModel:
         """The chosen candidate, with its certificate and all that is needed to recheck it."""
         (model, calibration), tally = self.prior.with_scores(winner.chosen), winner.tally
         target, seen, leading = self.target, self.seen, self.shuffled.leading
         timeline = target.timeline
-        breaches = sample_breaches(thinned(leading), seen, model, target, self.roles.by)
-        certificate, positive = self._certificate(winner, void_causes(breaches)), self._positive(winner)
-        record = FittedModel(
+        advice = advice_from(self.inspection.advice_on(model, seen))
+        certificate, positive = self._certificate(winner), self._positive(winner)
+        return FittedModel(
             version=__version__,
             certificate=certificate,
             model=model,
@@ -173,12 +236,14 @@ class _Findings:
                 group=self.roles.group,
                 by=self.roles.by,
                 ignored=self.roles.ignored,
+                used=self.roles.used,
                 no_label=target.labels.no_label,
                 n_unlabelled=target.n_unlabelled,
                 digest_algorithm=DIGEST_ALGORITHM,
                 digest=table_digest(self.facts.hashes),
                 rows_sum=f"{self.shuffled.rows_sum:016x}",
                 opening_sum=opening_sum_of(target.index, model.columns),
+                sketches=sketches_of(thinned(leading).table, seen.schema, model.columns),
             ),
             settings=self.request.settings,
             split=Split(
@@ -201,14 +266,12 @@ class _Findings:
             shortfall=winner.shortfall,
             confusion=tally.confusion(0) if len(target.labels.classes) <= MOST_CLASSES_IN_CONFUSION else (),
             baseline=target.baseline,
-            warnings=(
-                *target.warnings,
+            warnings=(*target.warnings, *unknown_label_warnings(seen.schema, tally), *advice),
+            notes=(
                 *reading_warnings(leading.table, seen.rows, self.facts.unparsed),
-                *data_warnings(self.prior.proposal, tally),
-                *(breach.message for breach in breaches),
+                *category_notes(self.prior.proposal),
             ),
         )
-        return amend(record, warnings=(*record.warnings, *result_warnings(record)))
 
     def _profile(self, used: set[str]) -> dict[str, ColumnProfile]:
         """Of the rows that the future is taken to be like."""
@@ -220,7 +283,7 @@ class _Findings:
             name: ColumnProfile.of(rows, name, n_missing[name])
             if name in used
             else ColumnProfile(n_missing=n_missing[name])
-            for name in rows.columns
+            for name in (column.name for column in self.seen.schema.features)
         }
 
     def _objective_label(self) -> str | None:
@@ -236,7 +299,7 @@ class _Findings:
             return named.pop()
         return winner.positive or (min(classes, key=classes.__getitem__) if len(classes) == 2 else None)
 
-    def _certificate(self, winner: Winner, void_if: tuple[str, ...]) -> FitCertificate:
+    def _certificate(self, winner: Winner) -> FitCertificate:
         chosen, terms = winner.judged[winner.chosen], self.goal.terms
         n_judged = int(winner.tally.counts["n"].sum())
         is_binomial = self.goal.is_plain and not terms.is_grouped
@@ -246,6 +309,8 @@ class _Findings:
             has_estimators=bool(self.request.estimators),
             is_timed=self.target.timeline is not None,
             are_alike=needs_alike_rows(is_binomial, self.request.delta, n_judged - chosen.n_errors),
+            used=self.roles.used,
+            facts=self.request.settings.assume,
         )
         return FitCertificate(
             error_upper=chosen.error_upper,
@@ -255,7 +320,6 @@ class _Findings:
             n_rows=self.target.index.n_rows,
             n_errors=chosen.n_errors,
             assumes=(*assumes, *request_assumptions(terms, winner.tally)),
-            void_if=void_if,
             n_judged=n_judged,
             log_prior=chosen.log_prior,
             groups=group_tallies(winner.tally) if terms.is_grouped else None,

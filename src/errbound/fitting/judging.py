@@ -52,6 +52,7 @@ class Winner:
     claims: tuple[Claim, ...]
     tally: Tally
     positive: str | None
+    step: Step = Step(0, 0)  # noqa: RUF009
     decision: Decision | None = None
     walk: Walk | None = None
     shortfall: Shortfall | None = None
@@ -116,18 +117,24 @@ class _End(NamedTuple):
 
 
 def judge_by_goal(
-    candidates: Sequence[WeightedModel], scores: Sequence[ScoreTally], goal: Goal, n_rows: int, within: float | None
+    candidates: Sequence[WeightedModel],
+    scores: Sequence[ScoreTally],
+    goal: Goal,
+    n_rows: int,
+    within: float | None,
+    recounts: Sequence[Sequence[ScoreTally]] = (),
 ) -> Winner:
     """Walk each model's path and, of those that pass, take the smallest whose objective is `within` this of the best.
 
     With no requirement nothing is walked: each model's objective is bounded at its weight, and the best bound wins.
+    A step must also pass in each of the `recounts`. That spends no delta: it is enough that one reading is right.
     """
     terms, evidence = goal.terms, scores[0].at([Step(0, 0)])
     positive, method = find_positive(terms, evidence), choose_method(terms, evidence)
     walker = Walker(pose_questions(terms, evidence, positive), method, steering_quantity(goal, evidence, positive))
     ends = [
-        _end(walker, each, own) if terms.is_walked else _End(0, {0: each.log_prior})
-        for each, own in zip(candidates, scores, strict=True)
+        _end(walker, each, own, others) if terms.is_walked else _End(0, {0: each.log_prior})
+        for each, own, *others in zip(candidates, scores, *recounts, strict=True)
     ]
     steps = [each.plan.steps[end.place] for each, end in zip(candidates, ends, strict=True)]
     tally = tally_at(scores, steps, [None] * len(steps))
@@ -170,17 +177,19 @@ def judge_by_goal(
         claims[chosen],
         tally.of(chosen),
         positive,
+        steps[chosen],
         plan.decision(steps[chosen], terms.abstain),
         _saved_walk(walker, plan, scores[chosen], ends[chosen], terms.abstain) if is_shown else None,
         None if is_shown else _shortfall(walker, tally.of(chosen), claims[chosen], judged[chosen].log_prior, n_rows),
     )
 
 
-def _end(walker: Walker, candidate: WeightedModel, scores: ScoreTally) -> _End:
-    steps = candidate.plan.steps
-    if not (passed := walker.walk(scores, steps, candidate.plan.weights, candidate.log_prior)):
-        return _End(walker.nearest(scores, steps), passed)
-    return _End(list(passed)[walker.best(scores, [steps[place] for place in passed])[0]], passed)
+def _end(walker: Walker, candidate: WeightedModel, scores: ScoreTally, others: Sequence[ScoreTally]) -> _End:
+    steps, weights = candidate.plan.steps, candidate.plan.weights
+    passed, *elsewhere = (walker.walk(each, steps, weights, candidate.log_prior) for each in (scores, *others))
+    if not (places := [place for place in passed if all(place in each for each in elsewhere)]):
+        return _End(walker.nearest(scores, steps), {})
+    return _End(places[walker.best(scores, [steps[place] for place in places])[0]], passed)
 
 
 def _saved_walk(walker: Walker, plan: ModelPath, scores: ScoreTally, end: _End, abstain: str | None) -> Walk:

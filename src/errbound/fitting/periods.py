@@ -1,14 +1,41 @@
-"""A model's results by period, for a fit that is judged on the latest rows."""
+"""For a fit that is judged on the latest rows: its results by period, and whether it has lapsed by the last."""
 
 import numpy as np
 import polars as pl
 
+from errbound.claims.questions import Terms
+from errbound.counting.marking import Marking
 from errbound.fitting.counting import JudgingRows
+from errbound.fitting.judging import Winner
+from errbound.fitting.priors import WeightedModel
+from errbound.fitting.second_readings import is_refuted
 from errbound.models.condition import cell_text
 from errbound.storage.fitted_model import FittedModel, Period
 from errbound.tables.timeline import Timeline, nearest_cuts
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys
+from errbound.text import quoted
+
+# The last third and the last tenth of the judged rows are looked at. A sound model trips that once in 1,000 times.
+_PARTS_OF_PERIOD, _CHANCE = (3, 10), 0.0005
+
+
+def lapse_causes(
+    winner: Winner, best: WeightedModel, timeline: Timeline, judging: JudgingRows, marking: Marking, terms: Terms
+) -> list[str]:
+    """Say so if the very latest rows already refute what the judged period as a whole confirms."""
+    ordered = np.sort(timeline.row_times[timeline.row_times >= timeline.judged_from])
+    for start in {ordered[-1 - len(ordered) // parts] for parts in _PARTS_OF_PERIOD} - {ordered[0]}:
+        latest = judging.without(np.flatnonzero(timeline.row_times < start))
+        if latest.n_rows and is_refuted(
+            latest.score_tallies([best], marking, 0 if terms.has_scores else None)[0], winner, terms, _CHANCE
+        ):
+            return [
+                f"The latest rows by {quoted(timeline.column.name)} refute what the judged period as a whole shows, so "
+                "the future is not like that period. Fit on the rows since the change alone. If such swings come and "
+                "go, as seasons do, declare that with --assume unordered."
+            ]
+    return []
 
 
 def period_table(record: FittedModel, timeline: Timeline, judging: JudgingRows) -> tuple[Period, ...]:
@@ -18,12 +45,15 @@ def period_table(record: FittedModel, timeline: Timeline, judging: JudgingRows) 
     periods = np.searchsorted(cuts, timeline.row_times, side="right")
     counts = judging.by_period(record.label, record.model, periods, np.flatnonzero(timeline.is_set_aside))
     codes, positive = counts["pred"].cast(pl.Int64), word_key(record.positive or "", spelling)
-    truth, predicted = as_keys(counts["truth"], spelling), as_keys(pl.Series(record.labels).gather(codes), spelling)
-    is_decided = codes < len(record.schema.labels)
+    truth, predicted = (
+        as_keys(counts["truth"], spelling),
+        as_keys(pl.Series([*record.labels, None]).gather(codes), spelling),
+    )
+    is_decided = (codes < len(record.schema.labels)) | (codes == record.no_label)
     kinds = {
         "n_rows": truth.is_not_null(),
         "n_undecided": ~is_decided,
-        "n_errors": is_decided & (truth != predicted),
+        "n_errors": is_decided & truth.ne_missing(predicted),
         "n_positive": is_decided & (truth == positive),
         "n_flagged": predicted == positive,
         "n_caught": (truth == positive) & (predicted == positive),

@@ -1,14 +1,17 @@
 """The only way by which the code that builds a prior gets rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace as amend
 
 from errbound.arrays import Codes, Mask, Numbers, Positions
+from errbound.breaches.identifiers import identifiers_in, left_out_text
+from errbound.errors import InputError
 from errbound.models.condition import Cell
 from errbound.models.families import Model
 from errbound.models.typical import Typical, stand_ins_for
@@ -17,6 +20,7 @@ from errbound.tables.sample import MOST_TRAINING_ROWS, Sample
 from errbound.tables.schema import Orders, Schema, infer_schema
 from errbound.tables.word_keys import Spelling
 from errbound.tables.words import as_words
+from errbound.text import quoted
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class ProposalRows:
     """Every draw that is asked for becomes a proposal draw, and so is never judged.
 
     If the split `is_fixed`, the judging draws are others than the `leading` ones, so all of those may as well be used.
+    IDs and dates are left out, but for the columns that the user has `chosen`.
     """
 
     def __init__(
@@ -75,7 +80,10 @@ class ProposalRows:
         orders: Orders | None = None,
         *,
         is_fixed: bool = False,
+        chosen: Collection[str] = (),
+        n_table_rows: int = 0,
     ) -> None:
+        self._chosen, self._n_table_rows = chosen, n_table_rows
         self._leading, self._roles, self._by = leading, (features, target, spelling, orders), by
         self.n_draws, self.is_fixed = n_draws, is_fixed
         self.most = min(leading.n_draws, n_draws - 1)
@@ -87,7 +95,23 @@ class ProposalRows:
         self.n_seen = max(self.n_seen, n_draws)
         sample = self._leading.first(n_draws)
         schema = infer_schema(sample.table, *self._roles)
-        return ParsedSample.of(thinned(sample), schema, self._by)
+        sample = thinned(sample)
+        return self._without_identifiers(sample, ParsedSample.of(sample, schema, self._by))
+
+    def _without_identifiers(self, sample: Sample, parsed: ParsedSample) -> ParsedSample:
+        schema = parsed.schema
+        rows = parsed.rows.narrowed(name for name in parsed.rows.columns if name not in self._chosen)
+        if not (kinds := identifiers_in(sample, rows, self._n_table_rows)):
+            return parsed
+        if len(kinds) == len(schema.features):
+            raise InputError(
+                "No column is left to predict from, since future rows will have new IDs and dates: "
+                f"{left_out_text(kinds)}. If one is a measurement or a category, say so, as with --use "
+                f"{quoted(next(iter(kinds)))} (use= in Python)."
+            )
+        features = tuple(amend(each, left_out=kinds.get(each.name)) for each in schema.features)
+        rows = parsed.rows.narrowed(name for name in parsed.rows.columns if name not in kinds)
+        return replace(parsed, schema=amend(schema, features=features), rows=rows)
 
 
 def thinned(sample: Sample) -> Sample:

@@ -12,6 +12,7 @@ from errbound.arguments import checked_count, checked_delta, checked_jobs
 from errbound.claims.costs import Costs, read_costs
 from errbound.claims.metrics import EVERY_CLASS, METRICS, MISORDERED, Requirement, parse_objective
 from errbound.claims.questions import Terms, read_requirements
+from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
 from errbound.fitting import tuning
 from errbound.fitting.user_estimator import refuse_unusable
@@ -31,6 +32,8 @@ from errbound.theorems.checks import checked_rate
 DEFAULT_MAX_LITERALS = 6
 # Nothing in their structure could keep them monotone.
 _FREE_FAMILIES = ("kernel", "estimator")
+# Its support vectors are rows of the table, which its file would hand over.
+_ONLY_IF_NAMED = {"kernel"}
 _SYNONYMS = {
     "decision-tree": "tree",
     "decision-list": "list",
@@ -44,7 +47,10 @@ _SYNONYMS = {
 
 @dataclass(frozen=True)
 class FitRoles:
-    """What each column is for. Every column not named here is a feature. A `spelling` of None merges, or asks."""
+    """What each column is for. A `spelling` of None merges, or asks.
+
+    Every column not named here is a feature, unless it holds IDs or dates. Those that are `used` are so even then.
+    """
 
     target: str
     group: str | None = None
@@ -54,6 +60,7 @@ class FitRoles:
     by: str | None = None
     orders: Orders = field(default_factory=dict)
     time: str | None = None
+    used: tuple[str, ...] = ()
 
     @property
     def beside_features(self) -> list[str]:
@@ -61,11 +68,12 @@ class FitRoles:
 
     def as_named_in(self, present: Sequence[str]) -> "FitRoles":
         """With the names that the table has, where they differ only as `stand_ins` allows."""
-        own: dict[Any, Any] = stand_ins([*self.beside_features, *self.ignored, *self.orders], present)
+        own: dict[Any, Any] = stand_ins([*self.beside_features, *self.ignored, *self.orders, *self.used], present)
         return replace(
             self,
             **{part: own.get(name := getattr(self, part), name) for part in ("target", "group", "by", "time")},
             ignored=tuple(own.get(name, name) for name in self.ignored),
+            used=tuple(own.get(name, name) for name in self.used),
             orders={own.get(name, name): levels for name, levels in self.orders.items()},
         )
 
@@ -91,6 +99,7 @@ class FitRoles:
         if not features:
             raise InputError(f"No column of {stream.name} is left to predict from. It needs one besides the target.")
         refuse_unless_features(self.orders, features, "--order", stream)
+        refuse_unless_features(self.used, features, "--use", stream)
         if clash := [name for name in self.orders if stream.reading.types.get(name, "category") != "category"]:
             raise InputError(f"Column {quoted(clash[0])} has an --order, so its --type can only be category.")
         return features
@@ -201,6 +210,7 @@ def make_request(
     within: float | None = None,
     increasing: object = (),
     decreasing: object = (),
+    assume: object = (),
 ) -> FitRequest:
     if holdout not in (True, False):
         raise InputError(f"holdout must be True or False, got {holdout!r}.")
@@ -208,7 +218,7 @@ def make_request(
         raise InputError(f"--abstain needs a word or a number, such as review or -1, got {abstain!r}.")
     if within is not None and not (isinstance(within, Real) and 0 <= within < math.inf):
         raise InputError(f"--within is a difference of 0 or more, such as 0.5% or 0.005, got {within!r}.")
-    rising, falling = (tuple(dict.fromkeys(map(str, _several(each)))) for each in (increasing, decreasing))
+    rising, falling = (tuple(dict.fromkeys(map(str, several(each)))) for each in (increasing, decreasing))
     if both := [name for name in rising if name in falling]:
         raise InputError(
             f"Column {quoted(both[0])} cannot be both --increasing and --decreasing. Keep one or, if it is to have no "
@@ -223,8 +233,9 @@ def make_request(
         within=None if within is None else float(within),
         increasing=rising,
         decreasing=falling,
+        assume=checked_facts(assume),
         asked=Asked(
-            require=_several(require),
+            require=several(require),
             max_error=None if max_error is None else checked_rate(max_error, "--max-error"),
             positive=None if positive is None else str(positive),
             costs=prices.prices if (prices := read_costs(costs)) else (),
@@ -239,7 +250,7 @@ def make_request(
     return request
 
 
-def _several(given: Any) -> tuple[Any, ...]:
+def several(given: Any) -> tuple[Any, ...]:
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
     return tuple(given) if is_several else () if given is None else (given,)
 
@@ -259,17 +270,17 @@ def _candidates(models: object, holdout: bool, *, is_constrained: bool) -> tuple
     estimators = tuple(each for each in given if not isinstance(each, str))
     for estimator in estimators:
         refuse_unusable(estimator)
-    groups = {"readable": READABLE_FAMILIES if holdout else CODED_FAMILIES, "any": READABLE_FAMILIES + LARGE_FAMILIES}
+    known = READABLE_FAMILIES + LARGE_FAMILIES
+    groups = {"readable": READABLE_FAMILIES if holdout else CODED_FAMILIES, "any": known}
     wanted = {"estimator"} if estimators else set()
     for written in (name for each in given if isinstance(each, str) for name in each.split(",")):
         name = written.strip().lower().replace("_", "-").replace(" ", "-").removesuffix("s")
         name = _SYNONYMS.get(name, name)
-        if name not in (*groups, *groups["any"]):
-            known = [*groups, *groups["any"]]
-            raise InputError(f"There is no model family {quoted(written)}. {suggestion(name, known)}")
-        wanted.update(set(groups[name]) - set(_FREE_FAMILIES * is_constrained) if name in groups else [name])
+        if name not in (*groups, *known):
+            raise InputError(f"There is no model family {quoted(written)}. {suggestion(name, [*groups, *known])}")
+        wanted.update(set(groups[name]) - _ONLY_IF_NAMED if name in groups else [name])
     if "blend" in wanted and len(wanted.intersection(BLENDED_FAMILIES)) < 2:
-        wanted.update(set(BLENDED_FAMILIES) - set(_FREE_FAMILIES * is_constrained))
+        wanted.update(set(BLENDED_FAMILIES) - _ONLY_IF_NAMED)
     if is_constrained and (free := [family for family in _FREE_FAMILIES if family in wanted]):
         raise InputError(
             f"A {FAMILY_TITLES[free[0]]} cannot be held to --increasing or --decreasing. Leave it out of the models."

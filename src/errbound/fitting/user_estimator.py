@@ -9,15 +9,18 @@ from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from errbound.arrays import Codes, Positions
+from errbound.breaches.identifiers import left_out_text
 from errbound.errors import InputError
 from errbound.models.families import OutsideModel
 from errbound.search.training import Training
+from errbound.tables.frames import is_frame
 from errbound.tables.rows import Rows
-from errbound.tables.schema import Column
+from errbound.tables.schema import Column, Schema
 from errbound.tables.table import CallerData
 
 _MOST_OBJECTS_SEARCHED = 100_000
@@ -154,6 +157,34 @@ def _unfitted_copy(estimator: Any) -> Any:
             f"{error}\nIf that setting is a list, give a tuple, as in cat_features=('job',). In a class of your own, "
             "let __init__ keep each argument unchanged, under its own name."
         ) from error
+
+
+def refuse_if_reads_left_out(model: OutsideModel, rows: Rows, schema: Schema) -> None:
+    """Ask about IDs and dates that a user's estimator reads. It gets X whole, since it may pick columns by place."""
+    assert rows.originals is not None
+    n_rows = min(rows.n_rows, _ROWS_PROBED)
+    X = rows.originals.take(slice(n_rows)).features()
+
+    def scores(features: Any) -> NDArray[Any]:
+        return model.scores(Rows({}, {}, n_rows, CallerData(features, None, np.arange(n_rows))), len(schema.labels))
+
+    for place, column in enumerate(schema.features):
+        if column.left_out and not np.allclose(scores(X), scores(_reversed_in(X, place)), equal_nan=True):
+            raise InputError(
+                f"{type(model.estimator).__name__} reads column {left_out_text({column.name: column.left_out})}, which "
+                f"future rows will have new ones of. Drop it from X or, if it is meant to be a feature, say so with "
+                f"use={column.name!r}."
+            )
+
+
+def _reversed_in(X: Any, place: int) -> Any:
+    """Copy a frame or an array, with one of its columns upside down."""
+    if not is_frame(X):
+        changed = X.copy()
+        changed[:, place] = X[::-1, place]
+        return changed
+    frame = nw.from_native(X, eager_only=True)
+    return frame.with_columns(frame.get_column(frame.columns[place])[::-1]).to_native()
 
 
 def _refuse_if_rows_interact(model: OutsideModel, rows: Rows, labels: Codes, n_labels: int) -> None:

@@ -127,7 +127,8 @@ class Validator:
     def carry_over(self, trial: Trial, earlier: "Validator") -> Trial | None:
         """An earlier trial's models, validated on the rows since then too, if the schema still suits them."""
         schema, pilots = self.sample.schema, trial.folds[-1].models
-        if schema.labels != earlier.sample.schema.labels or self._screens:
+        before = earlier.sample.schema
+        if (schema.labels, schema.left_out) != (before.labels, before.left_out) or self._screens:
             return None
         try:
             for model in pilots:

@@ -98,7 +98,7 @@ class Wording:
         for column in columns:
             if column.is_ordered:
                 levels = ", ".join(map(word_text, column.categories))
-                yield f"From lowest to highest, {word_text(column.name)} is {levels}. Take any other as missing."
+                yield f"From lowest to highest, {word_text(column.name)} is {levels}. Any other gets no label."
         filled = [each for each in columns if each.name in self._stand_ins]
         stand_ins = (f"{word_text(each.name)} as {cell_text(each, self._stand_ins[each.name])}" for each in filled)
         yield from (f"Take a missing {part}." for part in _in_parts(stand_ins, _WIDEST_NOTE))

@@ -1,6 +1,7 @@
 """Recognising the rows that a model was fitted on, since its errors on them prove nothing."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +9,13 @@ import polars as pl
 from msgspec.structs import replace as amend
 
 from errbound.breaches.copies import OwnRows, labelled_row_hashes
+from errbound.breaches.sketch import RowSketch
 from errbound.errors import InputError
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables.cell_hashes import Hashes
 from errbound.tables.digest import digested_columns, stream_digest
 from errbound.tables.sample import LabelIndex
+from errbound.tables.schema import Schema
 from errbound.tables.split import mix, position_keys
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
@@ -38,6 +41,18 @@ def opening_sum_of(index: LabelIndex, used: Collection[str]) -> str | None:
     return opening_sum(table, used, table.column(index.labelling.target))
 
 
+def sketches_of(sample: Table, schema: Schema, used: Collection[str]) -> tuple[RowSketch, RowSketch]:
+    """Sketch a model's labelled rows: by all its features, and by those that it uses, which any test table has."""
+    labels = sample.column(schema.target.name)
+    first, second = (RowSketch.of(labelled_row_hashes(sample, each, labels)) for each in _sketched(schema, used))
+    return first, second
+
+
+def _sketched(schema: Schema, used: Collection[str]) -> tuple[list[str], list[str]]:
+    # An ID would make each row seem unique, though a fresh table may number its rows in the same way.
+    return [each.name for each in schema.features if not each.left_out], sorted(used)
+
+
 def n_rows_searched(record: FittedModel) -> int:
     """How many rows at the start of a table are looked at."""
     return _n_own_rows(record) + _MOST_ROWS_BEFORE
@@ -48,8 +63,8 @@ def _n_own_rows(record: FittedModel) -> int:
 
 
 def was_fitted_on(record: FittedModel, pieces: Sequence[Stream], labels: pl.Series, groups: pl.Series | None) -> bool:
-    """Whether a table starts with the model's own rows or, from format 2, has them in one run, in any order."""
-    if _opens_alike(record, pieces[0], labels):
+    """Whether a table holds the model's own rows. The newer the model's file, the smaller the part that is known."""
+    if _opens_alike(record, pieces[0], labels) or _overlaps(record, pieces, labels):
         return True
     if len(labels) < record.certificate.n_rows:
         return False
@@ -73,6 +88,18 @@ def was_fitted_on(record: FittedModel, pieces: Sequence[Stream], labels: pl.Seri
         Stream.of_table(replace(table, frame=frame)), digested_columns(schema, data.group), schema.spelling
     )
     return digest == data.digest
+
+
+def _overlaps(record: FittedModel, pieces: Sequence[Stream], labels: pl.Series) -> bool:
+    for sketch, names in zip(record.data.sketches or (), _sketched(record.schema, record.model.columns), strict=False):
+        columns = [each for each in record.schema.features if each.name in names]
+        # The table may lack the columns that the model leaves alone.
+        with suppress(InputError):
+            batches = [batch for piece in pieces for batch in record.matched(piece, columns)[0].batches()]
+            hashes = [_row_hashes(record, *each) for each in _leading(batches, labels, n_rows_searched(record))]
+            if columns and sketch.overlaps(np.concatenate(hashes)):
+                return True
+    return False
 
 
 def _opens_alike(record: FittedModel, first: Stream, labels: pl.Series) -> bool:

@@ -2,9 +2,11 @@
 
 from errbound.claims.records import Certificate
 from errbound.report.statements import (
+    OF_LABELLED_ROWS,
     certificate_lines,
     errors_in,
     per_group,
+    void_view,
     wanted_text,
     with_confidence,
 )
@@ -15,6 +17,8 @@ from errbound.verification.results import Verification
 
 
 def certificate_view(certificate: Certificate) -> View:
+    if certificate.void_if:
+        return void_view(certificate.void_if)
     # Each kind of certificate has its own rows that were not counted.
     n_counted = getattr(certificate, "n_judged", certificate.n_rows - getattr(certificate, "n_kept", 0))
     return View(
@@ -28,6 +32,8 @@ def certificate_view(certificate: Certificate) -> View:
 def verification_view(result: Verification) -> View:
     checks = [("Checked", each.claim) if each.passed else ("FAILED", f"not so: {each.claim}") for each in result.checks]
     facts = [*checks, *(("Unchecked", limit) for limit in result.not_checked)]
+    if result.verdict == "void":
+        return void_view(result.void_if)
     if result.delta is None:
         headline = "FAILED: do not rely on this model's guarantee until the cause is found."
         return View(headline=headline, tone="fail", facts=facts, warnings=result.warnings)
@@ -36,6 +42,7 @@ def verification_view(result: Verification) -> View:
     else:
         claim = f"the guarantee of {wanted_text(result.claims, result.abstain)}"
     claim += f"{per_group(result.n_groups, 'on')} {with_confidence(result.delta)}"
+    claim += f", {OF_LABELLED_ROWS}," if result.n_unlabelled else ""
     recounted = any(check.name == "recount" for check in result.checks)
     headline = f"VERIFIED: {claim} follows from {'this table' if recounted else 'the saved counts'}."
     return View(headline=headline, tone="pass", facts=facts, warnings=result.warnings)

@@ -1,7 +1,9 @@
 """The view of `fit`, and the part of its record that goes into JSON."""
 
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 
+from errbound.breaches.identifiers import left_out_text
 from errbound.claims.costs import Costs
 from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.records import LIKE_ITS_AVERAGE, FitCertificate, metric_words, value_text
@@ -29,10 +31,12 @@ from errbound.report.statements import (
     mean_over_groups,
     pooled_line,
     undecided_line,
+    void_view,
 )
 from errbound.report.view import Lines, ShownModel, View
 from errbound.storage.candidates import JudgedModel
 from errbound.storage.fitted_model import FittedModel, SavedCode
+from errbound.tables.variety import is_drawn
 from errbound.tables.word_keys import word_key
 from errbound.text import counted, listed, percent, percent_up, quoted
 from errbound.theorems.catalogue import NOTATION, THEOREMS
@@ -56,12 +60,31 @@ def fit_summary(record: FittedModel) -> dict[str, object]:
         "frontier": record.frontier,
         "risks": record.risks,
         "periods": record.periods,
-        "warnings": record.warnings,
+        "left_out": [{"column": name, "kind": kind} for name, kind in record.schema.left_out.items()],
+        "seed": record.split.seed,
+        "warnings": (*record.notes, *record.warnings),
+    }
+
+
+def void_summary(causes: Sequence[str], n_rows: int, delta: float) -> dict[str, object]:
+    """The same keys for a fit that is void, and so gives no model."""
+    nothing = [*(each.name for each in fields(FitCertificate)), "model", "objective", "positive", "shortfall"]
+    empty = ["assumes", "claims", "estimates", "recalls", "candidates", "frontier", "risks", "periods", "left_out"]
+    return {
+        **dict.fromkeys([*nothing, "best_readable", "baseline", "seed"]),
+        **dict.fromkeys([*empty, "warnings"], ()),
+        "verdict": "void",
+        "void_if": causes,
+        "n_rows": n_rows,
+        "delta": delta,
     }
 
 
 def fit_view(record: FittedModel) -> View:
     certificate, asked, claims = record.certificate, record.settings.asked, record.certificate.claims
+    if certificate.void_if:
+        model = ShownModel(_model_heading(record), record.model_text, draw_model(record))
+        return replace(void_view(certificate.void_if), model=model, terminal_order=("facts", "model"))
     guarantee = certificate_lines(certificate, asked.abstain)
     is_no_better = (certificate.error_upper or 0) >= record.baseline.error and not record.has_request
     summary = f"This model's {guarantee[0][1].replace('<=', 'is at most').replace('>=', 'is at least')}."
@@ -89,6 +112,7 @@ def fit_view(record: FittedModel) -> View:
             *size_lines(record),
             *_readability_lines(record),
             _guessing_line(record, "; the bound is no better" if is_no_better else ""),
+            *_table_lines(record),
         ],
         assumptions=certificate.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in theorems],
@@ -118,8 +142,19 @@ def _model_heading(record: FittedModel) -> str:
     return f"A {FAMILY_TITLES[family]} for {quoted(record.schema.target.name)}{size}"
 
 
+def _table_lines(record: FittedModel) -> Lines:
+    lines = []
+    if left_out := record.schema.left_out:
+        lines.append(("Left out", f"{left_out_text(left_out)}. --use makes a feature of such a column"))
+    if is_drawn(seed := record.split.seed):
+        lines.append(("Seed", f"{seed}, drawn at random. --seed {seed} repeats this run"))
+    return lines
+
+
 def _best_readable(record: FittedModel) -> JudgedModel | None:
-    readable = [each for each in record.candidates if each.family in READABLE_FAMILIES and each.verdict != "not_shown"]
+    readable = [
+        each for each in record.candidates if each.family in READABLE_FAMILIES and each.verdict in (None, "pass")
+    ]
     return min(readable, key=record.standing, default=None)
 
 
@@ -192,7 +227,7 @@ def _direction_lines(record: FittedModel) -> Lines:
     ways = {"less": record.settings.increasing, "more": record.settings.decreasing}
     promises = [f"never {way} likely with a higher {listed(names, len(names))}" for way, names in ways.items() if names]
     promise = f"whatever else a row holds, {quoted(record.monotone_label)} is {', and '.join(promises)}"
-    return [("Monotone", f"{promise}. A cell that is missing or cannot be read is on no scale")]
+    return [("Monotone", f"{promise}. A missing cell is on no scale")]
 
 
 def _n_draws(certificate: FitCertificate) -> int:
@@ -200,7 +235,7 @@ def _n_draws(certificate: FitCertificate) -> int:
 
 
 def reading_text(record: FittedModel, source: str = "its table") -> str:
-    kinds = [column.kind for column in record.schema.features]
+    kinds = [column.kind for column in record.schema.features if not column.left_out]
     of_kind = {"number": "numbers", "category": "categories", "date": "dates", "duration": "durations"}
     columns = ", ".join(f"{kinds.count(kind):,} of {words}" for kind, words in of_kind.items() if kind in kinds)
     rows = counted(record.certificate.n_rows, "row")

@@ -7,6 +7,7 @@ from errbound.models.families import FAMILY_TITLES
 from errbound.report.statements import (
     bound_text,
     cost_lines,
+    labelled_scope,
     objective_text,
     per_group,
     subject_text,
@@ -21,6 +22,7 @@ from errbound.text import counted, quoted
 def verdict_text(record: FittedModel) -> str:
     certificate = record.certificate
     wanted = wanted_text(certificate.claims, record.settings.asked.abstain) + per_group(certificate.groups, "in")
+    wanted += labelled_scope(certificate)
     if certificate.verdict == "not_shown":
         return f"NOT SHOWN: these rows cannot confirm {wanted} for any model. That does not prove that none would do."
     return f"PASS: this model meets {wanted}." if certificate.verdict else ""

@@ -9,6 +9,7 @@ from decimal import Decimal
 from errbound.claims.costs import COST_UNITS, Costs, Price
 from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.records import (
+    ONLY_LABELLED,
     Certificate,
     Claim,
     Confusion,
@@ -25,6 +26,7 @@ from errbound.text import confidence, counted, number_text, percent, percent_up,
 from errbound.theorems.catalogue import NOTATION, THEOREMS, TOPICS
 
 AVERAGE_GROUP = "average group"
+OF_LABELLED_ROWS = "of rows that get a label"
 MOST_CLAIM_LINES = 4
 _MOST_LABELS_IN_MATRIX = 14
 _MOST_CONFUSIONS_LISTED = 15
@@ -62,8 +64,15 @@ def error_claim(error_upper: float, delta: float, groups: object = None, relatio
     return f"true error{per_group(groups)} {relation} {percent_up(error_upper)} {with_confidence(delta)}"
 
 
+def labelled_scope(certificate: Certificate) -> str:
+    """The words that limit a claim to rows that get a label, or none if all did."""
+    return f", {OF_LABELLED_ROWS}" if ONLY_LABELLED in certificate.assumes else ""
+
+
 def certificate_text(certificate: Certificate, relation: str = "<=") -> str:
+    assert certificate.error_upper is not None
     claim = error_claim(certificate.error_upper, certificate.delta, getattr(certificate, "groups", None), relation)
+    claim += labelled_scope(certificate)
     return f"{claim} (vacuous: it is true of any model)" if certificate.is_vacuous else claim
 
 
@@ -77,7 +86,8 @@ def certificate_lines(certificate: Certificate, abstain: str | None = None) -> L
         return [("Guarantee", "none")]
     if certificate.error_upper is None and any(claim.metric in ("error", "accuracy") for claim in certificate.claims):
         abstain = abstain or ""
-    return guarantee_lines(certificate.claims, with_confidence(certificate.delta), certificate.groups, abstain)
+    level = with_confidence(certificate.delta) + labelled_scope(certificate)
+    return guarantee_lines(certificate.claims, level, certificate.groups, abstain)
 
 
 def void_view(causes: Sequence[str]) -> View:

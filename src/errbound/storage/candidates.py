@@ -60,7 +60,7 @@ def frontier(candidates: Sequence[JudgedModel], objective: str) -> list[int]:
         return math.inf if each.family == "estimator" else each.size, standing(each, objective)[1], -each.log_prior
 
     places: list[int] = []
-    for place in sorted((at for at, each in enumerate(candidates) if each.verdict != "not_shown"), key=rank):
+    for place in sorted((at for at, each in enumerate(candidates) if each.verdict in (None, "pass")), key=rank):
         if not places or rank(place)[1] < rank(places[-1])[1]:
             places.append(place)
     return places

@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 
-from errbound.errors import InputError
+from errbound.errors import InputError, VoidError
 from errbound.files import PathLike, unreadable, write_atomically
 from errbound.models.families import OutsideModel
-from errbound.storage import format1, format2
+from errbound.storage import format1, format2, format3
 from errbound.storage.fitted_model import FittedModel
 from errbound.text import quoted
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 256 << 20
 # Levels of JSON, of which a tree takes one for each of its own. Far below what would exhaust Python's stack.
 MAX_DEPTH = 200
@@ -36,6 +36,8 @@ def checksum(document: dict[str, Any]) -> str:
 
 
 def save_record(record: FittedModel, path: PathLike) -> None:
+    if causes := record.certificate.void_if:
+        raise VoidError(f"This model's verdict is void, so it has no guarantee to save. {' '.join(causes)}")
     if record.certificate.verdict == "not_shown":
         raise InputError(
             "This model was not shown to meet its requirements, so it has no guarantee to save. Fit it on more rows, "
@@ -46,7 +48,7 @@ def save_record(record: FittedModel, path: PathLike) -> None:
             "The certified model is your own estimator, and saving it would take a pickle, which can run code and may "
             "predict differently under another version. Keep it in memory, or fit with models='any' to get a file."
         )
-    document = format2.encode(record)
+    document = format3.encode(record)
     is_shallow = _is_shallow(document)
     if is_shallow:
         document["checksum"] = checksum(document)
@@ -75,6 +77,7 @@ def _has_containers(values: Iterable[object]) -> bool:
 
 
 def load_record(path: PathLike) -> FittedModel:
+    """Read a file for `verification`, and for nothing else: its certificate has yet to be rechecked."""
     name = quoted(os.fspath(path))
     try:
         with open(path, "rb") as stream:
@@ -138,4 +141,6 @@ def _record(document: object, name: str) -> FittedModel:
             f"{name} has changed since it was written: its checksum does not match. "
             "Restore it, or run errbound fit again."
         )
-    return format2.decode(format1.as_format_2(document) if document["format"] == 1 else document)
+    for migrate in (format1.as_format_2, format2.as_format_3)[document["format"] - 1 :]:
+        document = migrate(document)
+    return format3.decode(document)

@@ -1,15 +1,18 @@
 """A fitted model, with everything that `fit` found. docs/model-file.md describes each field."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace as amend
 
 from errbound.arrays import Codes, Numbers
+from errbound.breaches.sketch import RowSketch
 from errbound.claims.costs import Price
 from errbound.claims.records import Baseline, Claim, Confusion, Estimate, FitCertificate
+from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
 from errbound.models.base import LeafModel
 from errbound.models.calibration import Calibration
@@ -73,23 +76,27 @@ class Settings(Part, frozen=True, kw_only=True):
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
     asked: Asked = Asked()
+    assume: tuple[Fact, ...] = ()
 
 
 class Data(Part, frozen=True, kw_only=True):
     """The table that was used. `no_label` holds the marks that, like an empty cell, mean that a row has no label.
 
     `rows_sum` recognises the labelled rows in any order, and `opening_sum` the first of them by the model's columns.
+    The `sketches` recognise any large part of them: one by all the features, and one by the model's columns.
     """
 
     group: str | None
     by: str | None = None
     ignored: tuple[str, ...]
+    used: tuple[str, ...] = ()
     no_label: tuple[str, ...]
     n_unlabelled: Count
     digest_algorithm: str
     digest: str
     rows_sum: Word | None = None
     opening_sum: Word | None = None
+    sketches: tuple[RowSketch, RowSketch] | None = None
 
 
 class TimeSplit(Part, frozen=True, kw_only=True):
@@ -206,6 +213,8 @@ class FittedModel(Part, frozen=True, kw_only=True):
 
     `named_columns` is False if the input was a bare array. It is False too for a frame whose columns were numbered, and
     `column_labels` then holds those numbers as text.
+
+    `warnings` quote no cell but a label. `notes` may, and so are only ever printed: no file, page or export has them.
     """
 
     version: str
@@ -239,6 +248,22 @@ class FittedModel(Part, frozen=True, kw_only=True):
     confusion: tuple[Confusion, ...]
     baseline: Baseline
     warnings: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+    def voided(self, causes: Iterable[str] = ()) -> Self:
+        """Return this model with no bound anywhere, if its certificate is void or there are `causes` to make it so."""
+        if (certificate := self.certificate.voided(causes)).verdict != "void":
+            return self
+        bounds: dict[str, Any] = dict.fromkeys(("penalty", "error_upper", "objective_bound"))
+        candidates = tuple(replace(each, verdict="void", **bounds) for each in self.candidates)
+        return amend(
+            self,
+            certificate=replace(certificate, claims=()),
+            candidates=candidates,
+            walk=None,
+            shortfall=None,
+            risks=(),
+        )
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -297,9 +322,8 @@ class FittedModel(Part, frozen=True, kw_only=True):
     @property
     def recalls(self) -> dict[str, tuple[int, int]]:
         """For each true label, how many of its decided judging rows got it, and how many there were."""
-        cells = [
-            cell for cell in self.confusion if cell.truth is not None and cell.prediction != self.settings.asked.abstain
-        ]
+        undecided = self.settings.asked.abstain or ""
+        cells = [cell for cell in self.confusion if cell.truth is not None and cell.prediction != undecided]
         found = dict.fromkeys((str(cell.truth) for cell in cells), (0, 0))
         for cell in cells:
             n_caught, n_rows = found[str(cell.truth)]

@@ -11,6 +11,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+_SPLIT_BY_POSITION = (
+    "This file is in format 1, whose guarantee also needs the rows to have been in the order in which they were drawn. "
+    "Given the table, errbound verify says if it looks sorted."
+)
+
 
 def _part(name: str, required: dict[str, Any], optional: dict[str, Any] | None = None, **tag: Any) -> Any:
     """An object with these fields and no others. Plain values are Any, since format 2 checks those."""
@@ -116,6 +121,7 @@ def as_format_2(document: dict[str, Any]) -> dict[str, Any]:
             "floats_by_bits": file.reader.fingerprint is None,
             "durations_as_dates": file.reader.format == "xlsx",
         },
+        "warnings": [*msgspec.convert(file.warnings, list[str]), _SPLIT_BY_POSITION],
         "confusion": [
             {"truth": labels.get(each.truth), "prediction": labels[each.prediction], "n_rows": each.n_rows}
             for each in file.confusion

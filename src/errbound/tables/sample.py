@@ -171,9 +171,15 @@ class LabelIndex:
         return places, ranks[self.draws[places]]
 
     def gather(
-        self, places: Positions, draws: Positions, workers: Workers, columns: Collection[str] | None = None
+        self,
+        places: Positions,
+        draws: Positions,
+        workers: Workers,
+        columns: Collection[str] | None = None,
+        whole: Stream | None = None,
     ) -> Sample:
-        index = self if columns is None else self.narrowed(sorted(columns))
+        """Bring these rows into memory. The `columns` may be any of the `whole` table that this one is part of."""
+        index = self if columns is None else replace(self, stream=whole or self.stream).narrowed(sorted(columns))
         batches = (each for each in index.marked_batches(places, self.stream.batch_rows) if len(each.marked))
         in_table_order = joined(list(workers.map(_marked_rows, batches)))
         return Sample(in_table_order.take(np.argsort(np.argsort(places))), draws, places)

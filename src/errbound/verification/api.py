@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace as amend
-
 from errbound.errors import InputError
 from errbound.files import PathLike
 from errbound.models.base import LeafModel
@@ -21,11 +19,6 @@ from errbound.verification.recount import is_training_error_known, recount
 from errbound.verification.results import Finding, Verification
 from errbound.verification.saved_figures import check_saved_figures, n_judging_draws
 
-_SPLIT_BY_POSITION = (
-    "This file is in format 1, whose guarantee also needs the rows to have been in the order in which they were drawn. "
-    "Given the table, errbound verify says if it looks sorted."
-)
-
 
 def verify(model: PathLike, table: Any = None) -> Verification:
     """Recheck a model file by separate code, in ball arithmetic.
@@ -40,7 +33,7 @@ def verify(model: PathLike, table: Any = None) -> Verification:
     Returns
     -------
     Verification
-        True if every one of its `checks` passed. `not_checked` lists the rest.
+        True if every one of its `checks` passed, and its `verdict` is not void. `not_checked` lists the rest.
 
     Examples
     --------
@@ -59,17 +52,22 @@ def verify_file(model: PathLike, table: Any, options: ReadOptions) -> Verificati
         record = load_record(model)
     except AlteredFileError:
         checks = [Finding("checksum", False, intact)]
-        return Verification(verified=False, error_upper=None, delta=None, checks=tuple(checks), not_checked=())
-    checks, warnings = [Finding("checksum", True, intact), *check_saved_figures(record)], list[str]()
+        return Verification(
+            verified=False, verdict="fail", error_upper=None, delta=None, checks=tuple(checks), not_checked=()
+        )
+    checks, causes = [Finding("checksum", True, intact), *check_saved_figures(record)], list[str]()
     is_countable = all(
         each.passed for each in checks if each.name == "counts" or (each.name == "claims" and record.walk)
     )
     if table is not None and is_countable:
-        recounted, warnings = recount(record, _as_stream(table, record, options))
+        recounted, causes = recount(record, _as_stream(table, record, options))
         checks += recounted
-    verified, claim = all(check.passed for check in checks), record.certificate
+    adds_up, claim = all(check.passed for check in checks), record.certificate
+    void_if = (*claim.void_if, *causes)
+    verified = adds_up and not void_if
     return Verification(
         verified=verified,
+        verdict="pass" if verified else "void" if adds_up else "fail",
         error_upper=claim.error_upper if verified else None,
         delta=claim.delta if verified else None,
         checks=tuple(checks),
@@ -77,8 +75,8 @@ def verify_file(model: PathLike, table: Any, options: ReadOptions) -> Verificati
         n_groups=None if claim.groups is None else n_judging_draws(record),
         claims=claim.claims if verified else (),
         abstain=record.settings.asked.abstain,
-        void_if=(*claim.void_if, *["the rows were sorted"] * bool(warnings)),
-        warnings=tuple(warnings),
+        void_if=void_if,
+        n_unlabelled=record.data.n_unlabelled,
     )
 
 
@@ -90,9 +88,7 @@ def open_model(model: PathLike) -> FittedModel:
             f"The certificate in {quoted(os.fspath(model))} does not hold up: it is not so that {failed[0].claim}. "
             "errbound verify says more. Restore the file, or run errbound fit again."
         )
-    if record.split.derived_seed is None:
-        return amend(record, warnings=(*record.warnings, _SPLIT_BY_POSITION))
-    return record
+    return record.voided()
 
 
 def _as_stream(table: Any, record: FittedModel, options: ReadOptions) -> Stream:
@@ -137,7 +133,9 @@ def _not_checked(record: FittedModel, *, has_table: bool) -> Iterator[str]:
         yield "the observed AUC, which is over all pairs of rows, where its bound rests on blocks of them"
     if record.walk is not None and record.certificate.verdict is not None:
         yield "the steps of its path that are not saved, and so that the weights along the whole path sum to at most 1"
-    yield "the warnings and what they would void, the settings, the version, and the account of how the table was read"
+    if record.data.sketches is not None:
+        yield "the sketches by which check knows the model's own rows"
+    yield "the warnings, the settings, the version, and the account of how the table was read"
     yield (
         "that the schema and the prior came from the proposal rows alone; the same errbound fit on the same version "
         "and machine writes the same file, which does show it"

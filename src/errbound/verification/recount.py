@@ -55,7 +55,7 @@ class _Counts:
 
 
 def recount(record: FittedModel, stream: Stream) -> tuple[list[Finding], list[str]]:
-    """The checks, and warnings."""
+    """Return the checks, and whatever the table shows that voids the guarantee."""
     schema, data, time = record.schema, record.data, record.split.time
     try:
         stream, columns = record.matched(
@@ -96,20 +96,21 @@ def recount(record: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
             )
         )
     if record.split.derived_seed is None:
-        return checks, _sorting_warnings(record, index)
+        return checks, _sorting_causes(record, index)
     return [*checks, _seed(record, index)], []
 
 
 def _count(record: FittedModel, index: LabelIndex, unjudged: Positions, walk: WalkRecount | None) -> _Counts:
     counts, schema = _Counts(), record.schema
-    keys = [word_key(label, schema.spelling) for label in record.labels]
+    keys = [*(word_key(label, schema.spelling) for label in record.labels), None]
+    undecided = len(schema.labels) if record.labels != schema.labels else None
     # Format 1 did not tell apart the true labels that its model lacks.
     are_others_one = any(each.truth is None for each in record.confusion)
     sizes = None if index.draws is None else np.bincount(index.draws)
     for batch in index.marked_batches(unjudged):
         table = batch.load()
         table = table.take(batch.labelled_positions(table))
-        rows = parse_rows(table, schema)
+        rows = parse_rows(table, schema, [each.name for each in schema.features])
         counts.n_missing.update({name: int(rows.is_missing(name).sum()) for name in rows.columns})
         found: dict[str, Any] = {
             "is_judged": ~np.isin(np.arange(table.n_rows), batch.marked),
@@ -118,7 +119,7 @@ def _count(record: FittedModel, index: LabelIndex, unjudged: Positions, walk: Wa
             "truth": parse_labels(table, schema),
             "predicted": record.label(rows),
         }
-        is_wrong = (found["truth"] != found["predicted"]) & (found["predicted"] < len(schema.labels))
+        is_wrong = (found["truth"] != found["predicted"]) & (found["predicted"] != undecided)
         if walk is not None:
             walk.add(table, rows, found["is_judged"], batch)
         if batch.draws is not None:
@@ -127,7 +128,7 @@ def _count(record: FittedModel, index: LabelIndex, unjudged: Positions, walk: Wa
             in_baseline = Fraction(n_rows, size) * (is_judged or record.split.time is None)
             counts.draws_by_label[key] = counts.draws_by_label.get(key, Fraction(0)) + in_baseline
             (counts.errors if is_judged else counts.proposal_errors)[size] += n_rows * (
-                predicted not in (truth, len(schema.labels))
+                predicted not in (truth, undecided)
             )
             if is_judged:
                 counts.rows[size] += n_rows
@@ -193,7 +194,7 @@ def _seed(record: FittedModel, index: LabelIndex) -> Finding:
     return Finding("seed", agrees, f"the split follows from seed {record.split.seed} and every cell of the table")
 
 
-def _sorting_warnings(record: FittedModel, index: LabelIndex) -> list[str]:
+def _sorting_causes(record: FittedModel, index: LabelIndex) -> list[str]:
     sample = index.gather(*index.leading_rows(0, min(index.n_draws, _MOST_DRAWS_SURVEYED)), IN_THIS_THREAD)
     rows, labels = parse_rows(sample.table, record.schema), parse_labels(sample.table, record.schema)
     survey = survey_sample(sample, record.schema, rows, labels, index.stream.n_rows)
@@ -203,6 +204,6 @@ def _sorting_warnings(record: FittedModel, index: LabelIndex) -> list[str]:
         return []
     return [
         f"The table looks sorted, or in blocks, by column {quoted(column)}. This file's split went by position alone, "
-        "which is as good as random only for rows in the order in which they were drawn, so its bound may be false. "
+        "which is as good as random only for rows in the order in which they were drawn. "
         "Run errbound fit again: the split now holds in any order."
     ]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from errbound.claims.records import Claim
+from errbound.claims.records import Claim, Verdict
 from errbound.display import Displayed
 
 
@@ -19,10 +19,12 @@ class Finding:
 class Verification(Displayed):
     """`error_upper`, `delta` and `claims` repeat the file's, and are empty unless it was verified.
 
-    With groups, the claim is about the average one. `void_if` repeats what the certificate says would void it.
+    With groups, the claim is about the average one. The `verdict` is "fail" if a check failed, and "void" if none did
+    but the guarantee does not hold, for the causes in `void_if`.
     """
 
     verified: bool
+    verdict: Verdict
     error_upper: float | None
     delta: float | None
     checks: tuple[Finding, ...]
@@ -32,6 +34,7 @@ class Verification(Displayed):
     warnings: tuple[str, ...] = ()
     claims: tuple[Claim, ...] = ()
     abstain: str | None = None
+    n_unlabelled: int = 0
 
     def __bool__(self) -> bool:
         return self.verified

@@ -263,7 +263,7 @@ def _confusion(record: FittedModel) -> Finding:
     undecided = [word_key(label, record.schema.spelling) for label in record.labels[len(record.schema.labels) :]]
     passed = (
         len(cells) == len(record.confusion)
-        and all(truth in classes and predicted in labels for truth, predicted in cells)
+        and all(truth in classes and predicted in (None, *labels) for truth, predicted in cells)
         and min(cells.values(), default=-1) >= 0
         and sum(cells.values()) == claim.n_judged
         and sum(n_rows for (truth, predicted), n_rows in cells.items() if predicted not in (truth, *undecided))
@@ -300,6 +300,8 @@ def _assumptions(record: FittedModel) -> Finding:
         has_estimators="estimator" in record.settings.families,
         is_timed=record.split.time is not None,
         are_alike=needs_alike_rows(is_binomial, saved.delta, saved.n_judged - saved.n_errors),
+        used=data.used,
+        facts=record.settings.assume,
     )
     applies = {
         NO_OTHER_CLASS: any(METRICS[claim.metric].mistake.about != "all rows" for claim in saved.claims),

@@ -32,6 +32,7 @@ _RULES: dict[tuple[str, ...], _ByClass] = {
     ("f1", "macro_f1"): lambda own, flagged: (own | flagged, own != flagged),
 }
 _COST_UNITS, _MOST_ROWS_RANKED = 10**9, 250_000
+_UNDECIDED, _NO_LABEL = -1, -2
 
 
 class WalkRecount:
@@ -52,12 +53,13 @@ class WalkRecount:
             by=pl.lit("") if record.data.by is None else as_keys(table.column(record.data.by), spelling).fill_null(""),
             group=0 if batch.draws is None else batch.draws,
             is_judged=is_judged,
+            is_unreadable=(is_unreadable := rows.are_unreadable(record.model.columns)),
             reading=record.model.predict(rows) if ruler is None else record.model.decide(rows, ruler, self._n_labels),
         )
         self._counts.append(found.group_by(pl.all()).len("n"))
         if ruler is not None and any(claim.metric == "auc" for claim in record.certificate.claims):
             keys = position_keys(record.split.ordering_seed, batch.start + np.arange(table.n_rows))
-            leads = ruler.leads(record.model.scores(rows, self._n_labels))[0]
+            leads = np.where(is_unreadable, np.nan, ruler.leads(record.model.scores(rows, self._n_labels))[0])
             ranked = pl.concat([*self._ranked, found.with_columns(key=keys, lead=leads).filter(is_judged)]).sort("key")
             self._ranked = [ranked.filter(pl.int_range(pl.len()).over("truth") < _MOST_ROWS_RANKED)]
 
@@ -72,9 +74,10 @@ class WalkRecount:
         classes = sorted(class_keys(record))
         truth, by = counts["truth"].cast(pl.Enum(classes)).to_physical().to_numpy(), counts["by"]
         for step in self._walk.steps:
-            predicted = np.array([*map(classes.index, self._keys), -1])[
+            predicted = np.array([*map(classes.index, self._keys), _UNDECIDED])[
                 self._labels(step.decision, counts["reading"].to_numpy())
             ]
+            predicted[counts["is_unreadable"].to_numpy()] = _NO_LABEL
             for claim, rates in zip(claims, step.rates, strict=True):
                 is_in = (
                     np.ones(len(by), np.bool_) if claim.subgroup is None else (by == names[claim.subgroup]).to_numpy()
@@ -109,15 +112,17 @@ class WalkRecount:
         self, metric: str, truth: NDArray[Any], predicted: NDArray[Any], label: int, classes: Sequence[str]
     ) -> tuple[Mask, NDArray[Any], int]:
         """Which rows count, their losses, and how many units make a loss of 1."""
-        is_decided = predicted >= 0
+        # A row with no label is not covered, and is otherwise as wrong as any label could make it.
+        is_decided, has_none = predicted != _UNDECIDED, predicted == _NO_LABEL
         if metric == "coverage":
-            return np.ones(len(truth), np.bool_), ~is_decided, 1
+            return np.ones(len(truth), np.bool_), predicted < 0, 1
         if metric in ("error", "accuracy"):
             return is_decided, predicted != truth, 1
         if metric == "cost":
-            return is_decided, self._costs(classes)[truth, predicted], _COST_UNITS
+            costs = self._costs(classes)
+            return is_decided, np.where(has_none, costs.max(axis=1)[truth], costs[truth, predicted]), _COST_UNITS
         rule = next((rule for names, rule in _RULES.items() if metric in names), lambda own, _: (own & ~own, own))
-        is_counted, is_wrong = rule(truth == label, predicted == label)
+        is_counted, is_wrong = rule(truth == label, np.where(has_none, truth != label, predicted == label))
         return is_counted & is_decided, is_wrong, 1
 
     def _costs(self, classes: Sequence[str]) -> NDArray[Any]:
@@ -160,7 +165,8 @@ class WalkRecount:
             (rows["truth"] == self._keys[self._ruler.positive or 0]).to_numpy(),
             rows["lead"].to_numpy(),
         )
-        positives, negatives = leads[is_positive], leads[~is_positive]
+        positives = np.nan_to_num(leads[is_positive], nan=-np.inf)
+        negatives = np.nan_to_num(leads[~is_positive], nan=np.inf)
         n_blocks, found = min(len(positives), len(negatives)), Counter[Fraction]()
         for block in range(n_blocks):
             high, low = positives[block::n_blocks], negatives[block::n_blocks]

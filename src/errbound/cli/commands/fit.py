@@ -6,10 +6,12 @@ import typer
 from errbound.cli.options import (
     DETECTED,
     Abstain,
+    Assume,
     By,
     Cost,
     Delta,
     Explain,
+    Force,
     Group,
     Json,
     MaxError,
@@ -28,11 +30,11 @@ from errbound.cli.options import (
 from errbound.cli.output import ARGUMENTS, ExitCode, page_request, print_json, print_warnings, write_page
 from errbound.tables.options import ReadOptions
 
-EXAMPLE = "errbound fit loans.csv --target status --ignore id --out model.json"
+EXAMPLE = "errbound fit loans.csv --target status --out model.json"
 GROUPS = {
-    "Start here": "--target --example --ignore --positive --require --out --report",
+    "Start here": "--target --example --ignore --use --positive --require --out --report",
     "Other things to ask for": "--max-error --cost --abstain --objective --by --delta",
-    "How the rows were drawn, and are split": "--group --time --seed --no-holdout",
+    "How the rows were drawn, and are split": "--group --time --assume --seed --no-holdout",
     "The shape of the model": "--models --max-size --within --increasing --decreasing --order --max-literals",
 }
 
@@ -71,7 +73,7 @@ def fit(
         str,
         option(
             "FAMILY,...",
-            "readable (tree, list, scorecard, linear), any (adds boosting, forest, kernel, blend), or some of those.",
+            "readable (tree, list, scorecard, linear), any (adds boosting, forest, blend), some of those, or kernel.",
         ),
     ] = "readable",
     no_holdout: Annotated[
@@ -83,9 +85,14 @@ def fit(
     max_literals: Annotated[int, option("K", "The most tests joined by 'and' in a rule.")] = 6,
     group: Group = None,
     ignore: Annotated[list[str] | None, option("COL", "A column not to use. Repeatable.")] = None,
+    use: Annotated[
+        list[str] | None, option("COL", "A column to predict from, though it looks like IDs or dates. Repeatable.")
+    ] = None,
+    assume: Assume = None,
     delta: Delta = "0.05",
     seed: Annotated[int, typer.Option(help="Fixes the split. Keeping the best of several voids the guarantee.")] = 0,
     out: Annotated[str | None, option("MODEL", "Save the model and its certificate.")] = None,
+    force: Force = False,
     report: Report = None,
     title: Title = None,
     notes: Notes = None,
@@ -99,16 +106,17 @@ def fit(
 ) -> None:
     """Learn a readable model that provably meets your requirements, or has a proven bound on its true error.
 
-    Exits with 3, and saves nothing, if no model is shown to meet them.
+    Exits with 3, and saves nothing, if no model is shown to meet them, or if the table voids the guarantee.
     """
     from errbound.arguments import parse_rate
     from errbound.errors import InputError
-    from errbound.files import check_destinations
-    from errbound.fitting.fit import fit_table
+    from errbound.fitting.fit import VoidBeforeSearchError, fit_table
     from errbound.fitting.request import FitRoles, make_request
+    from errbound.outputs import MODEL, PAGE, check_outputs
     from errbound.progress import shown_progress
     from errbound.readers.read import EXAMPLE_TARGET, example_table, open_table
-    from errbound.report.fit import fit_summary, fit_view, reading_text
+    from errbound.report.fit import fit_summary, fit_view, reading_text, void_summary
+    from errbound.report.statements import void_view
     from errbound.report.terminal import as_text, labelled
     from errbound.storage.file import save_record
     from errbound.tables.orders import read_orders
@@ -135,10 +143,11 @@ def fit(
         within=optional(parse_rate, within, "--within"),
         increasing=increasing,
         decreasing=decreasing,
+        assume=assume,
     )
     orders = read_orders(order)
     page = page_request(report, title, notes)
-    check_destinations([out, report], [table])
+    check_outputs([(out, MODEL), (report, PAGE)], [table], force=force)
     with shown_progress() as progress, open_workers(scheduler, 1 if jobs == 1 else 2) as workers:
         if table is None:
             rows, target = Stream.of_table(example_table(str(example))), target or EXAMPLE_TARGET
@@ -146,10 +155,23 @@ def fit(
             rows = open_table(table, reading)
         if target is None:
             raise InputError(f"Say which column to predict with --target. There are {listed(rows.column_names, 30)}.")
-        roles = FitRoles(target, group, tuple(dict.fromkeys(ignore or ())), spelling, na, by, orders, time)
-        roles = roles.as_named_in(rows.column_names)
-        record = fit_table(rows, roles, request.as_named_in(rows.column_names, roles), progress, workers)
+        ignored, used = (tuple(dict.fromkeys(names or ())) for names in (ignore, use))
+        roles = FitRoles(target, group, ignored, spelling, na, by, orders, time, used).as_named_in(rows.column_names)
+        request = request.as_named_in(rows.column_names, roles)
+        try:
+            record = fit_table(rows, roles, request, progress, workers, stops_if_void=True)
+            causes, n_rows = record.certificate.void_if, record.certificate.n_rows
+        except VoidBeforeSearchError as stop:
+            causes, n_rows = stop.causes, stop.n_rows
 
+    if causes:
+        if as_json:
+            print_json(void_summary(causes, n_rows, request.delta))
+        else:
+            print(as_text(void_view(causes)))
+            if paths := [path for path in (out, report) if path is not None]:
+                print(labelled([("Saved", f"nothing was written to {listed(paths)}")]))
+        raise typer.Exit(ExitCode.NOT_SHOWN)
     is_shown = record.shortfall is None
     if out is not None and is_shown:
         save_record(record, out)
@@ -176,6 +198,6 @@ def fit(
                 *(() if positive == rare[0] else ("--positive", rare[0])),
             ]
             print(f"  {printable(shlex.join(command))}")
-    print_warnings(record.warnings)
+    print_warnings([*record.notes, *record.warnings])
     if not is_shown:
         raise typer.Exit(ExitCode.NOT_SHOWN)

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from errbound.cli.options import DETECTED, Json, SavedModel, reads_table
-from errbound.cli.output import ExitCode, print_result, print_warnings
+from errbound.cli.output import ExitCode, print_result
 from errbound.tables.options import ReadOptions
 
 EXAMPLE = "errbound verify model.json loans.csv"
@@ -19,11 +19,10 @@ def verify(
     reading: ReadOptions = DETECTED,
     as_json: Json = False,
 ) -> None:
-    """Recheck a saved model's guarantee by separate code. Exits with 4 if it fails."""
+    """Recheck a saved model's guarantee by separate code. Exits with 4 if it fails, or 3 if it is void."""
     from errbound.verification.api import verify_file
 
     result = verify_file(model, table, reading)
     print_result(result, as_json=as_json)
-    print_warnings(result.warnings)
     if not result.verified:
-        raise typer.Exit(ExitCode.REFUTED)
+        raise typer.Exit(ExitCode.NOT_SHOWN if result.verdict == "void" else ExitCode.REFUTED)

@@ -163,6 +163,8 @@ def coverage(
         costs=costs,
         abstain=abstain,
         objective=objective,
+        # Each sample is drawn with replacement, and so its copies are natural.
+        assume="independent",
     )
     if request.estimators:
         raise InputError("coverage takes model families by name, not estimators.")
@@ -230,7 +232,7 @@ class _Truth:
 
     def tally(self, record: FittedModel) -> Tally:
         rows, table = record.parse(self.population), self.population
-        answers = [*map(self.labels.find, record.schema.labels), *record.labels[len(record.schema.labels) :]]
+        answers = [*map(self.labels.find, record.schema.labels), *record.labels[len(record.schema.labels) :], None]
         truth, predicted = as_words(table.column(self.labels.column)), pl.Series(answers).gather(record.label(rows))
         found = pl.DataFrame({"truth": respelled(truth, self.labels.usual, self.labels.words), "pred": predicted})
         if self.subgroups is not None:

@@ -1,0 +1,187 @@
+"""What `fit` asks of a table before it searches, and of the model that it finds.
+
+These looks may read any row, since all that they can do is to withhold a result: by a question, or a void verdict.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from errbound.arrays import Mask
+from errbound.breaches.columns import find_filled_later, find_sources
+from errbound.breaches.copies import copies_breach, find_copies, unexplained_copies
+from errbound.breaches.order import drift_along, find_drift
+from errbound.breaches.search import clustering_text, telling_advice
+from errbound.breaches.survey import Breach, Survey, first_rows, survey_sample, surveyed_columns, void_causes
+from errbound.breaches.unlabelled import find_unlike_column
+from errbound.claims.questions import Terms
+from errbound.claims.verdicts import Fact
+from errbound.errors import InputError
+from errbound.fitting.proposal_rows import ParsedSample
+from errbound.fitting.request import FitRoles
+from errbound.fitting.second_readings import SecondReading
+from errbound.fitting.target import Target
+from errbound.models.families import Model
+from errbound.tables.rows import parse_rows
+from errbound.tables.sample import MarkedBatch, Sample
+from errbound.tables.schema import Schema, infer_column, infer_schema
+from errbound.tables.stream import Stream
+from errbound.tables.table import Table, joined
+from errbound.tables.words import as_keys, is_plain
+from errbound.text import counted, quoted
+from errbound.workers import Workers
+
+_ERROR = "The model's error"
+_MOST_UNLABELLED_READ = 20_000
+# No useful claim survives more rows than this being wrong.
+_MOST_SURVIVED = 0.2
+
+
+class Inspection:
+    """A look at a `sample` that is all the rows, or a large random part of them. One row stands for each draw.
+
+    Making one raises InputError if the rows leave a question open. `causes` then void the result, and `readings` are
+    those in which it must hold up too. The user has vouched for the `chosen` columns, and declared the `facts`.
+    """
+
+    def __init__(
+        self,
+        whole: Stream,
+        sample: Sample,
+        target: Target,
+        roles: FitRoles,
+        terms: Terms,
+        chosen: Collection[str],
+        facts: Collection[Fact],
+        workers: Workers,
+    ) -> None:
+        self._sample, self._target, self._roles, self._chosen, self._facts = sample, target, roles, chosen, facts
+        self.causes: list[str] = []
+        self.readings: list[SecondReading] = []
+        features = [name for name in sample.table.column_names if name not in roles.beside_features]
+        schema = infer_schema(sample.table, features, roles.target, target.labels.spelling)
+        by_place = np.argsort(sample.places)
+        firsts = first_rows(sample.draws[by_place])
+        self._positions, self._features = by_place[firsts], features
+        self._survey = self._surveyed(sample, schema, [roles.by] if roles.by else []).take(firsts)
+        if "independent" not in facts:
+            self._look_for_copies()
+            if not self.causes:
+                self._ask_about_sources(self._survey, self._ignored(whole, schema, workers).take(firsts))
+        if not self.causes:
+            self._ask_about_hindsight()
+            self._ask_about_dates(None)
+        if target.n_unlabelled and "labelled-only" not in facts:
+            self._look_at_unlabelled(schema, terms, workers)
+
+    def advice_on(self, model: Model, seen: ParsedSample) -> list[Breach]:
+        """Ask what only the model can show, and give advice. `seen` is the sample, as the model reads it."""
+        survey, mistakes = self._survey, seen.mistakes(model)[self._positions]
+        for name in sorted((model.columns & survey.identifiers.keys()) - {*self._chosen}):
+            raise InputError(
+                f"Column {quoted(name)} holds IDs or dates, and future rows will have new ones, but the model learned "
+                f"from too few rows to tell. Leave it out with --ignore {quoted(name)} or, if it is a measurement or a "
+                f"category, say so with --use {quoted(name)}."
+            )
+        self._ask_about_dates(mistakes)
+        advice = telling_advice(survey)
+        if "unordered" in self._facts:
+            return advice
+        if (timeline := self._target.timeline) is None:
+            return advice + find_drift(survey.target, survey.labels, survey.label_names, {_ERROR: mistakes})
+        # The sample is in random order, so rows of one time are too.
+        times = timeline.row_times[self._sample.places[self._positions]]
+        late = np.lexsort((self._positions, times))[np.count_nonzero(times < timeline.judged_from) :]
+        losses = {_ERROR: mistakes[late]}
+        return advice + find_drift(
+            survey.target, survey.labels[late], survey.label_names, losses, is_judged_period=True
+        )
+
+    def _surveyed(self, sample: Sample, schema: Schema, others: list[str]) -> Survey:
+        parsed = ParsedSample.of(sample, schema)
+        return survey_sample(sample, schema, parsed.rows, parsed.labels, self._target.index.stream.n_rows, others)
+
+    def _ignored(self, whole: Stream, schema: Schema, workers: Workers) -> Survey:
+        """Leaving an ID out does not make its rows independent. Nothing else about such a column may stop the run."""
+        uncalculated = whole.source.uncalculated if isinstance(whole.source, Table) else ()
+        skipped, sample, columns = {*self._roles.beside_features, *uncalculated}, self._sample, []
+        if names := [name for name in self._roles.ignored if name not in skipped and is_plain(whole.schema[name])]:
+            sample = self._target.index.gather(sample.places, sample.draws, workers, names, whole)
+        for name in names:
+            with suppress(InputError):
+                columns.append(infer_column(sample.table, name, schema.spelling))
+        return self._surveyed(sample, amend(schema, features=tuple(columns)), [])
+
+    def _look_for_copies(self) -> None:
+        # In the order of the split, so that the row that is kept is one that was learned from, if any was.
+        by_draw = np.argsort(self._positions)
+        survey = self._survey.take(by_draw)
+        is_copy = unexplained_copies(survey)
+        self.causes += void_causes(find_copies(survey, is_copy))
+        if is_copy.any() and self._roles.group is None:
+            cause = copies_breach(int(is_copy.sum()), survey.n_rows, ", and the result does not hold up without them")
+            self.readings.append(SecondReading(cause.message, self._sample.places[self._positions[by_draw][is_copy]]))
+
+    def _ask_about_sources(self, survey: Survey, ignored: Survey) -> None:
+        for name in [*find_sources(survey.without({*self._chosen, self._roles.by or ""})), *find_sources(ignored)]:
+            same = f"--use {quoted(name)}" if name in self._features else "--assume independent"
+            raise InputError(
+                f"{clustering_text(name)} If future rows will come from new sources, use --group {quoted(name)}. If "
+                f"they will have these same values, say so with {same}. In Python these are groups= and "
+                f"{same[2:].partition(' ')[0]}=."
+            )
+
+    def _ask_about_hindsight(self) -> None:
+        for name in find_filled_later(self._survey.without({*self._chosen, *self._survey.identifiers})):
+            if name in self._features:
+                raise InputError(
+                    f"Whether column {quoted(name)} is empty all but gives the label, as if it were filled in "
+                    f"afterwards. If so, leave it out with --ignore {quoted(name)}. If it is known at the time of "
+                    f"predicting, say so with --use {quoted(name)} (use= in Python)."
+                )
+
+    def _ask_about_dates(self, mistakes: Mask | None) -> None:
+        survey = self._survey
+        for name in self._features if self._target.timeline is None else ():
+            is_open = survey.identifiers.get(name) == "date" and name not in self._chosen
+            if is_open and (drift := drift_along(survey, name, mistakes)):
+                raise InputError(
+                    f"{drift}. So the future may be unlike the table as a whole. If that is when the rows were made, "
+                    f"be judged on the latest ones, with --time {quoted(name)}. If future rows will have dates like "
+                    f"these, as with dates of birth, say so with --use {quoted(name)}, or leave it out with --ignore "
+                    f"{quoted(name)}. In Python these are time=, use= and dropping the column."
+                )
+
+    def _look_at_unlabelled(self, schema: Schema, terms: Terms, workers: Workers) -> None:
+        index, n_unlabelled, group = self._target.index, self._target.n_unlabelled, self._roles.group
+        read = partial(_unlabelled_rows, 1 + n_unlabelled // _MOST_UNLABELLED_READ)
+        table = joined(list(workers.map(read, index.marked_batches(np.arange(0)))))
+        if group is not None:
+            table = table.take(np.flatnonzero(as_keys(table.column(group), schema.spelling).is_first_distinct()))
+        names = [name for name in self._survey.columns if name not in self._survey.identifiers or name in self._chosen]
+        rows = parse_rows(table, schema, names)
+        parsed = {name: rows.values[name] for name, column in rows.columns.items() if column.kind != "category"}
+        unlabelled = surveyed_columns(table, names, parsed)
+        alike = {name: cells for name, cells in unlabelled.items() if cells.dtype == self._survey.columns[name].dtype}
+        if (name := find_unlike_column(self._survey.columns, alike)) is None:
+            return
+        cause = (
+            f"The {counted(n_unlabelled, 'row')} with no label differ from the others in column {quoted(name)}, beyond "
+            "chance, so a result on the others need not hold for them. Label them too or, if the claim is only about "
+            "rows that get a label, declare that with --assume labelled-only."
+        )
+        share = n_unlabelled / index.n_rows
+        if share > _MOST_SURVIVED or terms.is_grouped or terms.has_subgroups or terms.has_scores or self._roles.time:
+            self.causes.append(cause)
+        else:
+            self.readings.append(SecondReading(cause, unlabelled=share))
+
+
+def _unlabelled_rows(stride: int, batch: MarkedBatch) -> Table:
+    table = batch.load()
+    places = np.delete(np.arange(table.n_rows), batch.labelled_positions(table))[::stride]
+    return replace(table, originals=None).take(places).detached()

@@ -1,0 +1,72 @@
+"""Judging the rows a second way, where they leave it in doubt which is right. A result must hold up in both."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from errbound.arrays import Positions
+from errbound.claims.judging import judge_candidates, make_claim, rates_of
+from errbound.claims.metrics import ERROR, UNDECIDED
+from errbound.claims.questions import Terms, choose_method, pose_questions
+from errbound.counting.marking import Marking
+from errbound.decisions.walking import ScoreTally, tally_at
+from errbound.fitting.counting import JudgingRows
+from errbound.fitting.judging import Winner
+from errbound.fitting.priors import WeightedModel
+
+
+@dataclass(frozen=True)
+class SecondReading:
+    """The judging rows without the `copies`, and with a further share, `unlabelled`, on which the model is wrong.
+
+    A result that does not hold up in it is void, for this `cause`.
+    """
+
+    cause: str
+    copies: Positions = field(default_factory=lambda: np.arange(0))
+    unlabelled: float = 0.0
+
+    def count(
+        self,
+        judging: JudgingRows,
+        candidates: Sequence[WeightedModel],
+        marking: Marking,
+        terms: Terms,
+        seed: int | None,
+    ) -> list[ScoreTally]:
+        scores = judging.without(self.copies).score_tallies(candidates, marking, seed)
+        if not self.unlabelled:
+            return scores
+        # Their classes are unknown, so where those matter each class gets them all. A row with no level is wrong.
+        is_by_class = any(each.metric.mistake not in (ERROR, UNDECIDED) for each in terms.requirements)
+        classes = list(marking.labels.classes)[: None if is_by_class else 1]
+        n_rows = int(np.ceil(self.unlabelled * int(scores[0].by_level["n"].sum())))
+        worst = pl.DataFrame({"truth": classes, "n": n_rows})
+        return [replace(each, by_level=pl.concat([each.by_level, worst], how="diagonal_relaxed")) for each in scores]
+
+
+def is_refuted(scores: ScoreTally, winner: Winner, terms: Terms, chance: float) -> bool:
+    """Whether these counts refute one of the winner's claims, by a test that a true one fails with this chance."""
+    tally = tally_at([scores], [winner.step], [None])
+    method, questions = choose_method(terms, tally), pose_questions(terms, tally, winner.positive)
+    log_share = min(0.0, math.log(chance / terms.delta / len(questions)))
+    for question, claim in zip(questions, winner.claims, strict=True):
+        at_bound = replace(question, requirement=replace(question.requirement, limit=claim.bound))
+        rates = rates_of(question.quantity, tally, 0, question.subgroup)
+        if make_claim(at_bound, rates, method, log_share).verdict == "fail":
+            return True
+    return False
+
+
+def belies(scores: ScoreTally, candidate: WeightedModel, winner: Winner, terms: Terms) -> bool:
+    """Whether a model that was bounded with no requirement is past one of its bounds, as observed in these counts."""
+    tally = tally_at([scores], [winner.step], [None])
+    (claims,) = judge_candidates(terms, tally, [candidate.log_prior]).claims
+    return any(
+        other.observed is not None
+        and (other.observed > own.bound if own.side == "upper" else other.observed < own.bound)
+        for own, other in zip(winner.claims, claims, strict=True)
+    )

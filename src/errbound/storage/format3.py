@@ -1,0 +1,145 @@
+"""Format 3, which errbound writes: the fields of a `FittedModel`, checked before anything in them is used.
+
+It may gain optional fields. A version that does not know one refuses the file, and so never overlooks a claim.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import is_dataclass
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace as amend
+
+from errbound.claims.costs import MOST_COST
+from errbound.claims.metrics import METRICS
+from errbound.models.additive import LinearRule
+from errbound.models.base import LeafModel
+from errbound.models.code import Vocabulary
+from errbound.models.condition import Condition
+from errbound.storage.fitted_model import Asked, FittedModel, SavedCode, Settings
+from errbound.tables.limits import MAX_CLASSES
+from errbound.tables.word_keys import word_key
+from errbound.tables.words import are_flags
+from errbound.text import quoted
+
+# The parts that hold counts, rates, costs and logarithms. No table gives one this large, and sums of it overflow.
+_FIGURES = ("certificate", "candidates", "estimates", "risks", "periods", "confusion", "baseline", "data")
+_LARGEST_FIGURE = 10**18
+
+
+def encode(model: FittedModel) -> dict[str, Any]:
+    """Return the document to save. It has no note, and none of the values in a column that the model leaves alone."""
+    used, settings, prior = model.model.columns, model.settings, model.prior
+    directed = {*settings.increasing, *settings.decreasing}
+    features = tuple(
+        amend(each, merged={})
+        if each.name in used | directed
+        else amend(each, categories=(), merged={}, is_ordered=False, refuses_unreadable=False)
+        for each in model.schema.features
+    )
+    if isinstance(prior, SavedCode):
+        # A model's length depends only on how many such columns there are.
+        kept = (each if each.column in used else Vocabulary(each.column) for each in prior.vocabularies)
+        prior = amend(prior, vocabularies=tuple(kept))
+    schema, reader = amend(model.schema, features=features), amend(model.reader, warnings=())
+    document = msgspec.to_builtins(amend(model, schema=schema, prior=prior, reader=reader), str_keys=True)
+    del document["notes"]
+    return {"format": 3, **document}
+
+
+def decode(document: dict[str, Any]) -> FittedModel:
+    """Raises ValueError or ValidationError unless the model is whole, and can run."""
+    content = {key: document[key] for key in document.keys() - {"format", "checksum"}}
+    record = msgspec.convert(content, FittedModel)
+    for key, saved in content.items():
+        _refuse_unknown_fields(saved, getattr(record, key))
+    _refuse_huge_figures([content.get(key) for key in _FIGURES])
+    schema = record.schema
+    columns = (*schema.features, schema.target)
+    if len({column.name for column in columns}) != len(columns):
+        raise ValueError("two columns share a name")
+    for column in columns:
+        if len({word_key(category, schema.spelling) for category in column.categories}) != len(column.categories):
+            raise ValueError(f"column {quoted(column.name)} lists a category twice")
+        if column.is_flag and column.categories and not are_flags(column.categories):
+            raise ValueError(f"column {quoted(column.name)} is no flag")
+        if column.categories and column.kind != "category":
+            raise ValueError(f"column {quoted(column.name)} lists categories, but holds {column.kind}s")
+    if not 0 < len(schema.labels) <= MAX_CLASSES or not record.classes or record.chosen >= len(record.candidates):
+        raise ValueError("it lists no labels or too many, or not its own model among the candidates")
+    if any(not each.n_missing <= record.certificate.n_rows > 0 for each in record.profile.values()):
+        raise ValueError("a column has more missing cells than there were rows")
+    names = [column.name for column in schema.features]
+    if record.column_labels and [f"x{label}" for label in record.column_labels] != names:
+        raise ValueError("its columns are not named for their numbers")
+    if record.profile.keys() != (set() if record.split.derived_seed is None else set(names)) or not all(
+        record.profile[column.name].fits(column) for column in schema.features if record.profile
+    ):
+        raise ValueError("its profile is not of its columns")
+    for column in schema.features:
+        if column.kind != "number" and record.profile:
+            _refuse_huge_figures(record.profile[column.name].edges)
+    if any(min(each.size, each.n_groups) < 1 for each in record.certificate.groups or ()):
+        raise ValueError("it counts groups that have no rows")
+    if not all(0 <= price.cost <= MOST_COST for price in record.settings.asked.costs):
+        raise ValueError("it has a cost that is out of range")
+    if (time := record.split.time) is not None:
+        if time.column.name in {*(column.name for column in columns), record.data.group, record.data.by}:
+            raise ValueError("its column of times has another part too")
+        for moment in (time.judged_from, time.last):
+            Condition(time.column.name, "<=", moment).check({time.column.name: time.column})
+    if record.shortfall is not None or record.certificate.verdict not in (None, "pass"):
+        raise ValueError("its model did not meet its requirements, and errbound saves no such model")
+    named = [claim.metric for claim in record.certificate.claims] + [each.metric for each in record.estimates]
+    if not {record.objective, *named} <= METRICS.keys():
+        raise ValueError("it names a metric that this version does not know")
+    if record.undecided is not None and record.undecided in record.classes:
+        raise ValueError("it abstains with one of its classes")
+    if record.calibration and (record.calibration.slope <= 0 or len(record.calibration.offsets) != len(schema.labels)):
+        raise ValueError("its calibration is not of its labels")
+    record.model.check(schema)
+    if isinstance(record.model, LinearRule) and not math.isfinite(_reach(record.model)):
+        raise ValueError("its weights are too large to add up")
+    record.typical.check(record.model, schema)
+    for decision in filter(
+        None, [record.decision, *(step.decision for step in (record.walk.steps if record.walk else ()))]
+    ):
+        decision.check(schema)
+        if isinstance(record.model, LeafModel) and record.model.leaf_counts is None:
+            raise ValueError("it has a decision, but no scores to make it from")
+    return record
+
+
+def _refuse_huge_figures(saved: object) -> None:
+    if isinstance(saved, dict | list | tuple):
+        for each in saved.values() if isinstance(saved, dict) else saved:
+            _refuse_huge_figures(each)
+    elif isinstance(saved, int | float) and abs(saved) > _LARGEST_FIGURE:
+        raise ValueError("it holds a count or a rate that is impossibly large")
+
+
+def _reach(rule: LinearRule) -> float:
+    """The most that a total can be, where each column is at 1 or at a number that the rule names for it."""
+    values = [term.value for term in rule.terms if term.value is not None]
+    largest: defaultdict[str | None, float] = defaultdict(lambda: 1.0)
+    for value in values:
+        named = (abs(each or 0) for each in (value.if_missing, value.at_least, value.at_most))
+        largest[value.column] = max(largest[value.column], *named)
+    amounts = (term.weight * largest[term.value.column if term.value else None] for term in rule.terms)
+    return sum(map(abs, (*rule.starts, *amounts)))
+
+
+def _refuse_unknown_fields(saved: Any, part: object) -> None:
+    """msgspec does this for its own structs, but not for dataclasses, which is what the public records are."""
+    if isinstance(part, tuple):
+        for pair in zip(saved, part, strict=True):
+            _refuse_unknown_fields(*pair)
+    elif isinstance(part, Settings | Asked):
+        for key, each in saved.items():
+            _refuse_unknown_fields(each, getattr(part, key))
+    elif is_dataclass(part):
+        for key, each in saved.items():
+            if key not in vars(part):
+                raise ValueError(f"it has the unknown field {quoted(key)}")
+            _refuse_unknown_fields(each, getattr(part, key))

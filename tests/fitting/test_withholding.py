@@ -1,0 +1,127 @@
+"""Where `fit` can see that its result would be unsound, it gives none: it asks, or the verdict is void."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from samples import fitted, loans
+
+import errbound
+from errbound import CertifiedClassifier, InputError
+from errbound.fitting import fit as fitting
+from errbound.storage.file import checksum
+
+pytestmark = pytest.mark.filterwarnings("ignore::errbound.GuaranteeWarning")
+
+
+def frauds(n_rows, seed=0):
+    generator = np.random.default_rng(seed)
+    y = generator.random(n_rows) < 0.15
+    columns = {"a": generator.normal(size=n_rows) + 2 * y, "b": generator.normal(size=n_rows)}
+    return pl.DataFrame({**columns, "y": np.where(y, "yes", "no")})
+
+
+def with_copies(frame, copies):
+    return pl.concat([frame, copies]).sample(fraction=1, shuffle=True, seed=0)
+
+
+OVERSAMPLED = with_copies(frauds(2000), frauds(2000).filter(y="yes")[:200])
+
+
+@pytest.fixture
+def fit(run, tmp_path):
+    def fit_rows(frame, *options):
+        frame.write_csv(tmp_path / "rows.csv")
+        return run("fit", tmp_path / "rows.csv", "--target", "y", "--models", "tree", *options)
+
+    return fit_rows
+
+
+def test_void_exits_with_3_before_any_search_and_writes_nothing(fit, tmp_path, monkeypatch):
+    keys = fit(frauds(300), "--json").json.keys()
+    monkeypatch.setattr(fitting, "ListPrior", None)
+    outputs = ["--out", tmp_path / "model.json", "--report", tmp_path / "page.html"]
+    outcome = fit(OVERSAMPLED, "--max-error", "40%", *outputs)
+    assert (outcome.code, outcome.out[:4], "%" in outcome.out) == (3, "VOID", False)
+    assert "--assume independent" in " ".join(outcome.out.split())
+    found = fit(OVERSAMPLED, *outputs, "--json").json
+    assert (found["verdict"], found["error_upper"], found["claims"], found.keys()) == ("void", None, [], keys)
+    assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]
+
+
+def test_a_declared_fact_lets_it_through_and_cannot_be_struck_from_the_file(fit, run, tmp_path):
+    path = tmp_path / "model.json"
+    assert fit(OVERSAMPLED, "--assume", "independent", "--out", path).code == 0
+    assert "declared with --assume independent" in " ".join(run("show", path).out.split())
+    assert errbound.verify(path, tmp_path / "rows.csv")
+    saved = json.loads(path.read_text())
+    saved["certificate"]["assumes"].pop()
+    path.write_text(json.dumps({**saved, "checksum": checksum(saved)}))
+    assert errbound.verify(path).verdict == "fail"
+
+
+def test_a_void_estimator_predicts_but_has_no_bound_to_show_save_or_export(tmp_path):
+    model = CertifiedClassifier("tree", max_error=0.4).fit(OVERSAMPLED.drop("y"), OVERSAMPLED["y"])
+    assert (model.certificate_.verdict, bool(model.certificate_), model.frontier_) == ("void", False, ())
+    assert {(each.error_upper, each.bound) for each in model.candidates_} == {(None, None)}
+    assert model.score(OVERSAMPLED.drop("y"), OVERSAMPLED["y"]) > 0.8
+    for hand_over in (lambda: model.save(tmp_path / "model.json"), lambda: errbound.export(model, to="sql")):
+        with pytest.raises(InputError, match="void"):
+            hand_over()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_certificate_is_true_only_if_it_passed():
+    passed, missed, plain = (fitted(loans(), models="tree", max_error=most).certificate for most in (0.4, 0.001, None))
+    assert (bool(passed), bool(passed.claims[0]), bool(missed)) == (True, True, False)
+    with pytest.raises(InputError, match="neither true nor false"):
+        bool(plain)
+
+
+def test_copies_of_the_easy_rows_cannot_carry_a_pass_or_a_bound():
+    """They are under a tenth of the table, and of each class."""
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=40_000)
+    frame = pl.DataFrame({"x": x, "z": x[::-1], "y": (x > 0) ^ (generator.random(len(x)) < 0.3)})
+    padded = with_copies(frame, frame.filter((pl.col("x") > 0) == pl.col("y"))[:3900])
+    options = {"models": "tree", "max_size": 1}
+    assert fitted(padded, "y", max_error=0.29, assume="independent", **options).certificate.verdict == "pass"
+    for limit in (0.29, None):
+        assert "does not hold up without them" in fitted(padded, "y", max_error=limit, **options).certificate.void_if[0]
+    assert fitted(padded, "y", max_error=0.32, **options).certificate.verdict == "pass"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_harmless_copies_do_not_cost_a_threshold_its_pass(seed, tmp_path):
+    frame = with_copies(frauds(3000, seed), frauds(3000, seed)[:200])
+    model = CertifiedClassifier("linear", require="recall>=0.8").fit(frame.drop("y"), frame["y"])
+    model.save(tmp_path / "model.json")
+    assert errbound.verify(tmp_path / "model.json", frame)
+
+
+def unlabelled(frame, where):
+    return frame.with_columns(y=pl.when(where).then(None).otherwise("y"))
+
+
+@pytest.mark.parametrize("options", [[], ["--require", "recall>=0.9"]], ids=str)
+@pytest.mark.parametrize("where", [pl.col("a") < 0.8, pl.col("b").abs() > 1], ids=["unflagged", "unusual"])
+def test_rows_that_were_picked_for_a_label_need_declaring(fit, where, options):
+    frame = unlabelled(frauds(4000), where)
+    outcome = fit(frame, *options, "--json")
+    assert (outcome.code, "--assume labelled-only" in outcome.json["void_if"][0]) == (3, True)
+    outcome = fit(frame, *options, "--assume", "labelled-only")
+    headline = next(line for line in outcome.out.splitlines() if line.startswith(("PASS", "Guarantee")))
+    assert (outcome.code, "of rows that get a label" in headline) == (0, True)
+
+
+def test_labels_that_are_missing_at_random_need_nothing_but_the_words(fit):
+    outcome = fit(unlabelled(frauds(4000), pl.int_range(4000) % 3 == 0), "--max-error", "20%")
+    assert "PASS: this model meets error <= 20%, of rows that get a label." in outcome.out
+
+
+def test_a_few_unlike_rows_leave_a_pass_that_survives_their_worst_labels():
+    frame = unlabelled(frauds(6000), pl.col("b") > 1.65)
+    verdicts = [fitted(frame, "y", models="tree", max_error=most).certificate.verdict for most in (0.135, 0.2)]
+    assert verdicts == ["void", "pass"]
+    assert fitted(frame, "y", models="tree", max_error=0.135, assume="labelled-only").certificate.verdict == "pass"
