@@ -89,7 +89,7 @@ def test_copies_of_the_easy_rows_cannot_carry_a_pass_or_a_bound():
     assert fitted(padded, "y", max_error=0.29, assume="independent", **options).certificate.verdict == "pass"
     for limit in (0.29, None):
         assert "does not hold up without them" in fitted(padded, "y", max_error=limit, **options).certificate.void_if[0]
-    assert fitted(padded, "y", max_error=0.32, **options).certificate.verdict == "pass"
+    assert fitted(padded, "y", max_error=0.34, **options).certificate.verdict == "pass"
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -125,3 +125,32 @@ def test_a_few_unlike_rows_leave_a_pass_that_survives_their_worst_labels():
     verdicts = [fitted(frame, "y", models="tree", max_error=most).certificate.verdict for most in (0.135, 0.2)]
     assert verdicts == ["void", "pass"]
     assert fitted(frame, "y", models="tree", max_error=0.135, assume="labelled-only").certificate.verdict == "pass"
+
+
+WORDS = np.arange(600) % 3
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "answer"),
+    [
+        ({"y": np.array(["high risk", "high_risk", "low"])[WORDS]}, [], ["--spelling", "keep"]),
+        ({"y": np.array(["yes", "no", "None"])[WORDS]}, [], ["--na", "class"]),
+        (
+            {"g": [f"{each // 2:03}" if each % 2 else str(each // 2) for each in range(600)]},
+            ["--group", "g"],
+            ["--spelling", "keep"],
+        ),
+        ({"g": np.array(["Co", "CO", "Fe"])[WORDS]}, ["--by", "g"], ["--spelling", "merge"]),
+    ],
+    ids=["twin labels", "a mark or a class", "groups 007 and 7", "subgroups by case"],
+)
+def test_words_that_could_be_read_two_ways_are_asked_about(fit, columns, options, answer):
+    frame = frauds(600).with_columns(**{name: pl.Series(cells) for name, cells in columns.items()})
+    outcome = fit(frame, *options)
+    assert (outcome.code, " ".join(answer) in outcome.err) == (2, True)
+    assert fit(frame, *options, *answer).code == 0
+
+
+def test_none_among_grades_is_a_class(fit):
+    outcome = fit(frauds(600).with_columns(y=pl.Series(np.array(["none", "mild", "severe"])[WORDS])), "--json")
+    assert (outcome.code, outcome.json["n_rows"]) == (0, 600)

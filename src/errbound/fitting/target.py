@@ -11,12 +11,12 @@ import polars as pl
 
 from errbound.claims.records import Baseline, commonest_label
 from errbound.counting.batches import in_words, merge_counts
-from errbound.counting.subgroups import Subgroups
+from errbound.counting.subgroups import Subgroups, refuse_no_subgroups
 from errbound.counting.true_labels import TrueLabels, totals
 from errbound.errors import InputError
 from errbound.fitting.request import FitRoles
 from errbound.storage.fitted_model import Label
-from errbound.tables.labels import label_numbers, refuse_marked_names
+from errbound.tables.labels import case_doubts, label_numbers, refuse_marked_names, refuse_padded_groups
 from errbound.tables.limits import MAX_CLASSES
 from errbound.tables.rows import as_codes
 from errbound.tables.sample import LabelIndex, LabelRule, MarkedBatch, target_batches
@@ -24,7 +24,7 @@ from errbound.tables.schema import Column, infer_column
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table
 from errbound.tables.timeline import Timeline
-from errbound.tables.words import as_keys, as_words, check_plain, padding_warnings, word_counts
+from errbound.tables.words import as_keys, as_words, check_plain, word_counts
 from errbound.text import counted, listed, quoted
 from errbound.workers import Workers
 
@@ -67,6 +67,10 @@ def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
         )
     _refuse_continuous(name, classes, len(classes), sum(labels.classes.values()))
     warnings = labels.spelling_warnings()
+    # Another reading would change every count. But in lower case, none is a person's grade and no program's mark.
+    for doubt in labels.doubts():
+        if list(doubt.otherwise) != ["none"]:
+            raise InputError(doubt.question)
     if len(classes) > 2 * _FEW_CLASSES and not np.isnan(label_numbers(classes)).any():
         warnings.append(f"The {len(classes)} numbers in column {name} were taken as classes: a near miss is an error.")
 
@@ -88,14 +92,17 @@ def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
     if group is not None:
         keys = as_keys(table.column(group).filter(pl.Series(codes >= 0)), labels.spelling)
         refuse_marked_names(group, keys, "group", roles.na)
-        warnings += padding_warnings(group, keys)
+        refuse_padded_groups(group, keys, roles.spelling)
     subgroups, memberships = None, pl.DataFrame()
     if roles.by is not None:
         check_plain(roles.by, stream.schema[roles.by])
         narrow = index.narrowed([roles.by])
         batches = narrow.marked_batches(np.arange(0), stream.batch_rows)
         memberships = merge_counts(workers.map(partial(_count_subgroups, roles.by), batches))
-        subgroups = Subgroups(roles.by, totals(memberships, "by"), labels.spelling)
+        refuse_no_subgroups(roles.by, words := totals(memberships, "by"))
+        subgroups = Subgroups(roles.by, words, labels.spelling)
+        for doubt in case_doubts("subgroup", subgroups.usual, roles.spelling):
+            raise InputError(doubt.question)
         memberships, warnings = (
             memberships.with_columns(subgroups.names(memberships["by"])),
             warnings + subgroups.warnings,
