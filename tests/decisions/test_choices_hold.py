@@ -217,7 +217,7 @@ def test_the_cheapest_threshold_when_all_cost_the_same():
         hits, alarms = world.counts(rows)
         cheapest = int(np.argmin(alarms - 2 * hits))
         costs = np.where(rows["score"] >= cheapest, 1 - rows["truth"], 2 * rows["truth"])
-        on_the_same_rows = 2 * check(loss=costs / 2, delta=DELTA).error_upper
+        on_the_same_rows = 2 * check(loss=costs / 2, delta=DELTA, assume="unordered").error_upper
         assert result.claims[0].bound < 0.9
         return result.claims[0].bound < world.cost(result.threshold, 2), on_the_same_rows < world.cost(cheapest, 2)
 

@@ -123,7 +123,7 @@ def test_groups():
         group = np.repeat(np.arange(30), 40)
         rows = {"truth": np.ones(1200, int), "pred": (generator.random(30) > 0.3)[group], "delta": DELTA}
         recall = check(**rows, group=group, require="recall[1]>=0.1").claims[0].bound
-        return recall > 0.7, check(**rows).error_upper < 0.3
+        return recall > 0.7, check(**rows, assume="unordered").error_upper < 0.3
 
     misses(trial)
 
@@ -167,7 +167,7 @@ def test_paired_groups():
         group = np.repeat(np.arange(30), 30)
         models = {name: (generator.random(30) > error)[group] for name, error in (("A", 0.3), ("B", 0.2))}
         rows = {"truth": np.ones(900, int), "pred": models, "delta": DELTA}
-        results = compare(**rows, group=group), compare(**rows)
+        results = compare(**rows, group=group), compare(**rows, assume="unordered")
         return [not each.difference_lower <= 0.1 <= each.difference_upper for each in results]
 
     misses(trial)
@@ -243,7 +243,7 @@ def test_each_end_of_a_comparison_covers_exactly_and_the_normal_one_does_not(com
     samples = samples_of_three(8)
     results = [compared(np.repeat(range(3), each)) for each in samples]
     lower, upper = np.transpose(
-        [(each.difference_lower, each.difference_upper) if each else (-math.inf, math.inf) for each in results]
+        [(-math.inf, math.inf) if each is None else (each.difference_lower, each.difference_upper) for each in results]
     )
     normal, _ = normal_ends(samples, np.array(differences), DELTA / 2)
     assert 0.05 < worst_chance(samples, lambda truth: lower > truth @ differences) <= DELTA / 2

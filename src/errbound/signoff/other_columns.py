@@ -23,7 +23,7 @@ Cells = pl.Series | list[Any]
 
 # What a column holds is judged from so many rows at its start, and of a wider table only the first columns are.
 _HEAD_ROWS, _MOST_HEADS, _DEEPEST_KEY = 200, 100, 4
-_WORDS_AT_ONCE, _NUMBERS_AT_ONCE = 1 << 18, 1 << 22
+_WORDS_AT_ONCE, _NUMBERS_AT_ONCE = 1 << 18, 1 << 21
 
 
 class OtherColumns:
@@ -53,10 +53,13 @@ class OtherColumns:
 
         def read(name: str, n_rows: int) -> Iterator[Cells]:
             for piece in pieces:
+                if n_rows <= 0:
+                    return
                 if not isinstance(piece.source, Table):
                     piece = Stream.of_files(piece.source, piece.name, piece.reading, [name])
                 piece = replace(piece.select([name]), n_rows=min(n_rows, piece.n_rows))
-                for batch in piece.batches(_NUMBERS_AT_ONCE if schema[name].is_numeric() else _WORDS_AT_ONCE):
+                is_narrow = schema[name].is_numeric() or schema[name].is_temporal()
+                for batch in piece.batches(_NUMBERS_AT_ONCE if is_narrow else _WORDS_AT_ONCE):
                     cells = batch.load().column(name)
                     yield _with_objects(cells) if piece.reading.format == "JSON Lines" else cells
                 n_rows -= piece.n_rows

@@ -25,7 +25,7 @@ from errbound.text import quoted
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_MISTAKES = 20_000, 8, 3
 # Texts are slow to read, and a second reading holds its rows in memory.
-_MOST_TEXTS_READ, _MOST_ROWS_REREAD = 500_000, 5_000_000
+_MOST_IDS_READ, _MOST_TEXTS_READ, _MOST_ROWS_REREAD = 10_000_000, 500_000, 5_000_000
 _LETTERS_IN_A_TEXT, _WORDS_IN_A_TEXT = 30, 4
 # One text that is common, such as a model's refusal, is a category.
 _FEWEST_IDS_REPEATED, _FEWEST_TEXTS_REPEATED = 2, 10
@@ -39,7 +39,7 @@ _PLACEHOLDERS = ("0", "-1", "unknown", "guest", "anonymous")
 def find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[Result]]:
     """Find the columns whose values repeat, and by which the outcomes cluster. With groups, those that join groups."""
     for name, is_text in list(_keys(others))[:_MOST_COLUMNS]:
-        places, words = _sampled_keys(others, name, _MOST_TEXTS_READ if is_text else None)
+        places, words = _sampled_keys(others, name, _MOST_TEXTS_READ if is_text else _MOST_IDS_READ)
         if words.filter(words.is_duplicated()).n_unique() < (
             _FEWEST_TEXTS_REPEATED if is_text else _FEWEST_IDS_REPEATED
         ):
@@ -95,9 +95,9 @@ def _look_like_ids(words: pl.Series | None) -> bool:
     )
 
 
-def _sampled_keys(others: OtherColumns, name: str, n_rows: int | None) -> tuple[Positions, pl.Series]:
+def _sampled_keys(others: OtherColumns, name: str, n_rows: int) -> tuple[Positions, pl.Series]:
     """Places and words. Some values are taken with all their rows, by hash. Spaced rows stand for the commonest."""
-    stride = 1 + min(others.n_rows, n_rows or others.n_rows) // _MOST_ROWS
+    stride = 1 + min(others.n_rows, n_rows) // _MOST_ROWS
     places, parts = [np.arange(0)], [pl.Series(name, [], pl.String)]
     for start, cells in others.parts(name, n_rows):
         by_hash = np.flatnonzero(cells.hash().to_numpy() <= (2**64 - 1) // stride)[: 100 + 4 * len(cells) // stride]
