@@ -1,10 +1,13 @@
 """`check --model` tests a certificate's own claims on new labels."""
 
+from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace as amend
 from promises.test_saved_files import FOLDER
 from samples import REQUESTS, fitted, loans, with_sites
 from sklearn.linear_model import LogisticRegression
@@ -239,3 +242,13 @@ def test_a_row_that_gets_no_label_has_no_prediction_and_no_score(check, saved):
     for name in ("plain", "auc"):
         found = check(rows, saved(name), "--json").json
         assert (found["verdict"], found["n_missing"]) == ("not_shown", 2000)
+
+
+def test_a_model_that_was_saved_as_void_is_tested_as_any_other(saved):
+    record = errbound.load(saved())._record
+    void = SimpleNamespace(
+        _record=amend(record, certificate=replace(record.certificate, void_if=("rows were copied",)))
+    )
+    result = errbound.check(NEW, model=void)
+    assert (result.verdict, result.claims[0].limit) == (None, None)
+    assert errbound.check(NEW, model=void, max_error=0.2)

@@ -49,7 +49,11 @@ def find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[R
             continue
         if _cluster(run, rows, keys, name):
             draws = "rows" if run.roles.group is None else "groups"
-            mend = f"Use --group {quoted(name)}" if _may_be_grouped(run) else "Keep one row for each, chosen at random"
+            mend = (
+                f"Use --group {quoted(name)}"
+                if _may_be_grouped(run)
+                else "--group cannot go with this request, so keep one row of each at random"
+            )
             cause = (
                 f"The values of column {quoted(name)} repeat, and {draws} that share one have alike outcomes, so they "
                 f"are not independent. {mend} or, if future rows will have these same values, declare that with "
