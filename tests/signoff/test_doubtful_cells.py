@@ -154,9 +154,9 @@ def test_fit_and_compare_ask_too(container):
     assert [(each.certificate_.n_rows, len(each.classes_)) for each in models] == [(140, 2), (200, 3)]
 
 
-def test_a_bound_from_training_errors_warns_of_a_mark():
+def test_a_bound_from_training_errors_is_void_with_a_mark():
     X = np.random.default_rng(0).random((200, 1))
-    with pytest.warns(GuaranteeWarning, match='"nan" in y was taken as a class'):
+    with pytest.warns(GuaranteeWarning, match='void. "nan" in y usually means'):
         StumpClassifier().fit(X, np.where(X[:, 0] > 0.5, "yes", "nan"))
 
 

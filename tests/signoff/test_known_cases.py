@@ -131,7 +131,7 @@ def test_oversampling_before_the_split(run, tmp_path):
     generator = np.random.default_rng(0)
     noise = pl.DataFrame({"a": generator.random(200), "b": generator.random(200), "y": generator.integers(2, size=200)})
     pl.concat([noise] * 5).write_csv(tmp_path / "copies.csv")
-    assert "repeat another row" in run("fit", tmp_path / "copies.csv", "--target", "y", "--models", "tree").err
+    assert "repeat another row" in run("fit", tmp_path / "copies.csv", "--target", "y", "--models", "tree").out
 
 
 def chance_of_ever_passing(anytime, true_error=0.05 + 1e-9, n_most=2000):

@@ -116,7 +116,8 @@ def test_so_is_one_that_starts_with_those_of_a_model_in_format_1(check):
 def test_rows_from_before_the_end_of_a_fit_by_time_void_the_result():
     rows = loans(2000).with_columns(day=pl.int_range(2000) // 10)
     model = errbound.CertifiedClassifier("tree").fit(rows[:1000].drop("repaid"), rows[:1000]["repaid"], time="day")
-    assert "200 rows came no later" in errbound.check(rows[800:], model=model).void_if[0]
+    fresh = NEW[:2000].with_columns(rows["day"])
+    assert "200 rows came no later" in errbound.check(fresh[800:], model=model).void_if[0]
     assert errbound.check(rows[1000:], model=model).void_if == ()
 
 
@@ -158,7 +159,7 @@ def test_headers_in_another_case_hide_no_breach(check, saved, tmp_path):
     model = errbound.CertifiedClassifier("tree").fit(rows[:1000].drop("repaid"), rows[:1000]["repaid"], time="day")
     model.save(tmp_path / "timed.json")
     copies = pl.concat([NEW[:500]] * 4)
-    for table, path in ((rows[800:], tmp_path / "timed.json"), (copies, saved())):
+    for table, path in ((NEW[800:2000].with_columns(rows["day"][800:]), tmp_path / "timed.json"), (copies, saved())):
         own, upper = (check(each, path, "--json").json["void_if"] for each in (table, table.rename(str.upper)))
         assert own == upper != []
 
@@ -233,8 +234,8 @@ def test_the_models_own_table_is_known_without_its_end_or_its_unused_columns(che
 def test_rows_at_the_last_time_or_with_no_time_are_not_taken_as_later():
     rows = loans(1000).with_columns(day=pl.int_range(1000) // 350)
     model = errbound.CertifiedClassifier("tree").fit(rows.drop("repaid"), rows["repaid"], time="day")
-    assert errbound.check(rows.filter(day=2), model=model).void_if
-    assert 'no column "day"' in errbound.check(rows[700:].drop("day"), model=model).warnings[0]
+    assert errbound.check(NEW.with_columns(day=2), model=model).void_if
+    assert 'no column "day"' in errbound.check(NEW, model=model).warnings[0]
 
 
 def test_a_row_that_gets_no_label_has_no_prediction_and_no_score(check, saved):

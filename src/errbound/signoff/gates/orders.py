@@ -3,14 +3,13 @@
 from contextlib import suppress
 
 import numpy as np
-import polars as pl
 
 from errbound.arrays import Numbers, Positions
 from errbound.breaches.identifiers import identifier_kind, is_id_name
 from errbound.claims.metrics import ERROR
 from errbound.errors import InputError
 from errbound.signoff.gates.names import BIRTH_WORDS, TIME_WORDS, has_word
-from errbound.signoff.gates.run import Outcomes, Result, Run
+from errbound.signoff.gates.run import Outcomes, Result, Run, numbered
 from errbound.signoff.other_columns import OtherColumns
 from errbound.tables.numbers import as_numbers
 from errbound.tables.schema import infer_column
@@ -79,17 +78,13 @@ def is_only_sorted(run: Run[Result], draws: Positions, others: OtherColumns) -> 
         words, values = as_words(table.column(name)), as_numbers(table.column(name), table.reading.decimal)
         if not words.str.contains(r"\d").any():
             # Words that are all different are each in one run, in any order.
-            is_found = 2 * words.n_unique() < len(words) and is_in_runs(_codes(words))
+            is_found = 2 * words.n_unique() < len(words) and is_in_runs(numbered(words))
         else:
             # Whole numbers that never tie may be counting the rows.
             is_found = is_sorted(values) and bool((values % 1 > 0).any() or words.is_duplicated().any())
         if is_found:
             return True
     return False
-
-
-def _codes(words: pl.Series) -> Positions:
-    return words.rank("dense").fill_null(0).to_numpy().astype(np.intp)
 
 
 def _n_runs(codes: Positions) -> int:

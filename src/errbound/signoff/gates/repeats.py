@@ -15,7 +15,7 @@ from errbound.claims.metrics import ERROR
 from errbound.errors import InputError
 from errbound.signoff.gates.names import CLASS_WORDS, OUTPUT_WORDS, QUESTION_WORDS, TASK_WORDS, has_word
 from errbound.signoff.gates.readings import Suspicion
-from errbound.signoff.gates.run import Outcomes, Result, Run, with_frame
+from errbound.signoff.gates.run import Outcomes, Result, Run, numbered, with_frame
 from errbound.signoff.other_columns import OtherColumns, within
 from errbound.tables.labels import are_marks
 from errbound.tables.split import position_keys
@@ -44,7 +44,7 @@ def find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[R
             _FEWEST_TEXTS_REPEATED if is_text else _FEWEST_IDS_REPEATED
         ):
             continue
-        keys, rows = words.rank("dense").to_numpy().astype(np.intp), _outcomes_at(run, places)
+        keys, rows = numbered(words), _outcomes_at(run, places)
         if not (_names_a_question(name, keys, rows) if is_text else identifier_kind(words, None, len(words))):
             continue
         if _cluster(run, rows, keys, name):

@@ -100,7 +100,7 @@ class Outcomes:
         """A number for each row, the same for those that agree in these of the `words`."""
         codes = np.zeros(self.table.n_rows, np.intp)
         for cells in (self.words[part] for part in parts if part in self.words):
-            ranks = cells.rank("dense").fill_null(0).to_numpy().astype(np.intp)
+            ranks = numbered(cells)
             codes = np.unique(codes * (ranks.max(initial=0) + 1) + ranks, return_inverse=True)[1]
         return codes
 
@@ -127,6 +127,11 @@ class Outcomes:
         return Losses(
             is_counted.to_numpy() & self.is_labelled, loss.cast(pl.Float64).to_numpy() / float(unit * largest)
         )
+
+
+def numbered(words: pl.Series) -> Positions:
+    """A number from 1 for each word, and 0 for none."""
+    return words.rank("dense").fill_null(0).to_numpy().astype(np.intp)
 
 
 def with_frame(table: Table, frame: pl.DataFrame) -> Stream:

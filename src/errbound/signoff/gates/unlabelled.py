@@ -10,7 +10,7 @@ from errbound.breaches.survey import beyond_chance, surprise
 from errbound.claims.metrics import ERROR
 from errbound.signoff.gates.names import SCORE_WORDS, has_word
 from errbound.signoff.gates.readings import Suspicion
-from errbound.signoff.gates.run import Result, Run
+from errbound.signoff.gates.run import Result, Run, numbered
 from errbound.signoff.sight import InSight
 from errbound.tables.numbers import as_numbers
 from errbound.tables.table import Table
@@ -74,7 +74,7 @@ def _sides(table: Table, name: str) -> Numbers:
     if 2 * np.count_nonzero(is_known := ~np.isnan(values)) > cells.count():
         cuts = np.unique(np.quantile(values[is_known], _CUTS))
         return np.where(values > cuts[:, None], 1.0, -1.0) * is_known
-    codes = as_words(cells).rank("dense").fill_null(0).to_numpy().astype(np.intp)
+    codes = numbered(as_words(cells))
     commonest = 1 + np.argsort(-np.bincount(codes)[1:], kind="stable")[:_MOST_WORDS]
     sides: Numbers = np.where(codes == commonest[:, None], 1.0, -1.0) * (codes > 0)
     return sides
