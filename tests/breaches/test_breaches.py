@@ -199,7 +199,7 @@ def test_labels_or_errors_that_drift_are_named():
     assert "The model's error drifts" in fit(x, truth ^ rising)[1]
     assert 'The error of "pred" drifts' in check(truth=truth, pred=truth ^ rising[::-1]).warnings[0]
     assert check(truth=truth, pred=truth ^ rising).verdict == "void"
-    assert compare(truth=truth, pred={"old": truth, "new": truth ^ rising}).verdict == "void"
+    assert 'The error of "new" drifts' in compare(truth=truth, pred={"old": truth, "new": truth ^ rising}).warnings[0]
     assert 'The loss in "loss" drifts' in check(loss=rising[::-1] * generator.random(3000)).warnings[0]
     assert "drifts" not in fit(x, np.sort(rising))[1] + fit(x, generator.permutation(rising))[1]
 
@@ -208,7 +208,7 @@ def test_drift_is_seen_across_the_batches_of_a_large_table(tmp_path, monkeypatch
     monkeypatch.setattr("errbound.tables.stream.BATCH_CELLS", 1)
     wrong = np.random.default_rng(0).random(100_000) < np.where(np.arange(100_000) < 50_000, 0.05, 0.02)
     pl.DataFrame({"y": "a", "pred": np.where(wrong, "b", "a")}).write_parquet(tmp_path / "results.parquet")
-    assert "50% of them" in check(tmp_path / "results.parquet", truth="y", pred="pred").warnings[-1]
+    assert "50% of them" in check(tmp_path / "results.parquet", truth="y", pred="pred").warnings[0]
 
 
 def with_hindsight(hindsight):

@@ -213,7 +213,9 @@ def test_a_coordinate_may_be_written_with_a_subscript(names):
 
 def test_no_bound_rests_on_a_guess_at_which_column_is_x1():
     frame = pl.DataFrame({"label": [0, 0, 0], "dose": [1, 2, 3]})
-    assert 'x1 would be "label"' in errbound.capacity(formula="a*x1 + b", points=frame).warnings[0]
+    with pytest.raises(InputError, match='x1 would be "label"'):
+        errbound.capacity(formula="a*x1 + b", points=frame)
+    assert errbound.capacity(formula="a*x1 + b", points=frame, dim=2).vc_upper == 1
     with pytest.raises(InputError, match='x1 would be "label"'):
         errbound.capacity(formula="a*x1 + b", points=frame, rademacher=True)
 

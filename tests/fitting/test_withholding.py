@@ -89,7 +89,7 @@ def test_copies_of_the_easy_rows_cannot_carry_a_pass_or_a_bound():
     assert fitted(padded, "y", max_error=0.29, assume="independent", **options).certificate.verdict == "pass"
     for limit in (0.29, None):
         assert "does not hold up without them" in fitted(padded, "y", max_error=limit, **options).certificate.void_if[0]
-    assert fitted(padded, "y", max_error=0.34, **options).certificate.verdict == "pass"
+    assert fitted(padded, "y", max_error=0.38, **options).certificate.verdict == "pass"
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,7 +1,8 @@
-"""Saved files must open, predict and verify for ever. Never edit or remake those in format-1 or format-2."""
+"""Saved files must open, predict and verify for ever. Never edit or remake those in the folders of each format."""
 
 import csv
 import json
+import re
 from datetime import timedelta
 from operator import attrgetter
 from pathlib import Path
@@ -14,7 +15,7 @@ from msgspec.structs import fields
 
 import errbound
 from errbound.models.families import BLENDED_FAMILIES, Model, OutsideModel
-from errbound.storage.file import load_record
+from errbound.storage.file import checksum, load_record
 
 FOLDER = Path(__file__).with_name("format-1")
 NAMES = [
@@ -107,3 +108,59 @@ def test_every_kind_of_claim_and_objective_has_a_sample(records):
     assert {record.objective for record in records} >= {"error", "fpr", "recall", "f1", "auc", "cost", "coverage"}
     assert any(claim.subgroup for claim in claims)
     assert any(column.is_ordered for record in records for column in record.schema.features)
+
+
+DOUBTED = FOLDER.with_name("format-2-doubted")
+
+
+@pytest.mark.filterwarnings("ignore::errbound.GuaranteeWarning")
+@pytest.mark.parametrize(("name", "cause"), [("row-number", "numbers the rows"), ("step-in-front", "a step in front")])
+def test_a_file_that_was_saved_as_void_predicts_but_nothing_vouches_for_it(run, tmp_path, name, cause):
+    path, rows = DOUBTED / f"{name}.json", tmp_path / "rows.csv"
+    pl.DataFrame({"id": [3, 190], "x0": [-1, 1]}).write_csv(rows)
+    assert run("predict", path, rows, "--json").json["predictions"] == ["bad", "good"]
+    certificate = errbound.load(path).certificate_
+    assert (certificate.verdict, certificate.error_upper, cause in certificate.void_if[0]) == ("void", None, True)
+    found = errbound.verify(path)
+    assert (bool(found), found.verdict, found.error_upper) == (False, "void", None)
+    for line in (["verify"], ["show", "--report", tmp_path / "page.html"], ["export", "--out", tmp_path / "model.sql"]):
+        outcome = run(line[0], path, *line[1:])
+        assert (outcome.code, "confidence" in outcome.out + outcome.err) == (3, False)
+    assert list(tmp_path.iterdir()) == [rows]
+
+
+def test_the_cells_that_an_old_file_quotes_are_printed_but_never_passed_on(run, tmp_path):
+    path, table = DOUBTED / "unreadable-cell.json", DOUBTED / "table.csv"
+    assert "ask at desk" in run("show", path, "--report", tmp_path / "page.html").err
+    errbound.load(path).save(again := tmp_path / "again.json")
+    assert run("export", path, "--out", tmp_path / "model.sql").code == 0
+    assert [each.name for each in tmp_path.iterdir() if re.search("desk|amber", each.read_text())] == []
+    # That cell was judged as a missing one, and so it stays.
+    assert errbound.verify(path, table).verified == errbound.verify(again, table).verified is True
+    assert None not in run("predict", path, table, "--json").json["predictions"]
+
+
+def test_an_old_file_gives_no_label_for_an_unreadable_cell_if_its_table_had_none(run, tmp_path):
+    pl.read_csv(FOLDER / "table.csv").head(3).with_columns(age=pl.Series(["40", "forty", None])).write_csv(
+        tmp_path / "a.csv"
+    )
+    for path in (FOLDER / "linear-list-prior.json", FOLDER_2 / "tree-plain.json"):
+        outcome = run("predict", path, tmp_path / "a.csv", "--json")
+        assert (outcome.code, [each is None for each in outcome.json["predictions"]]) == (3, [False, True, False])
+
+
+def test_every_way_to_open_a_file_rechecks_it(run, tmp_path):
+    saved = json.loads((FOLDER_2 / "tree-plain.json").read_text(encoding="utf-8"))
+    saved["certificate"]["error_upper"] = 0.001
+    (path := tmp_path / "edited.json").write_text(json.dumps({**saved, "checksum": checksum(saved)}))
+    table = FOLDER / "table.csv"
+    for line in (
+        ["show", path],
+        ["export", path, "--to", "sql"],
+        ["predict", path, table],
+        ["check", table, "--model", path],
+    ):
+        assert "does not hold up" in run(*line).err
+    for call in (errbound.load, lambda path: errbound.check(table, model=path)):
+        with pytest.raises(errbound.InputError, match="does not hold up"):
+            call(path)

@@ -148,9 +148,7 @@ def measure(
     if kind == "formula":
         built = Formula(subject, dim)
         if points:
-            is_doubt_fatal = rademacher and "dim" not in given
-            points, doubts = by_coordinate(points, names, Formula(subject).dim, is_doubt_fatal=is_doubt_fatal)
-            warnings += doubts
+            points = by_coordinate(points, names, Formula(subject).dim, has_dim="dim" in given)
     elif isinstance(subject, str):
         built = illustrated(subject, dim, given.get("k"))
     else:

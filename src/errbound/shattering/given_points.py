@@ -116,26 +116,21 @@ def clearest(built: HypothesisClass, found: Dichotomies, labels: tuple[int, ...]
     return member if isinstance(member, Hypothesis) else found[labels]
 
 
-def by_coordinate(
-    points: tuple[Point, ...], names: list[str], n_named: int, *, is_doubt_fatal: bool
-) -> tuple[tuple[Point, ...], tuple[str, ...]]:
-    """The points, with the columns that a formula names in their places, and a warning if that is a guess.
+def by_coordinate(points: tuple[Point, ...], names: list[str], n_named: int, *, has_dim: bool) -> tuple[Point, ...]:
+    """Put the columns that a formula names in their places. Where that would be a guess, ask, unless --dim was given.
 
-    A bound for the wrong column is a bound for another class than was meant.
+    An answer for the wrong column is one for another class than was meant.
     """
     wanted, lowered = [f"x{place}" for place in range(1, n_named + 1)], [name.lower() for name in names]
     # A header may have x_1 or a subscript, but a name that is written as in the formula comes first.
     keys = [own if (key := name_key(own).replace(" ", "")) in lowered else key for own in lowered]
     if set(wanted) <= set(keys):
         order = dict.fromkeys([*map(keys.index, wanted), *range(len(keys))])
-        return tuple(tuple(point[place] for place in order) for point in points), ()
+        return tuple(tuple(point[place] for place in order) for point in points)
     is_misplaced = any(key in wanted and key != own for key, own in zip(keys, wanted, strict=False))
-    if len(points[0]) == n_named and not is_misplaced:
-        return points, ()
-    doubt = (
-        f"Going by place, the formula's x1 would be {quoted(names[0]) if names else 'the first column'}. To be sure, "
-        "give each of its columns the name that it has in the formula, or leave the others out."
+    if has_dim or (len(points[0]) == n_named and not is_misplaced):
+        return points
+    raise InputError(
+        f"Going by place, the formula's x1 would be {quoted(names[0]) if names else 'the first column'}. If that is "
+        f"meant, say so with --dim {len(points[0])}. If not, give each column the name that it has in the formula."
     )
-    if is_doubt_fatal:
-        raise InputError(doubt)
-    return points, (doubt,)
