@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace as amend
 from numpy.typing import NDArray
 
 from errbound.arrays import Codes, Mask, Numbers, Positions
@@ -14,8 +15,8 @@ from errbound.tables.distinct import by_value
 from errbound.tables.numbers import INFINITY, MISSING_MARKS
 from errbound.tables.schema import Column, Schema
 from errbound.tables.table import CallerData, Table
-from errbound.tables.word_keys import Spelling, word_key
-from errbound.tables.words import as_words
+from errbound.tables.word_keys import Spelling, without_zeros, word_key
+from errbound.tables.words import as_keys, as_words
 
 # A category's code is its place in the schema's list, or one of these.
 MISSING = -1
@@ -70,7 +71,7 @@ def parse_rows(table: Table, schema: Schema, names: Iterable[str] | None = None)
     wanted = {each.name for each in schema.features if not each.left_out} if names is None else set(names)
     columns = {column.name: column for column in schema.features if column.name in wanted}
     values = {
-        name: as_codes(table.column(name), column, schema.spelling)
+        name: feature_codes(table.column(name), column, schema.spelling)
         if column.kind == "category"
         else column.values(table)
         for name, column in columns.items()
@@ -97,6 +98,25 @@ def parse_labels(table: Table, schema: Schema) -> Codes:
 
 def as_codes(cells: pl.Series, column: Column, spelling: Spelling) -> Codes:
     return by_value(partial(_codes, column, spelling), cells)
+
+
+def feature_codes(cells: pl.Series, column: Column, spelling: Spelling) -> Codes:
+    """As `as_codes`, but that 1.50 is 1.5 where the column `drops_zeros`."""
+    if not drops_zeros(column, spelling):
+        return as_codes(cells, column, spelling)
+    short = amend(column, categories=tuple(without_zeros(word_key(each, spelling)) for each in column.categories))
+
+    def codes(distinct: pl.Series) -> Codes:
+        keys = [key and without_zeros(key) for key in as_keys(distinct, spelling)]
+        return _codes(short, spelling, pl.Series(keys, dtype=pl.String))
+
+    return by_value(codes, cells)
+
+
+def drops_zeros(column: Column, spelling: Spelling) -> bool:
+    """Whether a decimal's last zeros mean nothing. They do in a column that holds two versions such as 1.1 and 1.10."""
+    keys = [key for each in column.categories if not each.isalnum() and "." in (key := word_key(each, spelling))]
+    return spelling == "merge" and 0 < len(keys) == len(set(map(without_zeros, keys)))
 
 
 def _codes(column: Column, spelling: Spelling, cells: pl.Series) -> Codes:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from errbound.errors import InputError
-from errbound.tables.word_keys import FLAGS, Spelling, word_key
+from errbound.tables.word_keys import FLAGS, Spelling, without_zeros, word_key
 from errbound.text import quoted
 
 
@@ -85,12 +85,15 @@ def word_counts(cells: pl.Series) -> Counter[str]:
     return counts
 
 
-def spellings(counts: Mapping[str, int], spelling: Spelling) -> list[dict[str, int]]:
-    """For each word, how often each of its spellings occurs. Commonest first, at both levels."""
+def spellings(counts: Mapping[str, int], spelling: Spelling, *, of_feature: bool = False) -> list[dict[str, int]]:
+    """For each word, how often each of its spellings occurs. Commonest first, at both levels.
+
+    Among the words `of_feature`, 1.50 is one more way to spell 1.5.
+    """
     by_key: dict[str, dict[str, int]] = {}
     for word, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])):
         if key := word_key(word, spelling):
-            by_key.setdefault(key, {})[word] = count
+            by_key.setdefault(without_zeros(key) if of_feature and spelling == "merge" else key, {})[word] = count
     return sorted(by_key.values(), key=lambda variants: -sum(variants.values()))
 
 
