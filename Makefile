@@ -7,8 +7,8 @@ INSTALLED := .venv/installed
 demo: $(INSTALLED)
 	$(BIN)/errbound fit --example breast-cancer
 
-# The tests already fill the cores, so each library keeps to one thread.
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+# The tests already fill the cores, so each library keeps to one thread. Those of one database share a worker.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 quick: $(INSTALLED)
 	$(PYTEST) -m "not slow"
@@ -37,7 +37,8 @@ lowest:
 	uv venv --quiet --clear --python $(PYTHON) .venv-lowest
 	uv pip install --quiet --python .venv-lowest --resolution lowest-direct -e '.[dask]'
 	uv pip install --quiet --python .venv-lowest 'click<8.2' duckdb hypothesis mpmath openpyxl 'pandas<3' 'psycopg[binary]' pytest pytest-xdist
-	.venv-lowest/bin/pytest -q -n auto --maxprocesses 4
+	uv pip install --quiet --python .venv-lowest pymysql 'pyspark>=4' sqlglot
+	.venv-lowest/bin/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 # Needs uv. The flags keep hosts and local paths out of the file.
 pins:

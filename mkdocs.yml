@@ -73,6 +73,7 @@ nav:
       - Python API: api.md
       - Python API for the theory: api-theory.md
       - Input: input.md
+      - Exports: exports.md
       - The model file: model-file.md
       - Example tables: examples/README.md
       - Benchmarks: benchmarks.md

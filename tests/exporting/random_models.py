@@ -8,6 +8,7 @@ import polars as pl
 from msgspec.structs import replace as amend
 from samples import fitted, loans
 
+from errbound.exporting.inputs import inputs_of
 from errbound.models.additive import Item, LinearRule, Scorecard, Term
 from errbound.models.base import LeafCounts
 from errbound.models.branching import Branch, DecisionList, Rule, Tree
@@ -15,6 +16,7 @@ from errbound.models.condition import Condition, Value
 from errbound.models.decision import Band, Cut, Margin
 from errbound.models.typical import Typical
 from errbound.predicting.labelling import label_in_memory
+from errbound.storage.profile import ColumnProfile
 from errbound.tables.schema import Column, Schema
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
@@ -24,12 +26,12 @@ LABELS = ("=1+1", 'it\'s "so"; -- no', "two\nlines\\", "<r><t>x</t></r>", "Ünï
 WORDS = ("a'b", "B b", "*", "İzmir", "école", "3", "2.5", "=A1", "back\\slash", "tab\there", "NA", "007")
 COLUMNS = (
     Column("amount", "number", takes_infinity=True),
-    Column("we\"ird' -- /* name\n", "number"),
+    Column("we\"ird'`] -- /*\n name", "number"),
     Column("=narrow", "number"),
     Column("total", "number", takes_infinity=True),
     Column("on", "number", is_flag=True),
     Column("select", "category", WORDS),
-    Column("grade", "category", ("low", "mid", "top"), is_ordered=True),
+    Column("grade", "category", ("low", "mid", "top"), is_ordered=True, refuses_unreadable=True),
     Column("flag", "category", ("False", "True"), is_flag=True),
     Column("code", "category", ("1", "2", "-3")),
     Column("kept 1", "date"),
@@ -113,8 +115,27 @@ def random_record(family, seed, *, is_precise=True, n_labels=None):
     labels, spelling = (*LABELS, *map(str, range(n_labels)))[:n_labels], pick(generator, ("merge", "keep"))
     schema = Schema(features=COLUMNS, target=Column("=y\n*/", "category", labels), spelling=spelling)
     model.check(schema)
-    changes = {"model": model, "decision": decision, "schema": schema, "classes": labels, "typical": Typical()}
-    return amend(certified(), **changes, profile={}, risks=(), positive=None, monotone_label=None)
+    return record_of(model, schema, decision)
+
+
+def record_of(model, schema, decision=None):
+    """A model that was made by hand, under another's certificate. None of its categories is rare."""
+    changes = {"model": model, "decision": decision, "schema": schema, "classes": schema.labels, "typical": Typical()}
+    profile = {
+        each.name: ColumnProfile(n_missing=0, n_counted=9999, counts=(9,) * len(each.categories) + (0,))
+        for each in schema.features
+        if each.categories
+    }
+    return amend(certified(), **changes, profile=profile, risks=(), positive=None, monotone_label=None)
+
+
+def sorter(column, thresholds=(), spelling="merge"):
+    """A list whose label says just how a cell was read: its category or its band, "missing", or "other"."""
+    tests = [Condition(column.name, "missing"), *(Condition(column.name, "<=", each) for each in thresholds)]
+    tests += [Condition(column.name, "in", None, (each,)) for each in column.categories]
+    labels = ("missing", *(f"case {place}" for place in range(1, len(tests))), "other")
+    model = DecisionList(tuple(Rule((test,), place) for place, test in enumerate(tests)), len(tests))
+    return record_of(model, Schema(features=(column,), target=Column("y", "category", labels), spelling=spelling))
 
 
 def random_rows(n_rows, seed=0, *, is_precise=True):
@@ -131,7 +152,7 @@ def random_rows(n_rows, seed=0, *, is_precise=True):
         (-1, 0, 1, 2),
         (True, False),
         words,
-        ("low", "mid", "top", "TOP", "other", ""),
+        (*("low", "mid", "top") * 4, "TOP", "other", "", "NA"),
         (True, False),
         (1, 2, -3, 4),
         DAYS,
@@ -147,5 +168,8 @@ def random_rows(n_rows, seed=0, *, is_precise=True):
 
 
 def predictions(record, rows):
+    """None for a row with no label. A column that the printed model lacks is emptied, since no export reads it."""
+    unprinted = record.model.columns - inputs_of(record).keys()
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in unprinted)
     labelled, _ = label_in_memory(record, Stream.of_table(Table(rows)))
-    return [record.labels[code] for code in labelled.predicted]
+    return [(*record.labels, None)[code] for code in labelled.predicted]

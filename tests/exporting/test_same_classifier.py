@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 import polars as pl
 import pytest
-from exporting.programs import database, recalculated
+from exporting.programs import exported_function, recalculated, selected
 from exporting.random_models import FAMILIES, predictions, random_record, random_rows
 from promises.test_saved_files import FOLDER, FOLDER_2
 from promises.test_saved_files import table_of as table_path
@@ -22,23 +22,6 @@ pytestmark = pytest.mark.slow
 
 ROWS = random_rows(400)
 SAVED = [path for each in (FOLDER, FOLDER_2) for path in sorted(each.glob("*.json")) if path.stem != "expected"]
-
-
-@pytest.fixture(scope="module", params=["duckdb", "sqlite", "postgres"])
-def server(request):
-    with database(request.param) as opened:
-        opened.load(ROWS)
-        yield opened
-
-
-def selected(server, model, table="input"):
-    query = errbound.export(model, to="sql", dialect=server.dialect, from_table=table, keep="id")
-    return [label for _, label in sorted(server.rows(query))]
-
-
-def exported_function(model):
-    exec(compile(errbound.export(model, to="python"), "model.py", "exec"), module := {})
-    return module["predict"]
 
 
 def as_dicts(rows):
@@ -58,18 +41,27 @@ def table_of(path, **options):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_random_models_in_a_database(server, family):
+    server.load(rows := server.can_hold(ROWS))
     seen = set()
-    for seed in range(40):
-        expected = predictions(record := random_record(family, seed), ROWS)
+    for seed in server.some(range(40)):
+        expected = predictions(record := random_record(family, seed), rows)
         assert selected(server, record) == expected, seed
         seen.update(expected)
-    assert len(seen) == 7
+    assert len(seen) == 8 or server.dialect == "spark"
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_model_of_many_labels_keeps_within_a_databases_limits(server, seed):
-    record = random_record("linear", seed, n_labels=130)
-    assert selected(server, record) == predictions(record, ROWS)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_self_test_passes_in_each_database_that_we_run(server, family):
+    for seed in server.some(range(8), 1):
+        query = errbound.export(random_record(family, seed + 1), to="sql", dialect=server.dialect, self_test=True)
+        ((verdict, n_rows, n_wrong, first_wrong),) = server.rows(query)
+        assert (verdict, n_rows > 0, n_wrong, first_wrong) == ("PASS", True, 0, None), seed
+
+
+def test_a_model_of_many_labels_keeps_within_a_databases_limits(server):
+    server.load(rows := server.can_hold(ROWS))
+    for record in (random_record("linear", seed, n_labels=130) for seed in server.some(range(4), 1)):
+        assert selected(server, record) == predictions(record, rows)
 
 
 def test_every_constant_is_the_very_double(server):
@@ -78,25 +70,24 @@ def test_every_constant_is_the_very_double(server):
     numbers = [float(f"{each:.{generator.integers(1, 18)}g}") for each in drawn]
     for start in range(0, len(numbers), 500):
         own = numbers[start : start + 500]
-        casts = (f"CAST({dialect.number(each).sql(dialect.name)} AS DOUBLE PRECISION)" for each in own)
+        casts = (dialect.constants["double"].format(dialect.number(each)) for each in own)
         assert list(server.rows(f"SELECT {', '.join(casts)}")[0]) == own
 
 
 @pytest.mark.parametrize("kind", [pl.Float64, pl.Decimal(18, 3)], ids=str)
 def test_a_category_that_a_database_holds_as_a_number(server, kind):
     codes = pl.col("code").cast(pl.Float64)
-    rows = ROWS.with_columns(codes.fill_null(np.nan) if kind == pl.Float64 else codes.cast(kind))
+    rows = server.can_hold(ROWS.with_columns(codes.fill_null(np.nan) if kind == pl.Float64 else codes.cast(kind)))
     server.load(rows.cast({"code": pl.Float64}) if server.dialect == "sqlite" else rows, "coded")
-    for record in (random_record("scorecard", seed) for seed in range(12)):
+    for record in (random_record("scorecard", seed) for seed in server.some(range(12), 2)):
         assert selected(server, record, "coded") == predictions(record, rows)
 
 
 def test_every_readable_saved_file_in_a_database(server):
-    for path in SAVED:
-        if not isinstance((record := load_record(path)).form, str):
-            rows = table_of(path, try_parse_dates=True).with_columns(id=pl.int_range(pl.len()))
-            server.load(rows, "cells")
-            assert selected(server, path, "cells") == predictions(record, rows), path.name
+    for path in server.some([path for path in SAVED if not isinstance(load_record(path).form, str)]):
+        rows = server.can_hold(table_of(path, try_parse_dates=True).with_columns(id=pl.int_range(pl.len())))
+        server.load(rows, "cells")
+        assert selected(server, path, "cells") == predictions(load_record(path), rows), path.name
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -104,7 +95,7 @@ def test_random_models_in_python(family):
     rows = ROWS.with_columns(select=pl.col("select").replace({"new": "B \u00a0b", "a": "\uff13", "7": "\u200b"}))
     for seed in range(40):
         record = random_record(family, seed)
-        assert list(map(str, map(exported_function(record), as_dicts(rows)))) == predictions(record, rows), seed
+        assert list(map(exported_function(record), as_dicts(rows))) == predictions(record, rows), seed
 
 
 def test_every_saved_file_but_a_kernel_machine_in_python_on_cells_of_text():
@@ -145,7 +136,7 @@ def test_random_models_in_a_spreadsheet(tmp_path):
     sheets = recalculated([(errbound.export(record, to="xlsx"), cells) for record in records], tmp_path)
     for place, (record, (headings, *lines)) in enumerate(zip(records, sheets, strict=True)):
         found = [line[headings.index("prediction")] for line in lines]
-        assert found[:100] == predictions(record, rows), place
+        assert found[:100] == [label or "#N/A" for label in predictions(record, rows)], place
         assert not any(found[100:])
 
 

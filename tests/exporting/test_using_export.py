@@ -3,17 +3,29 @@
 import ast
 import io
 import json
+import re
+import zipfile
+from dataclasses import replace
 
 import openpyxl
 import pytest
 import sqlglot
-from exporting.random_models import LABELS, random_record
+from exporting.programs import database, exported_function
+from exporting.random_models import LABELS, random_record, record_of
+from msgspec.structs import replace as amend
 from promises.test_saved_files import FOLDER, FOLDER_2
 from samples import fitted, loans, with_sites
 from sklearn.linear_model import LogisticRegression
 
 import errbound
+from errbound.errors import VoidError
+from errbound.models.base import LeafCounts
+from errbound.models.branching import Branch, DecisionList, Rule, Tree
+from errbound.models.condition import Condition
+from errbound.models.decision import Cut
 from errbound.storage.file import checksum
+from errbound.storage.profile import ColumnProfile
+from errbound.tables.schema import Column, Schema
 
 TREE = FOLDER_2 / "tree-plain.json"
 
@@ -37,21 +49,104 @@ def test_each_states_its_certificate_and_its_input(run, to):
     assert "in UTC" in opening(random_record("tree", 0), to)
 
 
-def test_many_claims_and_what_voids_them_are_carried_too():
-    rows, require = with_sites(loans(600)), ["recall>=0.5", "fpr<=0.5", "accuracy>=0.5"]
-    text = opening(fitted(rows.vstack(rows).vstack(rows), by="site", models="tree", require=require), "sql")
-    assert "Guarantee VOID if rows were copied" in text
+def test_many_claims_are_carried_too():
+    rows, require = with_sites(loans(1800)), ["recall>=0.5", "fpr<=0.5", "accuracy>=0.5"]
+    text = opening(fitted(rows, by="site", models="tree", require=require), "sql")
     assert 'true recall of "yes" in "south" >= 50%' in text
 
 
-@pytest.mark.parametrize("dialect", ["mysql", "bigquery", "snowflake", "tsql", "spark", "oracle", "trino"])
-def test_another_dialect_is_marked_and_is_one_statement(dialect):
-    for seed in range(4):
-        query = errbound.export(random_record("linear", seed), to="sql", dialect=dialect, keep="i'd")
+@pytest.mark.parametrize("to", ["sql", "python", "xlsx"])
+def test_each_says_that_it_is_ours(to):
+    content = errbound.export(TREE, to=to)
+    start = openpyxl.load_workbook(io.BytesIO(content)).properties.description if to == "xlsx" else content[:300]
+    assert "errbound" in start
+
+
+@pytest.mark.parametrize("max_error", [None, 0.001])
+def test_a_void_model_is_refused_with_its_causes_even_if_it_also_fell_short(max_error):
+    record = fitted(loans(), models="tree", max_error=max_error)
+    void = amend(record, certificate=replace(record.certificate, void_if=("rows were copied", "A label leaks.")))
+    with pytest.raises(VoidError, match="rows were copied; A label leaks"):
+        errbound.export(void, to="python")
+
+
+def test_a_file_that_was_saved_as_void_exits_3_and_writes_nothing(run, tmp_path):
+    saved = json.loads(TREE.read_text())
+    saved["certificate"]["void_if"] = ["rows were copied"]
+    (tmp_path / "void.json").write_text(json.dumps({**saved, "checksum": checksum(saved)}))
+    done = run("export", tmp_path / "void.json", "--out", tmp_path / "model.sql")
+    assert (done.code, "rows were copied" in done.err, (tmp_path / "model.sql").exists()) == (3, True, False)
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "tsql"])
+def test_a_dialect_that_we_do_not_run_is_marked_and_is_one_statement_as_is_its_self_test(dialect):
+    for record in (random_record("linear", 3), random_record("list", 1)):
+        query = errbound.export(record, to="sql", dialect=dialect, keep="i'd")
         assert "NOT RUN BY US" in query
+        assert "--self-test" in query
         (statement,) = sqlglot.parse(query, dialect=dialect)
-        assert statement.named_selects == ["i'd", "prediction"]
+        assert [name.lower() for name in statement.named_selects] == ["i'd", "prediction"]
+    (statement,) = sqlglot.parse(errbound.export(record, to="sql", dialect=dialect, self_test=True), dialect=dialect)
+    assert statement.named_selects == ["verdict", "n_rows", "n_wrong", "first_wrong"]
     assert "NOT RUN" not in errbound.export(TREE, to="sql", dialect="PostgreSQL")
+
+
+def test_names_and_words_are_written_as_each_vendor_asks():
+    assert '"SOURCE"."AGE"' in errbound.export(TREE, to="sql", dialect="snowflake")
+    assert 'FROM "SALES"."New loans"' in errbound.export(
+        TREE, to="sql", dialect="snowflake", from_table="sales.New loans"
+    )
+    assert "N'yés'" in errbound.export(TREE, to="sql", dialect="tsql")
+
+
+@pytest.mark.parametrize(
+    "slip", [("<= 25", "< 25"), ("'cook'", "'Cook'"), ("THEN -60", "THEN 60"), ("= 1 THEN NULL", "= 2 THEN NULL")]
+)
+def test_the_self_test_fails_where_a_query_goes_wrong(slip):
+    query = errbound.export(TREE, to="sql", dialect="sqlite", self_test=True)
+    with database("sqlite") as server:
+        assert [server.rows(each)[0][0] for each in (query, query.replace(*slip))] == ["PASS", "FAIL"]
+
+
+def everything_in(model, to, **options):
+    content = errbound.export(model, to=to, **options)
+    if to != "xlsx":
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as parts:
+        return "".join(parts.read(name).decode() for name in parts.namelist())
+
+
+EXPORTS = [("sql", {}), ("sql", {"self_test": True}), ("python", {}), ("xlsx", {})]
+
+
+@pytest.mark.parametrize("family", ["tree", "list"])
+def test_a_column_that_only_pruned_tests_use_is_not_needed(family):
+    young, rich = Condition("age", "<=", 30.0), Condition("wealth", ">", 5.0)
+    model = {
+        "tree": Tree(Branch(young, 1, Branch(rich, 0, 0))),
+        "list": DecisionList((Rule((young,), 1), Rule((rich,), 0)), 0),
+    }[family]
+    counts = LeafCounts(tuple(range(3)), tuple(model.leaf_labels), (9.0, 9.0, 5.0))
+    schema = Schema(
+        features=(Column("age", "number"), Column("wealth", "number")),
+        target=Column("y", "category", ("no", "yes")),
+        spelling="merge",
+    )
+    record = record_of(amend(model, leaf_counts=counts), schema, Cut(1, 0.5))
+    assert "wealth" in record.model.columns
+    assert [to for to, options in EXPORTS if "wealth" in everything_in(record, to, **options)] == []
+    assert exported_function(record)({"age": 20}) == "yes"
+
+
+def test_a_rare_category_of_an_older_file_is_left_out():
+    column = Column("x", "category", ("common", "usual", "seldomseen"), merged={"oddlyspelled": "common"})
+    schema = Schema(features=(column,), target=Column("y", "category", ("no", "yes")), spelling="merge")
+    record = record_of(Tree(Branch(Condition("x", "in", None, ("common",)), 1, 0)), schema)
+    for profile in ({}, {"x": ColumnProfile(n_missing=0, n_counted=99, counts=(50, 48, 1, 0))}):
+        for to, options in EXPORTS:
+            assert not re.search(
+                "seldomseen|oddlyspelled", everything_in(amend(record, profile=profile), to, **options)
+            )
 
 
 def test_a_tables_name_stays_a_name():
@@ -65,7 +160,11 @@ def test_no_formula_holds_a_users_word():
     book = openpyxl.load_workbook(io.BytesIO(content))
     cells = [(sheet.title, cell) for sheet in book for line in sheet.iter_rows(max_row=60) for cell in line]
     assert {(title, cell.row > 1) for title, cell in cells if cell.data_type == "f"} == {("Rows", True)}
-    assert {part for _, cell in cells if cell.data_type == "f" for part in cell.value.split('"')[1::2]} <= {"", "-"}
+    assert {part for _, cell in cells if cell.data_type == "f" for part in cell.value.split('"')[1::2]} <= {
+        "",
+        "-",
+        ".",
+    }
     assert {cell.value for title, cell in cells if title == "Lists"} >= set(LABELS)
     assert content == errbound.export(record, to="xlsx")
 
@@ -109,6 +208,11 @@ def test_the_command_prints_or_writes(run, tmp_path):
         (TREE, ["--to", "sql", "--out", TREE], "also an input"),
         (TREE, ["--to", "python", "--dialect", "sqlite"], "--dialect is for SQL"),
         (TREE, ["--to", "sql", "--dialect", "postgress"], 'Did you mean "postgres"'),
+        (TREE, ["--to", "sql", "--dialect", "oracle"], 'only these are offered: "duckdb"'),
+        (TREE, ["--to", "sql", "--dialect", "redshift"], "--to python"),
+        (TREE, ["--to", "python", "--self-test"], "--self-test is for SQL"),
+        (TREE, ["--to", "sql", "--self-test", "--keep", "id"], "reads no table"),
+        (TREE, ["--to", "sql", "--dialect", "spark", "--keep", "${env:HOME}"], "for a variable"),
         (TREE, ["--to", "sql", "--from", "a..b"], "--from takes"),
         (TREE, ["--to", "sql", "--keep", "Prediction"], "for one"),
         (TREE, ["--to", "sql", "--keep", "AGE"], "for one"),

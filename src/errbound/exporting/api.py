@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from errbound.errors import InputError
+from errbound.errors import InputError, VoidError
+from errbound.exporting.inputs import inputs_of
 from errbound.files import PathLike, check_destination, write_atomically
 from errbound.models.additive import LinearRule
 from errbound.models.blend import Blend
@@ -27,11 +28,13 @@ def export(
     dialect: str | None = None,
     from_table: str | None = None,
     keep: str | Iterable[str] = (),
+    self_test: bool = False,
     out: PathLike | None = None,
 ) -> Any:
     """Write a certified model as a query, a Python file or a workbook, each of which runs without errbound.
 
-    Each starts with its certificate, the input that it expects, and anything in which it differs from `predict`.
+    Each starts with its certificate and the input that it expects. It gives a row the label that `predict` does or,
+    if it cannot read one of the row's cells, no label. A void model raises `VoidError`.
 
     Parameters
     ----------
@@ -41,11 +44,15 @@ def export(
     to : {"sql", "python", "xlsx"}, optional
         By default it follows from the ending of `out`.
     dialect : str, default="duckdb"
-        For SQL. "duckdb", "sqlite" and "postgres" are tested. SQLGlot's other dialects are offered, and marked as not.
+        For SQL. "duckdb", "sqlite", "postgres", "mysql" and "spark" are run by our tests. "bigquery", "snowflake"
+        and "tsql" are not, so run the `self_test` there first.
     from_table : str, default="input"
         For SQL, the table to select from, such as "sales.loans".
     keep : str or list of str, optional
         For SQL, columns to select beside the prediction, such as an ID.
+    self_test : bool, default=False
+        For SQL, write instead a query that needs no table. It puts made-up rows to the model, and answers PASS if
+        each gets its right label.
     out : path, optional
         Where to write it. A file that is there is replaced only once the new one is whole.
 
@@ -65,16 +72,23 @@ def export(
     >>> database.close()
     """
     target, kept = export_target(to, out), list(dict.fromkeys(map(str, [keep] if isinstance(keep, str) else keep)))
-    for flag, is_given in (("--dialect", dialect is not None), ("--from", from_table is not None), ("--keep", kept)):
+    given = {
+        "--dialect": dialect is not None,
+        "--from": from_table is not None,
+        "--keep": kept,
+        "--self-test": self_test,
+    }
+    for flag, is_given in given.items():
         if is_given and target != "sql":
             raise InputError(f"{flag} is for SQL. Leave it out, or export --to sql.")
+    if self_test and (kept or from_table is not None):
+        raise InputError("The self-test brings its own rows, and reads no table. Leave out --from and --keep.")
     is_file = isinstance(model, str | os.PathLike)
     if out is not None:
         check_destination(out, [model] * is_file)
     record = _exportable(open_model(model) if is_file else result_in(model), target)
-    content = _content(
-        record, target, "duckdb" if dialect is None else dialect, "input" if from_table is None else from_table, kept
-    )
+    table = None if self_test else "input" if from_table is None else from_table
+    content = _content(record, target, "duckdb" if dialect is None else dialect, table, kept)
     if out is not None:
         write_atomically(out, content if isinstance(content, bytes) else content.encode())
     return content
@@ -96,12 +110,18 @@ def _exportable(record: Any, target: Target) -> FittedModel:
         raise InputError(
             f"A {type(record).__name__} cannot be exported. Give a fitted CertifiedClassifier, or its file."
         )
+    if causes := record.certificate.void_if:
+        raise VoidError(
+            "VOID: this model has no guarantee to carry, so it is not exported. Mend the cause, and fit again: "
+            + "; ".join(cause.removesuffix(".") for cause in causes)
+            + "."
+        )
     if record.shortfall is not None:
         raise InputError(
             "This model was not shown to meet its requirements, so it has no guarantee to carry. Fit it on more rows, "
             "or ask for less on fresh ones."
         )
-    if durations := [column.name for column in record.used_columns if column.kind == "duration"]:
+    if durations := [name for name, each in inputs_of(record).items() if each.column.kind == "duration"]:
         raise InputError(
             f"This model tests the durations in {listed(durations)}, which each program holds in its own way. To "
             "export a model, fit it on a number of seconds or days instead."
@@ -120,8 +140,8 @@ def _exportable(record: Any, target: Target) -> FittedModel:
     return record
 
 
-def _content(record: FittedModel, target: Target, dialect: str, table: str, kept: list[str]) -> str | bytes:
-    """Each target's library is loaded only if it is wanted."""
+def _content(record: FittedModel, target: Target, dialect: str, table: str | None, kept: list[str]) -> str | bytes:
+    """Each target's library is loaded only if it is wanted. With no `table`, a query is the self-test."""
     if isinstance(form := record.form, str) or target == "python":
         from errbound.exporting.python import python_export
 
@@ -130,7 +150,10 @@ def _content(record: FittedModel, target: Target, dialect: str, table: str, kept
         from errbound.exporting.workbook import workbook_export
 
         return workbook_export(record, form)
+    from errbound.exporting.self_test import self_test_export
     from errbound.exporting.sql import sql_export
     from errbound.exporting.sql_dialects import find_dialect
 
+    if table is None:
+        return self_test_export(record, form, find_dialect(dialect))
     return sql_export(record, form, find_dialect(dialect), table, kept)

@@ -3,13 +3,13 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
+from errbound.exporting.inputs import Input, inputs_of
 from errbound.report.fit import fit_view
 from errbound.report.terminal import labelled
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables.numbers import INFINITY
 from errbound.tables.options import Kind
-from errbound.tables.schema import Column
 from errbound.text import listed, printable, quoted
 from errbound.version import __version__
 
@@ -18,7 +18,8 @@ _WIDTH, _MOST_CATEGORIES_NAMED = 110, 12
 
 def preamble(record: FittedModel, use: str, types: Mapping[Kind, str], differences: Sequence[str]) -> Lines:
     """`types` say what a cell of each kind may be, and `differences` where the export and `predict` may part."""
-    view, columns = fit_view(record), record.used_columns
+    view, inputs = fit_view(record), inputs_of(record).values()
+    columns = [each.column for each in inputs]
     assert view.model is not None
     claims = [line for table in view.tables if table.title == "Claims" for line in _claim_lines(table.rows)]
     if record.reader.floats_by_bits and any(column.kind == "number" for column in columns):
@@ -34,7 +35,7 @@ def preamble(record: FittedModel, use: str, types: Mapping[Kind, str], differenc
         ("Theorem", "; ".join(view.theorem_names)),
         ("Digest", f"{record.data.digest}, of the table that it was fitted on"),
         *(("Warning", warning) for warning in view.warnings),
-        *_under("Columns", [_column_text(column) for column in columns] or ["it reads none"]),
+        *_under("Columns", list(map(_column_text, inputs)) or ["it reads none"]),
         *_under("Input", [text for kind, text in types.items() if any(column.kind == kind for column in columns)]),
         *_under("Differs", differences),
         ("Watching", "nothing here warns if the rows change. Run errbound predict, or check --model, on a sample"),
@@ -50,12 +51,6 @@ def model_comments(record: FittedModel, mark: str) -> str:
     return textwrap.indent("".join(f"{printable(line)}\n" for line in record.model_text.split("\n")), f"{mark}   ")
 
 
-def has_words(record: FittedModel, *, merged: bool = False) -> bool:
-    """Whether it reads a column of categories and, if `merged`, folds their spellings."""
-    is_read = any(column.kind == "category" for column in record.used_columns)
-    return is_read and (not merged or record.schema.spelling == "merge")
-
-
 def _under(label: str, texts: Sequence[str]) -> Lines:
     return [("" if place else label, text) for place, text in enumerate(texts)]
 
@@ -65,14 +60,16 @@ def _claim_lines(rows: Sequence[Sequence[str]]) -> Iterator[tuple[str, str]]:
     return (("", f"true {row[0]} {row[place]}") for row in rows[1:])
 
 
-def _column_text(column: Column) -> str:
-    name = quoted(column.name)
+def _column_text(read: Input) -> str:
+    column, name = read.column, quoted(read.column.name)
     if column.kind == "date":
         return f"{name}: a date{' and time' * column.has_time}, in UTC"
     if column.is_flag:
         return f"{name}: {'a number' if column.kind == 'number' else 'a category'}, where true is 1 and false is 0"
     if column.kind == "number":
         infinity = f"stands for {INFINITY:g}, with its sign" if column.takes_infinity else "is missing"
-        return f"{name}: a number, in the units of the model's table. Infinity {infinity}"
-    other = "counts as missing" if column.is_ordered else "equals none of them"
+        infinity = "gets no label" if column.refuses_unreadable and not column.takes_infinity else infinity
+        point = ". That table had decimal commas, so text with a point gets no label" * read.has_comma
+        return f"{name}: a number, in the units of the model's table{point}. Infinity {infinity}"
+    other = "gets no label" if column.is_ordered else "equals none of them"
     return f"{name}: a category among {listed(column.categories, _MOST_CATEGORIES_NAMED)}. Any other {other}"

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from errbound.exporting import runtime
+from errbound.exporting.inputs import Input, inputs_of
 from errbound.exporting.preamble import as_comments, model_comments, preamble
 from errbound.models.additive import LinearRule
 from errbound.models.blend import LARGEST_SCORE, Blend
@@ -20,10 +21,9 @@ from errbound.models.large import LARGEST_INPUT, Ensemble
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables import word_keys
 from errbound.tables.numbers import INFINITY, MISSING_MARKS
-from errbound.tables.schema import Column
 
 # A comment in either of a file's first two lines could name its encoding, so those are ours.
-_OPENING = '"""A certified classifier. It needs Python 3.9 or later, and nothing else."""\n\n'
+_OPENING = '"""A classifier certified by errbound. It needs Python 3.9 or later, and nothing else."""\n\n'
 _CLOSING = """
 _CLASSIFIER = Classifier(MODEL)
 
@@ -40,8 +40,9 @@ _TYPES: Mapping[Any, str] = {
     "number": "a number is an int, a float, a Decimal or plain text such as 1234.5. None, NaN, empty text "
     "and marks such as NA are missing, and anything else raises ValueError",
     "category": "a category is text, a number or a bool, and is spelled in any way that errbound predict takes. "
-    "None, NaN and empty text are missing",
-    "date": "a date is a date, a datetime or ISO text. One with no time zone is taken to be in UTC. None is missing",
+    "None, NaN and empty text are missing. A level that an order lacks raises ValueError",
+    "date": "a date is a date, a datetime or ISO text. One with no time zone is taken to be in UTC. None is missing, "
+    "and anything else raises ValueError",
 }
 
 
@@ -75,7 +76,7 @@ def _plain_data(record: FittedModel) -> dict[str, Any]:
         "answers": record.answers,
         "spelling": record.schema.spelling,
         "missing_marks": MISSING_MARKS,
-        "columns": {column.name: _column(column) for column in record.used_columns},
+        "columns": {name: _column(each) for name, each in inputs_of(record).items()},
     }
     form, model = record.form, record.model
     if isinstance(form, Branches):
@@ -108,10 +109,21 @@ def _part(model: Model, n_labels: int) -> dict[str, Any]:
     }
 
 
-def _column(column: Column) -> dict[str, Any]:
+def _column(read: Input) -> dict[str, Any]:
+    column = read.column
     own: dict[str, dict[str, Any]] = {
-        "number": {"is_flag": column.is_flag, "infinity": INFINITY if column.takes_infinity else None},
-        "category": {"categories": column.categories, "is_flag": column.is_flag, "is_ordered": column.is_ordered},
+        "number": {
+            "is_flag": column.is_flag,
+            "infinity": INFINITY if column.takes_infinity else None,
+            "refuses_unreadable": column.refuses_unreadable,
+            "has_comma": read.has_comma,
+        },
+        "category": {
+            "categories": column.categories,
+            "is_flag": column.is_flag,
+            "is_ordered": column.is_ordered,
+            "drops_zeros": read.drops_zeros,
+        },
         "date": {"has_time": column.has_time},
     }
     return {"kind": column.kind, **own[column.kind]}

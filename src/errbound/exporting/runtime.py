@@ -11,11 +11,15 @@ from datetime import date, datetime, timedelta
 from decimal import Context, Decimal, localcontext
 from typing import Any
 
-from errbound.tables.word_keys import FLAGS, word_key
+from errbound.tables.word_keys import FLAGS, without_zeros, word_key
 
 _NUMBER = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)")
-_FRACTION = re.compile(r"(?<=:\d\d:\d\d)[.,]\d+")
-_OFFSET = re.compile(r"(?i)(:\d\d) ?(?:z|([+-]\d\d):?(\d\d)?)$")
+# Python's own reader of ISO text takes forms that errbound does not, and other forms in each version.
+_DATE = re.compile(
+    r"(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d):(\d\d)(?::(\d\d)(?:[.,]\d{1,30})?)?"
+    r" ?(?:z|utc|([+-])([01]\d):?([0-5]\d)?)?)?",
+    re.ASCII,
+)
 # What Python would strip as a space, but a table does not.
 _OUTER_SPACES = re.compile(r"\A[^\S\x1c-\x1f]+|[^\S\x1c-\x1f]+\Z")
 # Enough for any sum of products of doubles.
@@ -52,19 +56,27 @@ class Classifier:
         return model["answers"][label]
 
     def _read(self, name: str, column: dict[str, Any], cell: Any) -> Any:
-        """A number, a count of days or seconds, or a category. None is missing, and "" an unknown category."""
+        """A number, a count of days or seconds, or a category. None is missing, and "" an unknown category.
+
+        A cell that cannot be read is never taken for missing, since errbound itself may find a value in it.
+        """
         text = _OUTER_SPACES.sub("", str(cell))
         if cell is None or not text or (not isinstance(cell, str) and text in ("nan", "<NA>", "NaT")):
             return None
+        is_mark = text.lower() in self._model["missing_marks"]
         if column["kind"] == "category":
+            if isinstance(cell, (datetime, timedelta, bytes)):
+                raise ValueError(f"{name!r} must be text, a number, a bool or None, and {cell!r} is none of them.")
             word = re.sub(r"\A(-?[0-9]+)\.0+\Z", r"\1", "0" if text == "-0.0" and not isinstance(cell, str) else text)
             key = _key(word, column, self._model["spelling"])
+            if column["is_ordered"] and key not in self._categories[name] and not is_mark:
+                raise ValueError(f"{name!r} must be one of its levels or None, and {cell!r} is neither.")
             return self._categories[name].get(key, None if column["is_ordered"] or not key else "")
-        if (text := text.lower()) in self._model["missing_marks"]:
+        if is_mark:
             return None
         try:
-            return _as_number(text, column) if column["kind"] == "number" else _as_date(cell, text, column)
-        except ValueError:
+            return _as_number(cell, text, column) if column["kind"] == "number" else _as_date(cell, text, column)
+        except (ValueError, OverflowError):
             raise ValueError(f"{name!r} must be a {column['kind']} or None, and {cell!r} is neither.") from None
 
     def _scores(self, cells: dict[str, Any]) -> list[float]:
@@ -95,7 +107,8 @@ def _tree_totals(part: dict[str, Any], cells: dict[str, Any]) -> list[float]:
 
 
 def _key(word: str, column: dict[str, Any], spelling: Any) -> str:
-    return word_key(FLAGS.get(word_key(word, "merge"), word) if column["is_flag"] else word, spelling)
+    key = word_key(FLAGS.get(word_key(word, "merge"), word) if column["is_flag"] else word, spelling)
+    return without_zeros(key) if column["drops_zeros"] else key
 
 
 def _unpacked(kind: str, content: bytes) -> tuple[Any, ...]:
@@ -103,22 +116,29 @@ def _unpacked(kind: str, content: bytes) -> tuple[Any, ...]:
     return struct.unpack(f"<{len(packed) // 4}{kind}", packed)
 
 
-def _as_number(text: str, column: dict[str, Any]) -> float | None:
+def _as_number(cell: Any, text: str, column: dict[str, Any]) -> float | None:
     """Through its text, so that a single-precision 0.4 stays 0.4."""
-    text = FLAGS.get(text, text) if column["is_flag"] else text
-    if not _NUMBER.fullmatch(text):
+    text = FLAGS.get(text.lower(), text.lower()) if column["is_flag"] else text.lower()
+    if not _NUMBER.fullmatch(text) or (column["has_comma"] and isinstance(cell, str) and "." in text):
         raise ValueError(text)
     if math.isfinite(number := float(text)):
         return number
+    if column["infinity"] is None and column["refuses_unreadable"]:
+        raise ValueError(text)
     return None if column["infinity"] is None else math.copysign(column["infinity"], number)
 
 
 def _as_date(cell: Any, text: str, column: dict[str, Any]) -> int:
-    # Before Python 3.11, only one way to write a fraction or an offset is read.
-    text = _OFFSET.sub(lambda found: f"{found[1]}{found[2] or '+00'}:{found[3] or '00'}", _FRACTION.sub("", text))
-    moment = cell if isinstance(cell, date) else datetime.fromisoformat(text.upper())
-    offset = moment.utcoffset() if isinstance(moment, datetime) else None
-    since = datetime(*moment.timetuple()[:6]) - datetime(1970, 1, 1) - (offset or timedelta(0))
+    fields: Any
+    if isinstance(cell, date):
+        fields, offset = cell.timetuple()[:6], cell.utcoffset() if isinstance(cell, datetime) else None
+    elif found := _DATE.fullmatch(text.lower()):
+        *fields, sign, hours, minutes = found.groups("0")
+        offset = timedelta(hours=int(sign + hours), minutes=int(sign + minutes))
+    else:
+        raise ValueError(text)
+    year, month, day, hour, minute, second = map(int, fields)
+    since = datetime(year, month, day, hour, minute, second) - (offset or timedelta(0)) - datetime(1970, 1, 1)
     return since // (timedelta(seconds=1) if column["has_time"] else timedelta(days=1))
 
 

@@ -13,21 +13,23 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from errbound.errors import InputError
-from errbound.exporting.preamble import has_words, preamble
-from errbound.exporting.spellings import ignores_case, known_spellings
+from errbound.exporting.inputs import DOTTED_I, ODD_SPACES, SETTLED, Input, inputs_of
+from errbound.exporting.preamble import preamble
 from errbound.models.additive import LinearRule
 from errbound.models.condition import Condition, word_text
 from errbound.models.decision import Cut, Margin
 from errbound.models.forms import Amount, Branches, Totals
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables.dates import SECONDS_A_DAY
-from errbound.tables.schema import Column
+from errbound.tables.numbers import MISSING_MARKS
 from errbound.text import number_text, printable
 
 # A spreadsheet's own limits.
 _MOST_COLUMNS, _LONGEST_FORMULA, _LONGEST_TEXT = 16_384, 8000, 32_767
 _MOST_ROWS, _FEWEST_ROWS, _MOST_FORMULAS = 200, 10, 60_000
-_DAYS_TO_1970 = 25_569
+_DAYS_TO_1970, _FIRST_DAY, _END_DAY = 25_569, 61, 2_958_466
+# Of a word that is to be told from every category, and of the decimals that a number among them may be padded to.
+_MOST_LETTERS, _MOST_ZEROS = 255, 4
 # Two fewer than a spreadsheet keeps, which is room for the rounding of a long sum.
 _DIGITS = 13
 # In a formula, this stands for the number of its own row.
@@ -35,8 +37,10 @@ _ROW = "\0"
 
 _TYPES: Mapping[Any, str] = {
     "number": "a number is typed as a number. An empty cell is missing, and text gives #N/A",
-    "category": "a category is picked from its list, or typed. Spaces around it are dropped. An empty cell is missing",
-    "date": "a date is typed as a date, from March 1900 on, and any time in UTC. An empty cell is missing",
+    "category": "a category is picked from its list, or typed. Spaces around it are dropped. An empty cell is missing. "
+    "A level that an order lacks gives #N/A, as does an unknown word with unusual characters",
+    "date": "a date is typed as a date, from March 1900 on, and any time in UTC. An empty cell is missing, and "
+    "text gives #N/A",
 }
 
 
@@ -55,7 +59,7 @@ def workbook_export(record: FittedModel, form: Branches | Totals) -> bytes:
         )
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         # With no date of its own, the same model gives the same file.
-        book.set_properties({"created": datetime(2000, 1, 1)})
+        book.set_properties({"created": datetime(2000, 1, 1), "comments": "Exported by errbound"})
         _write_rows(book, layout, max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_FORMULAS // len(steps))))
         _write_about(book, record, form)
         lists = book.add_worksheet("Lists")
@@ -121,12 +125,6 @@ def _write_about(book: Any, record: FittedModel, form: Branches | Totals) -> Non
             f"totals are rounded to {_DIGITS} digits of the size of their parts, so one that misses a tie by less is "
             "taken as that tie"
         )
-    if has_words(record, merged=True):
-        differences.append(
-            "errbound predict also folds unusual spaces and rare forms of letters. Here only case is folded"
-        )
-    elif has_words(record):
-        differences.append("doubled spaces inside a category count as one, unless the list has them")
     use = (
         'in the sheet "Rows", type or paste under the yellow headings. The blue ones give the result, and the grey '
         "ones the working. For more rows, copy the last one down. To see a row with every cell missing, type a space"
@@ -156,15 +154,16 @@ class _Layout:
     """The sheet of rows has `inputs`, `results` and `working`, from left to right. Another has the `lists`."""
 
     def __init__(self, record: FittedModel, form: Branches | Totals) -> None:
-        self._record, self.columns = record, {column.name: column for column in record.used_columns}
+        reads = inputs_of(record)
+        self._record, self.columns = record, {name: read.column for name, read in reads.items()}
         self.inputs = list(self.columns) or ["anything"]
-        self.lists: list[Sequence[str | int]] = [["label", *record.labels]]
+        self.lists: list[Sequence[str | float]] = [["label", *record.labels]]
         self.choices: dict[str, str] = {}
         self.working: list[_Step] = []
         self._first_working = len(self.inputs) + 1 + (len(form.shown) if isinstance(form, Totals) else 0)
         self._cells = {
-            name: self._add(f"{word_text(name)}, as read", self._read(column, self.cell(place)))
-            for place, (name, column) in enumerate(self.columns.items())
+            name: self._add(f"{word_text(name)}, as read", self._read(read, self.cell(place)))
+            for place, (name, read) in enumerate(reads.items())
         }
         is_unread = f"SUMPRODUCT(--ISERROR({self._since(0)}))>0" if self.columns else "FALSE"
         code, totals = (self._of_rules(form), []) if isinstance(form, Branches) else self._of_totals(form)
@@ -190,32 +189,68 @@ class _Layout:
         letters = xl_col_to_name(place, col_abs=True)
         return f"Lists!{letters}$2:{letters}${len(self.lists[place]) if n_cells is None else n_cells + 1}"
 
-    def _read(self, column: Column, cell: str) -> str:
+    def _add_list(self, heading: str, cells: Sequence[str | float]) -> str:
+        self.lists.append([heading, *cells])
+        return self._list(len(self.lists) - 1)
+
+    def _read(self, read: Input, cell: str) -> str:
         """A number, a count of days or seconds, or a category's place from 1, with 0 for any other. "" is missing."""
-        is_blank = f'TRIM({cell})=""'
+        column, is_read, value = read.column, f"OR(ISNUMBER({cell}),ISLOGICAL({cell}))", f"{cell}*1"
         if column.kind == "category":
-            place = self._place_of(column, cell)
-            return f'IF({is_blank},"",{place})' if not column.is_ordered else f'IF({place}=0,"",{place})'
-        value = f"{cell}*1"
+            return f'IF(TRIM({cell})="","",{self._place_of(read, cell)})'
         if column.kind == "date":
+            is_read = f"AND(ISNUMBER({cell}),{cell}>={_FIRST_DAY},{cell}<{_END_DAY})"
             value = f"ROUND(({cell}-{_DAYS_TO_1970})*{SECONDS_A_DAY},3)"
             value = f"INT({value})" if column.has_time else f"INT({value}/{SECONDS_A_DAY})"
-        return f'IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{value},IF({is_blank},"",NA()))'
+        return f'IF({is_read},{value},IF(TRIM({cell})="","",NA()))'
 
-    def _place_of(self, column: Column, cell: str) -> str:
-        spelled = known_spellings(column, self._record.schema.spelling)
-        pairs = [(word, place) for place, words in enumerate(spelled, 1) for word in words]
+    def _place_of(self, read: Input, cell: str) -> str:
+        column, name = read.column, word_text(read.column.name)
+        words = [*column.categories, *(word for own in read.spellings.values() for word in own)]
+        place_of = {word: place for place, own in enumerate(read.spellings.values(), 1) for word in own}
+        # As a column of decimals writes a number.
+        for word in (each for each in read.numerals if "e" not in each and ("." not in each or read.drops_zeros)):
+            padded = [word + "." * ("." not in word) + "0" * n_zeros for n_zeros in range(1, _MOST_ZEROS + 1)]
+            words, place_of = words + padded, place_of | dict.fromkeys(padded, place_of[word])
         # Each category's own spelling comes first, since those are the ones to pick from.
-        pairs.sort(key=lambda pair: pair[0] != column.categories[pair[1] - 1])
-        self.lists += [[column.name, *(word for word, _ in pairs), ""], ["place", *(place for _, place in pairs), 0]]
-        words, places = self._list(len(self.lists) - 2), self._list(len(self.lists) - 1)
-        self.choices[column.name] = self._list(len(self.lists) - 2, max(1, len(spelled)))
-        loose = f"{words},TRIM({cell})"
-        if ignores_case(column, self._record.schema.spelling):
-            loose = f"LOWER(TRIM({words})),LOWER(TRIM({cell}))"
+        words = list(dict.fromkeys(words))
+        known = self._add_list(column.name, [*words, ""])
+        self.choices[column.name] = self._list(len(self.lists) - 1, max(1, len(column.categories)))
+        places = self._add_list("place", [*(place_of[word] for word in words), 0])
+        # TRIM also makes doubled spaces single, which only a model that merges spellings does.
+        word = f'IF(ISNUMBER(FIND(TRIM({cell}),{cell})),TRIM({cell}),{cell}&"")'
+        if read.ignores_case:
+            dotted, with_dot = (self._add_list("letter", [each]) for each in (DOTTED_I, DOTTED_I.lower()))
+            word = f"LOWER(SUBSTITUTE(TRIM({cell}),{dotted},{with_dot}))"
+        word = self._add(f"{name}, as a word", word)
         # EXACT, since a lookup would take * and ? for wildcards, and ignore case.
-        same, alike = (f"SUMPRODUCT(MAX(EXACT({pair})*{places}))" for pair in (f'{words},{cell}&""', loose))
-        return f"IF({same}>0,{same},{alike})"
+        same, alike = (f"SUMPRODUCT(MAX(EXACT({known},{each})*{places}))" for each in (f'{cell}&""', word))
+        if column.is_ordered:
+            other = f'IF(SUMPRODUCT(--EXACT({self._add_list("missing", MISSING_MARKS)},LOWER({word})))>0,"",NA())'
+        else:
+            other = f"IF(OR({','.join(self._doubts(read, cell, word))}),NA(),0)"
+        return f"IF({same}>0,{same},IF({alike}>0,{alike},{other}))"
+
+    def _doubts(self, read: Input, cell: str, word: str) -> Iterator[str]:
+        """When a word that is not in the list may yet be a way to spell a category."""
+        runs = SETTLED if read.ignores_case else ODD_SPACES
+        edges = self._add_list("runs of letters", [0, *(code for first, last in runs for code in (first, last + 1))])
+
+        def is_outside(letters: str) -> str:
+            return f"MOD(MATCH(_xlfn.UNICODE({letters}),{edges},1),2)"
+
+        if read.ignores_case:
+            letters = f"MID({word}&REPT(0,{_MOST_LETTERS}),ROW(Lists!$A$1:$A${_MOST_LETTERS}),1)"
+            yield from (f"SUMPRODUCT({is_outside(letters)})>0", f"LEN({word})>{_MOST_LETTERS}")
+        else:
+            yield from (f"{is_outside(f'{end}({word})')}=0" for end in ("LEFT", "RIGHT"))
+            yield from (f"ISLOGICAL({cell})", f"NOT(EXACT({word},TRIM({word})))")
+        if read.numerals:
+            values = self._add_list("number", sorted({float(each) for each in read.numerals if len(each) < 99}))
+            number = f'IF(ISNUMBER({cell}),{cell},_xlfn.NUMBERVALUE({word},"."))'
+            # With digits alone it is spelled exactly, as 7 is beside 007.
+            is_exact = f"IFERROR(EXACT({word},TEXT({number},REPT(0,LEN({word})))),FALSE)"
+            yield f"AND(ISNUMBER(MATCH({number},{values},0)),NOT({is_exact}))"
 
     def _test(self, test: Condition) -> str:
         cell, column = self._cells[test.column], self.columns[test.column]
@@ -237,8 +272,8 @@ class _Layout:
         for tests, label in rules:
             opening = f"if {words.tests(tests)}" if tests else "otherwise"
             self._add(f"{opening}: {words.labels[label]}", self._if_all(tests, 1))
-        self.lists.append(["label of each rule", *(label + 1 for _, label in rules)])
-        return f"INDEX({self._list(len(self.lists) - 1)},MATCH(1,{self._since(start)},0))"
+        labels = self._add_list("label of each rule", [label + 1 for _, label in rules])
+        return f"INDEX({labels},MATCH(1,{self._since(start)},0))"
 
     def _amount(self, amount: Amount) -> tuple[str, str]:
         if (value := amount.value) is None:
