@@ -32,6 +32,7 @@ class Dialect:
     # What keeps a layer from being merged into the next, which would work out a value again for each use.
     fence: tuple[str, ...] = ()
     longest_name: int | None = None
+    quotes: Sequence[str] = '""'
     # A server may take a backslash for an escape, and a client may take what follows a dollar for its own variable.
     awkward = "\\$"
     # Each type of the self-test's cells, as a constant.
@@ -62,7 +63,8 @@ class Dialect:
     in_totals = "{}"
 
     def quoted(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
+        start, end = self.quotes
+        return start + name.replace(end, end * 2) + end
 
     def number(self, value: float) -> str:
         """With no exponent it would be a DECIMAL, which can overflow, and need not become the nearest double."""
@@ -189,7 +191,8 @@ class _Sqlite(Dialect):
 
 
 class _MySql(Dialect):
-    name, title, has_nan, fence = "mysql", "MySQL or MariaDB", False, ("LIMIT 18446744073709551615",)
+    name, title, quotes, has_nan = "mysql", "MySQL or MariaDB", "``", False
+    fence = ("LIMIT 18446744073709551615",)
     constants: ClassVar = {
         "double": "CAST({} AS DOUBLE)",
         "single": "CAST({} AS FLOAT)",
@@ -209,9 +212,6 @@ class _MySql(Dialect):
     parsed, unrounded = "CAST({0} AS DOUBLE)", "{0} + 0e0"
     is_single = "{0} + 0e0 <> CAST({text} AS DOUBLE)"
     days = "DATEDIFF({0}, '1970-01-01')"
-
-    def quoted(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`"
 
     def text(self, value: str) -> str:
         """With its character set, so that the connection's does not count."""
@@ -238,7 +238,7 @@ class _MySql(Dialect):
 
 
 class _Spark(Dialect):
-    name, title, awkward = "spark", "Spark", "\\$'"
+    name, title, quotes, awkward = "spark", "Spark", "``", "\\$'"
     constants: ClassVar = {
         **Dialect.constants,
         "double": "CAST({} AS DOUBLE)",
@@ -254,7 +254,7 @@ class _Spark(Dialect):
     def quoted(self, name: str) -> str:
         if "${" in name:
             raise InputError(f"Spark would take part of the name {quoted(name)} for a variable. Rename it.")
-        return "`" + name.replace("`", "``") + "`"
+        return super().quoted(name)
 
     def date_text(self, cell: str, table: Sequence[str], name: str) -> str:
         zoned = f"DATE_FORMAT(TRY_CAST({cell} AS TIMESTAMP), 'yyyy-MM-dd HH:mm:ssXXXXX')"
@@ -302,7 +302,7 @@ class _Snowflake(Dialect):
 
 
 class _SqlServer(Dialect):
-    name, title, is_run, has_nan = "tsql", "SQL Server", False, False
+    name, title, quotes, is_run, has_nan = "tsql", "SQL Server", "[]", False, False
     constants: ClassVar = {
         "double": "CAST({} AS FLOAT)",
         "single": "CAST({} AS REAL)",
@@ -317,9 +317,6 @@ class _SqlServer(Dialect):
     parsed, unrounded = "TRY_CAST({0} AS FLOAT)", "TRY_CAST({0} AS FLOAT)"
     is_single = "{0} <> 0 AND CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS NVARCHAR(99)) = 'real'"
     days = "DATEDIFF(DAY, CAST('1970-01-01' AS DATE), TRY_CONVERT(DATE, {0}, 23))"
-
-    def quoted(self, name: str) -> str:
-        return "[" + name.replace("]", "]]") + "]"
 
     def _literal(self, value: str) -> str:
         return "N" + super()._literal(value)
