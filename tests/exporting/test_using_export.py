@@ -65,8 +65,8 @@ def test_each_says_that_it_is_ours(to):
 @pytest.mark.parametrize("max_error", [None, 0.001])
 def test_a_void_model_is_refused_with_its_causes_even_if_it_also_fell_short(max_error):
     record = fitted(loans(), models="tree", max_error=max_error)
-    void = amend(record, certificate=replace(record.certificate, void_if=("rows were copied", "A label leaks.")))
-    with pytest.raises(VoidError, match="rows were copied; A label leaks"):
+    void = amend(record, certificate=replace(record.certificate, void_if=("Rows were copied.", "A label leaks.")))
+    with pytest.raises(VoidError, match=r"Rows were copied\. A label leaks"):
         errbound.export(void, to="python")
 
 

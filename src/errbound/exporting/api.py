@@ -112,9 +112,7 @@ def _exportable(record: Any, target: Target) -> FittedModel:
         )
     if causes := record.certificate.void_if:
         raise VoidError(
-            "VOID: this model has no guarantee to carry, so it is not exported. Mend the cause, and fit again: "
-            + "; ".join(cause.removesuffix(".") for cause in causes)
-            + "."
+            " ".join(["This model is void, so it has no guarantee to carry, and is not exported.", *causes])
         )
     if record.shortfall is not None:
         raise InputError(
