@@ -172,7 +172,8 @@ def scored(stored, tmp_path_factory):
     """With scores that tie and are sometimes missing, losses that seldom tie, and a few trusted labels."""
     home, rows = tmp_path_factory.mktemp("scored"), pl.read_parquet(stored / "all.parquet")
     generator, place = np.random.default_rng(0), pl.int_range(N_ROWS)
-    score = (0.6 * generator.random(N_ROWS) + 0.4 * rows["repaid"].eq_missing("yes").to_numpy()).round(4)
+    is_yes = (loans(N_ROWS)["repaid"] == "yes").to_numpy()
+    score = (0.6 * generator.random(N_ROWS) + 0.4 * is_yes).round(4)
     rows = rows.with_columns(
         score=pl.when(place % 501 > 0).then(pl.Series(score)),
         loss=generator.random(N_ROWS) ** 3,

@@ -225,3 +225,23 @@ def test_copies_that_lean_to_a_class_or_make_the_verdict():
     assert verdicts(shuffled(pl.concat([rows, rows.filter("y").head(500)]))) == {"void"}
     assert verdicts(padded, max_error=limit) == {"void"}
     assert verdicts(padded, max_error=limit, assume="independent") == verdicts(padded, max_error=0.2) == {"pass"}
+
+
+@pytest.mark.parametrize("model", [{"pred": "p"}, {"score": "s", "threshold": 1.0}], ids=["labels", "scores"])
+def test_a_class_that_was_oversampled_shows_in_the_columns_beside_the_predictions(model):
+    generator = np.random.default_rng(0)
+    y = generator.random(4000) < 0.1
+    score = generator.normal(size=4000) + 2 * y
+    rows = pl.DataFrame({"y": y, "p": score >= 1, "s": score, "amount": generator.lognormal(size=4000)})
+    padded = pl.concat([rows, rows.filter("y")[:300]]).sample(fraction=1, shuffle=True, seed=0)
+    asked = {"truth": "y", "require": "precision>=0.42", **model}
+    assert check(rows, **asked).verdict == "fail"
+    assert check(padded, **asked, assume="independent").verdict == "pass"
+    assert 'above all where "y" is "True"' in check(padded.with_row_index("id"), **asked).void_if[0]
+
+
+def test_labels_that_are_missing_at_random_go_through_where_a_subgroup_has_no_name():
+    place = np.arange(6000)
+    truth, region = np.where(place % 7, np.where(place % 2, "a", "b"), None), np.array(["n", "s", None])[place % 3]
+    result = check(truth=truth.tolist(), pred=np.where(place % 2, "a", "b"), by=region.tolist(), max_error=0.01)
+    assert (result.verdict, len(result.claims)) == ("pass", 3)

@@ -252,7 +252,8 @@ class Predictions:
         self.subgroups = Subgroups(column, words, spelling)
         self._notes += self.subgroups.warnings
         names = {word_key(word, spelling): name for word, name in self.subgroups.usual.items()}
-        self.unlabelled = self.unlabelled.with_columns(as_keys(self.unlabelled["by"], spelling).replace(names))
+        unlabelled = as_keys(self.unlabelled["by"], spelling).replace(names).fill_null(self.subgroups.no_name)
+        self.unlabelled = self.unlabelled.with_columns(unlabelled)
         return tally.with_columns(self.subgroups.names(tally["by"]))
 
     def _with_groups(self, tally: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -271,9 +272,7 @@ class Predictions:
         rows = self.unlabelled
         if "group" in rows and rows["group"].has_nulls():
             raise no_group_error(str(self._roles.group), rows["group"].null_count())
-        return WorstLabels(
-            self.tally, rows.with_columns(rows["by"].fill_null(self.subgroups.no_name)) if "by" in rows else rows
-        )
+        return WorstLabels(self.tally, rows)
 
     def advice(self, candidate: int) -> list[str]:
         """How odd rows were counted, when this candidate leads. It quotes no cell, so a page may show it."""

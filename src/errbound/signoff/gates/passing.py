@@ -1,7 +1,6 @@
 """Taking a counted result through every gate, and adding what is left to say of its rows."""
 
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from errbound.claims.metrics import ERROR
 from errbound.claims.verdicts import Fact
 from errbound.signoff.gates.latest import heed_latest_rows
 from errbound.signoff.gates.readings import advised, settle_words, surviving
-from errbound.signoff.gates.repeats import find_deciding_copies, find_repeats
+from errbound.signoff.gates.repeats import find_dependence
 from errbound.signoff.gates.run import Result, Run
 from errbound.signoff.gates.unlabelled import find_unlike_rows
 from errbound.signoff.sight import InSight
@@ -23,7 +22,7 @@ def pass_gates(run: Run[Result], sight: InSight, facts: tuple[Fact, ...]) -> tup
     result: Result = settle_words(run)
     causes: list[str] = []
     by_fact = {
-        "independent": chain(find_deciding_copies(run, sight.copies), find_repeats(run, sight.others)),
+        "independent": find_dependence(run, sight),
         "labelled-only": find_unlike_rows(run, sight),
     }
     for suspicions in (found for fact, found in by_fact.items() if fact not in facts):

@@ -9,17 +9,20 @@ import polars as pl
 
 from errbound.arrays import Mask, Numbers, Positions
 from errbound.breaches.clusters import cluster_by
-from errbound.breaches.copies import copies_breach
+from errbound.breaches.copies import copies_breach, find_copies, unexplained_copies
 from errbound.breaches.identifiers import identifier_kind, is_id_name
+from errbound.breaches.survey import Survey, surveyed_columns
 from errbound.claims.metrics import ERROR
 from errbound.errors import InputError
 from errbound.signoff.gates.names import CLASS_WORDS, OUTPUT_WORDS, QUESTION_WORDS, TASK_WORDS, has_word
 from errbound.signoff.gates.readings import Suspicion
 from errbound.signoff.gates.run import Outcomes, Result, Run, numbered, with_frame
 from errbound.signoff.other_columns import OtherColumns, within
+from errbound.signoff.sight import InSight
 from errbound.tables.labels import are_marks
+from errbound.tables.numbers import as_numbers
 from errbound.tables.split import position_keys
-from errbound.tables.table import joined
+from errbound.tables.table import Table, joined
 from errbound.tables.words import as_words, without_padding
 from errbound.text import quoted
 
@@ -33,10 +36,42 @@ _FEWEST_IDS_REPEATED, _FEWEST_TEXTS_REPEATED = 2, 10
 _FEWEST_ERRORS = 10
 _SHARE_REPEATED, _SHARE_OF_ONE_SIZE = 0.1, 0.9
 _N_TESTS, _MOST_RETESTED = 4, 5000
+_MOST_COLUMNS_COMPARED, _MOST_CELLS_COMPARED, _FEWEST_MEASURED = 30, 1_000_000, 50
 _PLACEHOLDERS = ("0", "-1", "unknown", "guest", "anonymous")
 
 
-def find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[Result]]:
+def find_dependence(run: Run[Result], sight: InSight) -> Iterator[Suspicion[Result]]:
+    """Find copies and repeats. Rows that an ID explains are for --group to mend, and so are not taken for copies."""
+    yield from _deciding_copies(run, sight.copies)
+    yield from (repeats := list(_find_repeats(run, sight.others)))
+    if not (repeats or sight.features) and (found := _measured_rows(run, sight.others)) is not None:
+        survey, places = found
+        is_copy = unexplained_copies(survey)
+        for breach in find_copies(survey, is_copy):
+            yield Suspicion(breach.message)
+        yield from _deciding_copies(run, places[is_copy])
+
+
+def _measured_rows(run: Run[Result], others: OtherColumns) -> tuple[Survey, Positions] | None:
+    """Survey the first labelled rows by their other columns, if those hold a measurement, which seldom ties."""
+    names = others.names[:_MOST_COLUMNS_COMPARED]
+    if not names or run.roles.truth is None or run.roles.group is not None or run.roles.judge is not None:
+        return None
+    n_rows = min(others.n_rows, run.stream.n_rows, _MOST_CELLS_COMPARED // max(len(names), 10))
+    columns = [pl.concat(parts) for name in names if (parts := [cells for _, cells in others.parts(name, n_rows)])]
+    rows = _outcomes_at(run, np.arange(n_rows))
+    columns += [rows.table.column(name).alias(f" {name}") for name in run.roles.numeric]
+    table = Table(pl.DataFrame([cells for cells in columns if len(cells) == n_rows]), reading=others.reading)
+    numbers = (as_numbers(cells.head(_MOST_ROWS), table.reading.decimal) for cells in table.columns())
+    if not any(len(np.unique(each[each % 1 > 0])) >= _FEWEST_MEASURED for each in numbers):
+        return None
+    places, classes = np.flatnonzero(rows.is_labelled), list(run.predictions.tally.classes)
+    labels = rows.words["truth"].gather(places).replace_strict(classes, range(len(classes))).to_numpy()
+    surveyed = surveyed_columns(table.take(places), table.column_names, {})
+    return Survey(surveyed, run.roles.truth, labels, classes, n_rows), places
+
+
+def _find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[Result]]:
     """Find the columns whose values repeat, and by which the outcomes cluster. With groups, those that join groups."""
     for name, is_text in list(_keys(others))[:_MOST_COLUMNS]:
         places, words = _sampled_keys(others, name, _MOST_TEXTS_READ if is_text else _MOST_IDS_READ)
@@ -64,7 +99,7 @@ def find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[R
             )
 
 
-def find_deciding_copies(run: Run[Result], copies: Positions) -> Iterator[Suspicion[Result]]:
+def _deciding_copies(run: Run[Result], copies: Positions) -> Iterator[Suspicion[Result]]:
     """Copies that are too few to void a result by themselves still must not make its verdict."""
 
     def without() -> Result:
