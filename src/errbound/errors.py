@@ -22,7 +22,7 @@ class VoidError(InputError):
 
 
 class GuaranteeWarning(UserWarning):
-    """Warns that a guarantee says little, or that the data casts doubt on its assumptions.
+    """Warns that a guarantee says little or is void, or that new rows are unlike those that it covers.
 
     Estimators issue it from `fit` and `predict`. To stop at one instead, use
     ``warnings.simplefilter("error", errbound.GuaranteeWarning)``.

@@ -7,7 +7,7 @@ import re
 import secrets
 import shutil
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -39,14 +39,6 @@ def check_destination(path: PathLike, inputs: Iterable[PathLike | None] = ()) ->
             raise InputError(f"{name} is inside the folder of rows, which may hold nothing else. Choose another place.")
         if source and _is_same_file(source, destination):
             raise InputError(f"{name} is also an input, and writing to it would destroy it. Choose another name.")
-
-
-def check_destinations(paths: Iterable[PathLike | None], inputs: Sequence[PathLike | None]) -> None:
-    given = [path for path in paths if path is not None]
-    for path in given:
-        check_destination(path, inputs)
-    if len({os.path.realpath(path) for path in given}) < len(given):
-        raise InputError(f"Two outputs would go to {quoted(os.fspath(given[0]))}. Give each a name of its own.")
 
 
 def _is_same_file(source: PathLike, destination: Path) -> bool:

@@ -93,7 +93,7 @@ def _is_export(file: Path) -> bool:
             about = texts.read(_BYTES_LOOKED_AT << 8)
     else:
         # A Python file has a line of its own above the comment, which may be wrapped between any two words.
-        opening = re.match(rb'(?:""".*"""\s+)?((?:--|#) Model .*\n(?:(?:--|#).*\n)*)', _ends(file))
+        opening = re.match(rb'(?:""".*"""\s+)?((?:--|#) (?:Model|Self-test) .*\n(?:(?:--|#).*\n)*)', _ends(file))
         about = re.sub(rb"\s+(?:--|#)\s+", b" ", opening[1]) if opening else b""
     return re.search(rb"exported by errbound [0-9]", about) is not None
 

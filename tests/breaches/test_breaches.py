@@ -208,7 +208,7 @@ def test_drift_is_seen_across_the_batches_of_a_large_table(tmp_path, monkeypatch
     monkeypatch.setattr("errbound.tables.stream.BATCH_CELLS", 1)
     wrong = np.random.default_rng(0).random(100_000) < np.where(np.arange(100_000) < 50_000, 0.05, 0.02)
     pl.DataFrame({"y": "a", "pred": np.where(wrong, "b", "a")}).write_parquet(tmp_path / "results.parquet")
-    assert "50% of them" in check(tmp_path / "results.parquet", truth="y", pred="pred").warnings[0]
+    assert "50% of them" in " ".join(check(tmp_path / "results.parquet", truth="y", pred="pred").warnings)
 
 
 def with_hindsight(hindsight):

@@ -101,7 +101,7 @@ def test_bad_input_gets_one_message_and_spares_the_old_model(content, arguments,
     if content is not None:
         (tmp_path / "loans.csv").write_text(content)
     (tmp_path / "model.json").write_text("precious")
-    outcome = run("fit", "loans.csv", *arguments, "--out", "model.json")
+    outcome = run("fit", "loans.csv", *arguments, "--out", "model.json", "--force")
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert message in outcome.err
     assert (tmp_path / "model.json").read_text() == "precious"

@@ -109,3 +109,33 @@ def test_a_page_from_python_is_held_to_the_same():
     with pytest.raises(errbound.InputError, match="another format"):
         errbound.write_report("model.json", "page.pdf")
     errbound.write_report("model.json", "index.html", force=True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ("fit", "rows.csv", "--target", "repaid", "--models", "tree", "--out", "mine.json"),
+        ("fit", "rows.csv", "--target", "repaid", "--models", "tree", "--report", "mine.html"),
+        ("show", "model.json", "--report", "mine.html"),
+        ("check", "--errors", 1, "--rows", 100, "--report", "mine.html"),
+        ("compare", "rows.csv", "--truth", "repaid", "--pred", "old", "--pred", "new", "--report", "mine.html"),
+        *(("export", "model.json", "--out", f"mine.{ending}") for ending in ("sql", "py", "xlsx")),
+        ("export", "model.json", "--dialect", "sqlite", "--self-test", "--out", "mine.sql"),
+    ],
+    ids=lambda line: f"{line[0]} {line[-1]}",
+)
+def test_every_command_spares_a_file_of_the_users_and_replaces_its_own(run, line):
+    rows = loans(200)
+    rows.with_columns(old=rows["repaid"].reverse(), new=pl.lit("no")).write_csv("rows.csv")
+    Path(line[-1]).write_text("mine")
+    done = run(*line)
+    assert (done.code, "--force" in done.err, Path(line[-1]).read_text()) == (2, True, "mine")
+    assert [run(*line, "--force").code, run(*line).code] == [0, 0]
+
+
+def test_so_does_save():
+    Path("mine.json").write_text("mine")
+    with pytest.raises(errbound.InputError, match="--force"):
+        errbound.load("model.json").save("mine.json")
+    errbound.load("model.json").save("mine.json", force=True)
+    assert errbound.verify("mine.json")

@@ -27,7 +27,7 @@ MARKER = "<!-- The rest is drawn from the commands by: python tests/docs/test_ma
 METHOD = ROOT / "docs" / "method.md"
 METHOD_MARKER = "<!-- The rest is drawn from the source by: python tests/docs/test_manual.py -->\n\n"
 TUTORIALS = ("tutorial-fit.md", "tutorial-sign-off.md", "tour.md")
-EXIT_CODES = {"NOT SHOWN": 3, "FAIL": 4}
+EXIT_CODES = {"NOT SHOWN": 3, "VOID": 3, "FAIL": 4}
 
 
 @pytest.fixture
@@ -59,10 +59,10 @@ def assert_prints(run, line, shown):
             assert set(labels(outcome.out)) <= set(labels(shown))
         return
     assert outcome.code == EXIT_CODES.get(shown.partition(":")[0], 0)
-    for warning in re.findall("^Warning: [^:]*", shown, re.MULTILINE):
+    for warning in re.findall("^(?:Warning|VOID): [^:]*", shown, re.MULTILINE):
         assert warning in outcome.err
     # What is left is what goes to standard output.
-    shown = re.sub("^Warning: .*\n", "", shown, flags=re.MULTILINE)
+    shown = re.sub("^(Warning|VOID): .*\n", "", shown, flags=re.MULTILINE)
     if "--model model.json" in line or (line.startswith("predict") and shown):
         shown = shown.partition("\n")[0] + "\n..."
     assert doctest.OutputChecker().check_output(shown.replace("...\n", "..."), outcome.out, doctest.ELLIPSIS), (

@@ -85,7 +85,7 @@ def test_a_short_write_exits_with_2(tmp_path, name, unbuffered):
         (("export", MODEL, "--to", "xlsx", "--out"), "out.xlsx"),
         (("export", MODEL, "--to", "sql", "--out"), "out.sql"),
         (("show", MODEL, "--report"), "out.html"),
-        (("fit", TABLE, "--target", "repaid", "--models", "tree", "--out"), "out.json"),
+        (("fit", TABLE, "--target", "repaid", "--models", "tree", "--use", "joined", "--out"), "out.json"),
         (("simulate", "hoeffding", "--trials", 2, "--plot"), "out.png"),
     ],
 )

@@ -9,6 +9,7 @@ from scipy.stats import beta
 from threadpoolctl import threadpool_limits
 
 from errbound import InputError, threads
+from errbound.storage.file import load_record
 
 
 @pytest.mark.slow
@@ -139,3 +140,12 @@ def test_ids_stay_out_of_the_model_file():
 def test_unusable_targets_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
         fitted(pl.DataFrame({"x": np.arange(200), "y": labels}), "y")
+
+
+def test_a_decimal_with_and_without_its_last_zero_is_one_category(run, tmp_path):
+    doses = ["1.5", "1.50", "2.5", "high"] * 60
+    pl.DataFrame({"dose": doses, "y": [each[0] == "1" for each in doses]}).write_csv(table := tmp_path / "rows.csv")
+    assert run("fit", table, "--target", "y", "--models", "tree", "--out", tmp_path / "model.json").code == 0
+    (column,) = load_record(tmp_path / "model.json").schema.features
+    assert sorted(map(str.rstrip, column.categories, "000")) == ["1.5", "2.5", "high"]
+    assert run("verify", tmp_path / "model.json", table).code == 0

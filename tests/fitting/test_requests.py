@@ -140,7 +140,7 @@ def test_a_dear_miss_moves_the_threshold_to_about_the_best_one():
 def test_when_nothing_passes_nothing_is_saved(run, table, tmp_path):
     out = tmp_path / "model.json"
     out.write_text("an older model")
-    outcome = run("fit", table, *QUICK, "--max-error", "3%", "--out", out)
+    outcome = run("fit", table, *QUICK, "--max-error", "3%", "--out", out, "--force")
     assert (outcome.code, out.read_text()) == (3, "an older model")
     assert all(words in outcome.out for words in ("NOT SHOWN", "could probably show", "is another run"))
     result = run("fit", table, *QUICK, "--max-error", "3%", "--json").json

@@ -66,7 +66,11 @@ def test_a_void_estimator_predicts_but_has_no_bound_to_show_save_or_export(tmp_p
     assert (model.certificate_.verdict, bool(model.certificate_), model.frontier_) == ("void", False, ())
     assert {(each.error_upper, each.bound) for each in model.candidates_} == {(None, None)}
     assert model.score(OVERSAMPLED.drop("y"), OVERSAMPLED["y"]) > 0.8
-    for hand_over in (lambda: model.save(tmp_path / "model.json"), lambda: errbound.export(model, to="sql")):
+    for hand_over in (
+        lambda: model.save(tmp_path / "model.json"),
+        lambda: errbound.export(model, to="sql"),
+        lambda: errbound.write_report(model, tmp_path / "page.html"),
+    ):
         with pytest.raises(InputError, match="void"):
             hand_over()
     assert not list(tmp_path.iterdir())

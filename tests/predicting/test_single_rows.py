@@ -39,7 +39,7 @@ def model():
     rows = table()
     labels = np.random.default_rng(1).random(rows.height) < 0.3 + 0.4 * (rows["amount"].to_numpy() > 0)
     with warnings.catch_warnings(action="ignore"):
-        model = errbound.CertifiedClassifier("kernel").fit(rows, labels)
+        model = errbound.CertifiedClassifier("kernel", use=["day", "when"]).fit(rows, labels)
     assert model._record.model.columns == set(rows.columns)
     return model
 

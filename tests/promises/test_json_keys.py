@@ -93,14 +93,14 @@ def rows(ids):
     for place in ids:
         label, other = ("yes", "no") if place % 10 < 4 else ("no", "yes")
         old, new = (other if place % period == 0 else label for period in (9, 13))
-        lines.append(f"{place},{place % 10},{'ab'[place % 3 > 0]},{place // 2},{label},{old},{new},{place % 7 / 10}")
+        lines.append(f"{place},{place % 10},{'ab'[place % 3 > 0]},{place % 59},{label},{old},{new},{place % 7 / 10}")
     return "\n".join(lines)
 
 
 def with_scores(table):
     head, *body = table.splitlines()
     more = (
-        f"{line},{(9 - place % 10 + place % 3) / 11},{'' if place % 3 else line.split(',')[4]}"
+        f"{line},{(9 - place % 10 + place % 3) / 11},{'' if place % 4 else line.split(',')[4]}"
         for place, line in enumerate(body)
     )
     return "\n".join([f"{head},score,trusted", *more])

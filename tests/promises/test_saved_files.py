@@ -76,13 +76,29 @@ def test_format_2_opens_predicts_scores_and_verifies(run, name):
     assert errbound.load(path).predict(pl.read_csv(table, infer_schema=False)).tolist() == found["predictions"]
 
 
+FOLDER_3 = FOLDER.with_name("format-3")
+EXPECTED_3 = json.loads((FOLDER_3 / "expected.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", EXPECTED_3)
+def test_format_3_opens_predicts_verifies_and_knows_its_rows(run, name, tmp_path):
+    path, table = FOLDER_3 / f"{name}.json", FOLDER_3 / "table.csv"
+    assert json.loads(path.read_text(encoding="utf-8"))["format"] == 3
+    assert run("verify", path, table, "--json").json["verified"]
+    assert " ".join(map(str, run("predict", path, table, "--json").json["predictions"])) == EXPECTED_3[name]
+    pl.read_csv(table, infer_schema=False).reverse().head(300).write_csv(tmp_path / "own.csv")
+    assert "was fitted on" in run("check", tmp_path / "own.csv", "--model", path).err
+
+
 @pytest.fixture(scope="module")
 def records():
-    return [load_record(FOLDER_2 / f"{name}.json") for name in EXPECTED_2]
+    paths = [*(FOLDER_2 / f"{name}.json" for name in EXPECTED_2), *(FOLDER_3 / f"{name}.json" for name in EXPECTED_3)]
+    return list(map(load_record, paths))
 
 
-def test_every_file_of_format_2_is_tested():
-    assert {path.stem for path in FOLDER_2.glob("*.json")} == {*EXPECTED_2, "expected"}
+def test_every_file_of_formats_2_and_3_is_tested():
+    for folder, expected in ((FOLDER_2, EXPECTED_2), (FOLDER_3, EXPECTED_3)):
+        assert {path.stem for path in folder.glob("*.json")} == {*expected, "expected"}
 
 
 def test_every_family_has_a_sample(records):

@@ -64,7 +64,8 @@ def test_python_writes_a_page_for_any_result(tmp_path):
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_stored_file_is_shown(run, path):
     outcome = run("show", path, "--explain")
-    assert (outcome.code, "Guarantee" in outcome.out) == (0, True)
+    is_void = path.stem in ("row-number", "step-in-front")
+    assert (outcome.code, "Guarantee" in outcome.out) == ((3, False) if is_void else (0, True))
     assert ("format 1" in outcome.err) == (path.parent.name == "format-1")
 
 

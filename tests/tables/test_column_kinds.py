@@ -145,7 +145,8 @@ def reviews(tmp_path, n_different):
 
 
 def test_free_text_is_left_out_with_a_warning(run, tmp_path):
-    outcome = run("fit", reviews(tmp_path, 50), "--target", "y", "--models", "list", "--out", tmp_path / "model.json")
+    options = ["--target", "y", "--models", "list", "--assume", "independent", "--out", tmp_path / "model.json"]
+    outcome = run("fit", reviews(tmp_path, 50), *options)
     assert "I bought" not in outcome.out + (tmp_path / "model.json").read_text()
     assert 'column "review" were left out' in outcome.err
 
@@ -161,7 +162,7 @@ def test_a_tested_column_of_which_nothing_can_be_read_is_refused(run, tmp_path):
     generator = np.random.default_rng(0)
     opened = pd.Timestamp("2021-01-01") + pd.to_timedelta(generator.integers(730, size=400), "D")
     frame = pd.DataFrame({"opened": opened, "weight": generator.normal(size=400)})
-    model = CertifiedClassifier(models="tree").fit(frame, (opened.year == 2022) & (frame["weight"] > 0))
+    model = CertifiedClassifier(models="tree", use="opened").fit(frame, (opened.year == 2022) & (frame["weight"] > 0))
     model.save(tmp_path / "model.json")
     (tmp_path / "new.jsonl").write_text('{"opened": 1727740800000, "weight": 1}\n')
     outcome = run("predict", tmp_path / "model.json", tmp_path / "new.jsonl")

@@ -557,7 +557,7 @@ def test_a_flag_changes_what_check_counts(run, tmp_path, option):
 def test_a_flag_changes_what_fit_learns(run, tmp_path, option):
     flags, header, rows, words = FITTED[option]
     (path := tmp_path / "table").write_text(header + rows * 40)
-    command = ["fit", path, "--target", "y", "--models", "tree", "--json"]
+    command = ["fit", path, "--target", "y", "--models", "tree", "--use", "x", "--json"]
     assert words in run(*command, *flags).json["model"]["text"]
     assert (without := run(*command)).code == 2 or words not in without.json["model"]["text"]
 

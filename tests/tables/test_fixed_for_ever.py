@@ -70,12 +70,12 @@ def test_the_seed_of_the_split_is_as_described_in_any_batches(monkeypatch):
         % 2**64
         for column in (bits, [word("a"), word("b")] * (len(cells) // 2))
     ]
-    expected = hashlib.sha256(struct.pack("<3Q", 7, *sorted(sums))).digest()[7::-1].hex()
+    expected = hashlib.sha256(struct.pack("<3Q", 7 << 32, *sorted(sums))).digest()[7::-1].hex()
     for cells_at_once in (1, stream.BATCH_CELLS):
         monkeypatch.setattr(stream, "BATCH_CELLS", cells_at_once)
         table = Table(frame, reading=Reading(types={"x": "category"}))
         assert (
-            fit_table(table, FitRoles("y"), make_request(models="tree", max_size=0, seed=7)).split.derived_seed
+            fit_table(table, FitRoles("y"), make_request(models="tree", max_size=0, seed=7 << 32)).split.derived_seed
             == expected
         )
 

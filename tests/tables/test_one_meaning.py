@@ -85,12 +85,13 @@ def test_every_container_gives_one_certificate_and_one_set_of_predictions(
     files, frames = files_of(frame, tmp_path_factory.mktemp("tables")), frames_of(frame)
     for place, path in enumerate(files):
         decimal = ["--decimal", ","] * (path.stem == "european")
-        outcome = run("fit", path, "--target", "y", "--models", family, "--out", saved / f"file {place}", *decimal)
+        options = ["--target", "y", "--use", "joined", "--models", family, "--out", saved / f"file {place}"]
+        outcome = run("fit", path, *options, *decimal)
         assert outcome.code == 0, outcome.err
     for place, each in enumerate(frames):
-        CertifiedClassifier(family).fit(each[[name for name in each.columns if name != "y"]], each["y"]).save(
-            saved / f"frame {place}"
-        )
+        CertifiedClassifier(family, use="joined").fit(
+            each[[name for name in each.columns if name != "y"]], each["y"]
+        ).save(saved / f"frame {place}")
     models = {path: errbound.load(path) for path in sorted(saved.iterdir())}
     assert len({model.certificate_ for model in models.values()}) == 1
     predictions = {tuple(model.predict(each)) for model in models.values() for each in (frames[0], frames[4])}
@@ -129,7 +130,7 @@ def test_a_narrow_float_is_the_number_that_it_prints_as(narrow):
 
 def test_a_masked_cell_is_missing():
     gaps = np.where(np.arange(400) % 3, DOSES, np.nan)[:, None]
-    model = CertifiedClassifier("tree").fit(gaps, np.isnan(gaps[:, 0]))
+    model = CertifiedClassifier("tree", use="x0").fit(gaps, np.isnan(gaps[:, 0]))
     assert model.predict(np.ma.array([[0.1], [0.1]], mask=[[True], [False]])).tolist() == [True, False]
 
 
@@ -155,7 +156,7 @@ def test_a_format_1_model_from_text_means_the_printed_values():
 @pytest.fixture(scope="module")
 def by_date(tmp_path_factory):
     joined = pd.Timestamp("2021-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(730, size=400), "D")
-    model = CertifiedClassifier("tree").fit(
+    model = CertifiedClassifier("tree", use="Joined").fit(
         pd.DataFrame({"Joined": joined}), np.where(joined.year > 2021, "new", "old")
     )
     model.save(path := tmp_path_factory.mktemp("dates") / "model.json")

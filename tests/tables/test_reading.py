@@ -97,7 +97,7 @@ def test_words():
 
 
 def test_na_is_missing_among_numbers_and_a_category_among_words():
-    table = Table(pl.DataFrame({"n": ["1", "NA", "?"], "c": ["EU", "NA", "None"], "y": ["a", "b", "a"]}))
+    table = Table(pl.DataFrame({"n": ["1", "NA", "?"] * 5, "c": ["EU", "NA", "None"] * 5, "y": ["a", "b", "a"] * 5}))
     number, category = infer_schema(table, ["n", "c"], "y", "merge").features
     assert (number.kind, category.categories) == ("number", ("EU", "NA", "None"))
 

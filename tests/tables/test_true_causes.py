@@ -57,7 +57,7 @@ def test_a_time_zone_that_is_an_offset_is_read_in_utc(run, tmp_path):
     schema = pl.read_parquet_metadata(path)["ARROW:schema"].encode()
     path.write_bytes(path.read_bytes().replace(schema, b64encode(b64decode(schema).replace(b"Israel", b"+05:30"))))
     assert run("check", path, *CHECK).json["n_errors"] == 10
-    outcome = run("fit", path, "--target", "label", "--ignore", "pred", "--ignore", "x")
+    outcome = run("fit", path, "--target", "label", "--ignore", "pred", "--ignore", "x", "--use", "at")
     assert "2024-01-0" in outcome.out
     assert "in UTC" in outcome.out
 
@@ -136,7 +136,9 @@ def test_true_is_no_class_among_three_numbers():
 def test_false_alarms_need_no_positives_and_a_misspelled_label_hides_none(positive):
     def verdict(n_alarms):
         pred = ["spam"] * n_alarms + ["ham"] * (200 - n_alarms)
-        return errbound.check(truth=["ham"] * 200, pred=pred, positive=positive, require="fpr<=5%").verdict
+        return errbound.check(
+            truth=["ham"] * 200, pred=pred, positive=positive, require="fpr<=5%", spelling="keep"
+        ).verdict
 
     assert verdict(3) == "pass"
     assert verdict(8) == "not_shown"
@@ -148,10 +150,11 @@ def test_rows_are_no_negatives_of_a_blank_or_of_their_own_class(label, positive)
         errbound.check(truth=[label] * 200, score=[0.1] * 200, threshold=0.5, positive=positive, require="fpr<=5%")
 
 
-@pytest.mark.parametrize(("positive", "is_warned"), [("spam", False), ("hma", True)])
-def test_a_positive_label_that_occurs_nowhere_is_doubted(positive, is_warned):
-    result = errbound.check(truth=["ham"] * 200, pred=["spam"] + ["ham"] * 199, positive=positive, require="fpr<=5%")
-    assert any("every row was taken as a negative" in each for each in result.warnings) == is_warned
+def test_a_positive_label_that_occurs_nowhere_is_asked_about():
+    rows = {"truth": ["ham"] * 200, "pred": ["spam"] + ["ham"] * 199, "require": "fpr<=5%"}
+    assert errbound.check(**rows, positive="spam")
+    with pytest.raises(errbound.InputError, match='No row has the label "hma"'):
+        errbound.check(**rows, positive="hma")
 
 
 @pytest.mark.parametrize("labels", [("True", "1", "False"), ("true", "0", "FALSE"), ("True", "1", "0", "maybe")])
@@ -159,8 +162,7 @@ def test_a_flag_written_two_ways_is_not_taken_for_two_classes(run, tmp_path, lab
     pl.DataFrame({"label": labels * 30, "pred": labels * 30}).write_csv(path := tmp_path / "rows.csv")
     for command in (("check", path, *CHECK[:-1]), ("fit", path, "--target", "label", "--models", "tree")):
         assert "If they are one class, write them one way" in run(*command).err
-        kept = run(*command, "--spelling", "keep")
-        assert (kept.code, "were taken as different classes" in kept.err) == (0, True)
+        assert run(*command, "--spelling", "keep").code == 0
 
 
 def test_the_answers_to_a_quiz_may_hold_true_and_one(run, tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Literal, Self
+from typing import Literal, TypeVar
 
 from errbound.claims.verdicts import Fact, TrueIfPassed, declarations
 from errbound.claims.verdicts import Verdict as Verdict
@@ -147,15 +147,19 @@ class Certificate(TrueIfPassed, Displayed):
     void_if: tuple[str, ...] = ()
     verdict: Verdict | None = None
 
-    def voided(self, causes: Iterable[str]) -> Self:
-        """Return this certificate with no bound, and void for these causes too. With no cause it stands."""
-        void_if = tuple(dict.fromkeys([*self.void_if, *causes]))
-        return replace(self, verdict="void", error_upper=None, void_if=void_if) if void_if else self
-
     @property
     def is_vacuous(self) -> bool:
         """Whether the bound is 100%, and so true of any model."""
         return (self.error_upper or 0) >= 1
+
+
+AnyCertificate = TypeVar("AnyCertificate", bound=Certificate)
+
+
+def voided(certificate: AnyCertificate, causes: Iterable[str]) -> AnyCertificate:
+    """Return a certificate with no bound, and void for these causes too. With no cause at all it stands."""
+    void_if = tuple(dict.fromkeys([*certificate.void_if, *causes]))
+    return replace(certificate, verdict="void", error_upper=None, void_if=void_if) if void_if else certificate
 
 
 @dataclass(frozen=True, kw_only=True)

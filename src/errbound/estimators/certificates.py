@@ -13,7 +13,7 @@ from errbound.breaches.copies import OwnRows, array_row_hashes
 from errbound.breaches.search import find_voiding_breaches
 from errbound.breaches.sketch import RowSketch
 from errbound.breaches.survey import void_causes
-from errbound.claims.records import NO_STEP_FITTED, Certificate
+from errbound.claims.records import NO_STEP_FITTED, Certificate, voided
 from errbound.claims.verdicts import checked_facts, declarations
 from errbound.errors import GuaranteeWarning
 from errbound.estimators.inputs import column_numbers, in_fitted_order
@@ -92,7 +92,7 @@ def with_cautions(
             f"{listed(marks)} in y usually means that a row has no label. Drop those rows or, if it is a class, rename "
             "it."
         )
-    certificate = replace(certificate, assumes=(*certificate.assumes, *declarations(facts))).voided(causes)
+    certificate = voided(replace(certificate, assumes=(*certificate.assumes, *declarations(facts))), causes)
     messages, upper = [f"The verdict is void. {cause}" for cause in causes], certificate.error_upper
     guess_error = 1 - np.unique(labels, return_counts=True)[1].max() / len(labels)
     if upper is not None and (certificate.is_vacuous or upper >= guess_error > 0):

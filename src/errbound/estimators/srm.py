@@ -17,6 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from errbound.arguments import checked_delta
+from errbound.claims.records import voided
 from errbound.errors import InputError
 from errbound.estimators.certificates import SETTINGS_FIXED, RemembersRows, TrainingCertificate, with_cautions
 from errbound.estimators.inputs import checked_labels, forget_fit
@@ -179,7 +180,7 @@ class SRMSearch(RemembersRows, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         assumes = tuple(_GRID_FIXED if each == SETTINGS_FIXED else each for each in winner.assumes)
         causes = surrounding_causes(self, "Put the pipeline inside SRMSearch, which pays for its steps.")
         self.certificate_ = with_cautions(replace(winner, assumes=assumes), X, labels, assume, causes)
-        judged = [each.voided(self.certificate_.void_if) for each in judged]
+        judged = [voided(each, self.certificate_.void_if) for each in judged]
         if _is_textbook(best):
             cast(TextbookClassifier, best).certificate_ = judged[best_index]
         self.best_estimator_: Any = best

@@ -6,11 +6,12 @@ from typing import Any, Literal
 
 from errbound.errors import InputError, VoidError
 from errbound.exporting.inputs import inputs_of
-from errbound.files import PathLike, check_destination, write_atomically
+from errbound.files import PathLike, write_atomically
 from errbound.models.additive import LinearRule
 from errbound.models.blend import Blend
 from errbound.models.families import FAMILY_TITLES
 from errbound.models.large import Ensemble
+from errbound.outputs import EXPORT, check_outputs
 from errbound.report.view import result_in
 from errbound.storage.fitted_model import FittedModel
 from errbound.text import listed, quoted, suggestion
@@ -30,6 +31,7 @@ def export(
     keep: str | Iterable[str] = (),
     self_test: bool = False,
     out: PathLike | None = None,
+    force: bool = False,
 ) -> Any:
     """Write a certified model as a query, a Python file or a workbook, each of which runs without errbound.
 
@@ -54,7 +56,9 @@ def export(
         For SQL, write instead a query that needs no table. It puts made-up rows to the model, and answers PASS if
         each gets its right label.
     out : path, optional
-        Where to write it. A file that is there is replaced only once the new one is whole.
+        Where to write it. An export that is there is replaced, but only once the new one is whole.
+    force : bool, default=False
+        Replace any other file too.
 
     Returns
     -------
@@ -84,8 +88,7 @@ def export(
     if self_test and (kept or from_table is not None):
         raise InputError("The self-test brings its own rows, and reads no table. Leave out --from and --keep.")
     is_file = isinstance(model, str | os.PathLike)
-    if out is not None:
-        check_destination(out, [model] * is_file)
+    check_outputs([(out, EXPORT)], [model] * is_file, force=force)
     record = _exportable(open_model(model) if is_file else result_in(model), target)
     table = None if self_test else "input" if from_table is None else from_table
     content = _content(record, target, "duckdb" if dialect is None else dialect, table, kept)
@@ -129,9 +132,7 @@ def _exportable(record: Any, target: Target) -> FittedModel:
     if isinstance(record.form, str) and not (suits_python and target == "python"):
         advice = "Export it --to python" if suits_python else "Run it in errbound"
         if len(members) > 1 and not suits_python:
-            advice = (
-                "It holds a kernel machine. Run it in errbound, fit --models linear,boosting,forest,blend for Python"
-            )
+            advice = "It holds a kernel machine. Run it in errbound, fit --models any for Python"
         raise InputError(
             f"A {FAMILY_TITLES[record.model.family]} cannot be exported to {target}. {advice}, or fit a readable model."
         )

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any
 
-from errbound.errors import InputError
+from errbound.errors import InputError, VoidError
 from errbound.files import PathLike, write_atomically
 from errbound.outputs import PAGE, check_output
 from errbound.report.fit import reading_text
@@ -62,4 +62,6 @@ def write_report(
             f"There is no page for a {type(result).__name__}. Give a CertifiedClassifier that has been fitted, or the "
             "result of a function such as check."
         )
+    if causes := getattr(getattr(result_in(result), "certificate", result), "void_if", ()):
+        raise VoidError(f"The verdict is void, so there is no page to hand over. {' '.join(causes)}")
     PageRequest(path, title, notes).write(result, Provenance())

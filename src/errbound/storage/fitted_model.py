@@ -11,7 +11,7 @@ from msgspec.structs import replace as amend
 from errbound.arrays import Codes, Numbers
 from errbound.breaches.sketch import RowSketch
 from errbound.claims.costs import Price
-from errbound.claims.records import Baseline, Claim, Confusion, Estimate, FitCertificate
+from errbound.claims.records import Baseline, Claim, Confusion, Estimate, FitCertificate, voided
 from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
 from errbound.models.base import LeafModel
@@ -252,7 +252,7 @@ class FittedModel(Part, frozen=True, kw_only=True):
 
     def voided(self, causes: Iterable[str] = ()) -> Self:
         """Return this model with no bound anywhere, if its certificate is void or there are `causes` to make it so."""
-        if (certificate := self.certificate.voided(causes)).verdict != "void":
+        if (certificate := voided(self.certificate, causes)).verdict != "void":
             return self
         bounds: dict[str, Any] = dict.fromkeys(("penalty", "error_upper", "objective_bound"))
         candidates = tuple(replace(each, verdict="void", **bounds) for each in self.candidates)

@@ -30,18 +30,27 @@ def as_format_3(document: dict[str, Any]) -> dict[str, Any]:
     )
     causes += [cause for words, cause in _VOID_IN_WORDS.items() if any(re.match(words, each) for each in warnings)]
 
-    def with_strictness(column: dict[str, Any]) -> dict[str, Any]:
-        """Where no cell of the table was unreadable, the count of errors is the same whatever such a cell gets."""
-        had_some = re.compile(rf"Column {re.escape(quoted(str(column.get('name'))))} holds .* counted as missing")
+    profiles = msgspec.convert(document.get("profile", {}), dict[str, dict[str, Any]])
+
+    def converted(column: dict[str, Any]) -> dict[str, Any]:
+        """A cell is read in the new way only if the table had none like it, so that its counts stand."""
+        name, profile = str(column.get("name")), profiles.get(str(column.get("name")), {})
+        had_some = re.compile(rf"Column {re.escape(quoted(name))} holds .* counted as missing")
         has_scale = column.get("kind") != "category" or bool(column.get("is_ordered"))
-        return {**column, "refuses_unreadable": has_scale and not any(map(had_some.match, warnings))}
+        n_unknown = msgspec.convert(profile.get("counts", []), list[int])[-1:]
+        knew_all = n_unknown == [0] and profile.get("n_counted") == certificate.get("n_rows")
+        return {
+            **column,
+            "refuses_unreadable": has_scale and not any(map(had_some.match, warnings)),
+            "keeps_zeros": column.get("kind") == "category" and not knew_all,
+        }
 
     features = msgspec.convert(schema.get("features"), list[dict[str, Any]])
     void_if = [f"It was saved with signs that {cause}. Fit it again, to be told how to mend that." for cause in causes]
     return {
         **document,
         "certificate": {**certificate, "void_if": void_if},
-        "schema": {**schema, "features": list(map(with_strictness, features))},
+        "schema": {**schema, "features": list(map(converted, features))},
         "warnings": [each for each in warnings if _FREE_OF_CELLS.match(each)],
         "notes": [each for each in warnings if not _FREE_OF_CELLS.match(each)],
     }

@@ -116,7 +116,7 @@ def feature_codes(cells: pl.Series, column: Column, spelling: Spelling) -> Codes
 def drops_zeros(column: Column, spelling: Spelling) -> bool:
     """Whether a decimal's last zeros mean nothing. They do in a column that holds two versions such as 1.1 and 1.10."""
     keys = [key for each in column.categories if not each.isalnum() and "." in (key := word_key(each, spelling))]
-    return spelling == "merge" and 0 < len(keys) == len(set(map(without_zeros, keys)))
+    return spelling == "merge" and not column.keeps_zeros and 0 < len(keys) == len(set(map(without_zeros, keys)))
 
 
 def _codes(column: Column, spelling: Spelling, cells: pl.Series) -> Codes:

@@ -47,7 +47,8 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     that `is_ordered` run from the lowest to the highest. A duration is a count of seconds. Unless a column
     of numbers `takes_infinity`, as none of format 1 does, an infinite cell is missing. So is a cell that cannot
     be read, unless the column `refuses_unreadable`: its row then gets no label. A column that is `left_out` is
-    part of the table, and so of its split and its digest, but no model may read it.
+    part of the table, and so of its split and its digest, but no model may read it. One that `keeps_zeros` was
+    judged with 1.50 as another category than 1.5, as in formats 1 and 2.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     takes_infinity: bool = False
     refuses_unreadable: bool = False
     left_out: Identifier | None = None
+    keeps_zeros: bool = False
 
     def keys(self, cells: pl.Series, spelling: Spelling) -> pl.Series:
         """What each cell of a column of categories must share with one to be it."""
@@ -193,7 +195,7 @@ def infer_column(table: Table, name: str, spelling: Spelling) -> Column:
         order = table.reading.dates or find_date_order(cells, table.name)
         has_time = bool((as_dates(cells, order, has_time=True) % SECONDS_A_DAY > 0).any())
         return Column(name, kind, has_time=has_time, order=order)
-    words = spellings(_composed(word_counts(cells), spelling), spelling)
+    words = spellings(_composed(word_counts(cells), spelling), spelling, of_feature=True)
     if name not in table.reading.types and _is_free_text(words):
         words = []
     if not are_flags([next(iter(variants)) for variants in words]):

@@ -14,6 +14,7 @@ from errbound.cli.options import (
     Cost,
     Delta,
     Explain,
+    Force,
     Group,
     Json,
     MaxError,
@@ -100,6 +101,7 @@ def check(
     delta: Delta = "0.05",
     seed: Annotated[str, option("S", "Picks the rows that plan a threshold, and the blocks of the AUC.")] = "0",
     report: Report = None,
+    force: Force = False,
     title: Title = None,
     notes: Notes = None,
     spelling: SpellingFlag = None,
@@ -115,7 +117,7 @@ def check(
     """
     from errbound.arguments import parse_rate
     from errbound.errors import InputError
-    from errbound.files import check_destinations
+    from errbound.outputs import PAGE, check_outputs
     from errbound.planning.expressions import parse_count
     from errbound.signoff.judging import ErrorCount
     from errbound.signoff.judging import judge as judge_counts
@@ -161,7 +163,7 @@ def check(
         "assume": assume,
     }
     page = page_request(report, title, notes)
-    check_destinations([report], [table, train, predictions, model])
+    check_outputs([(report, PAGE)], [table, train, predictions, model], force=force)
 
     stream = None
     if table is None:
@@ -182,8 +184,6 @@ def check(
         pieces = open_for(record, table, reading, keep_blank_rows=False)
         with open_workers(scheduler) as workers:
             result, stream = check_model(record, pieces, request, _training_rows(train, reading, request), workers)
-    if page is not None and result.verdict == "void":
-        result = replace(result, warnings=(*result.warnings, "No page was written, since the verdict is void."))
     deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)
 
 
@@ -218,5 +218,5 @@ def _training_rows(path: str | None, reading: ReadOptions, request: "CheckReques
 
 
 def _for_others(reading: ReadOptions) -> ReadOptions:
-    """The flags describe the test table. Of them, only the decimal mark is taken to hold for the others."""
-    return ReadOptions(keep_index=True, decimal=reading.decimal)
+    """The flags describe the test table. Only the decimal mark and what is accepted hold for the others too."""
+    return ReadOptions(keep_index=True, decimal=reading.decimal, accept=reading.accept)

@@ -1,6 +1,5 @@
 """`errbound compare`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -11,6 +10,7 @@ from errbound.cli.options import (
     Cost,
     Delta,
     Explain,
+    Force,
     Group,
     Json,
     Na,
@@ -55,6 +55,7 @@ def compare(
     assume: Assume = None,
     delta: Delta = "0.05",
     report: Report = None,
+    force: Force = False,
     title: Title = None,
     notes: Notes = None,
     spelling: SpellingFlag = None,
@@ -69,7 +70,7 @@ def compare(
     With --margin, exits with 0 for a pass, 3 if it is not shown, and 4 if it is refuted. A void result exits with 3.
     """
     from errbound.arguments import parse_rate
-    from errbound.files import check_destinations
+    from errbound.outputs import PAGE, check_outputs
     from errbound.signoff.checking import open_results
     from errbound.signoff.comparing import compare_stream
     from errbound.signoff.request import make_comparison, make_roles
@@ -83,10 +84,8 @@ def compare(
         roles, metric=metric, positive=positive, costs=cost, margin=allowed, delta=level, assume=assume
     )
     page = page_request(report, title, notes)
-    check_destinations([report], [table])
+    check_outputs([(report, PAGE)], [table], force=force)
     stream, sight = open_results(table, roles, reading)
     with open_workers(scheduler) as workers:
         result = compare_stream(stream, request, workers, sight)
-    if page is not None and result.verdict == "void":
-        result = replace(result, warnings=(*result.warnings, "No page was written, since the verdict is void."))
     deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from errbound.cli.options import Json, Keep, SavedModel, option
+from errbound.cli.options import Force, Json, Keep, SavedModel, option
 
 EXAMPLE = "errbound export model.json --to sql --dialect postgres --from loans --keep id"
 GROUPS = {
@@ -32,6 +32,7 @@ def export(
     ] = False,
     keep: Keep = None,
     out: Annotated[str | None, option("FILE", "Write it here. A workbook needs this.")] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write a saved model as SQL, a Python file or a workbook, with its certificate. None needs errbound to run."""
@@ -45,7 +46,14 @@ def export(
     if target == "xlsx" and out is None:
         raise InputError("A workbook cannot be printed. Say where to write it, as in --out model.xlsx.")
     content = api.export(
-        model, to=target, dialect=dialect, from_table=from_table, keep=keep or (), self_test=self_test, out=out
+        model,
+        to=target,
+        dialect=dialect,
+        from_table=from_table,
+        keep=keep or (),
+        self_test=self_test,
+        out=out,
+        force=force,
     )
     if as_json:
         print_json({"to": target, "out": out, "text": content if isinstance(content, str) else None})
