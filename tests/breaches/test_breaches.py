@@ -9,6 +9,8 @@ import pytest
 from samples import loans
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.ensemble import StackingClassifier
+from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
@@ -391,3 +393,14 @@ def test_a_model_knows_its_own_rows_among_ones_with_no_label():
     y, order = np.where(np.arange(400) % 50, Y.astype(int).astype(str), "?"), np.random.default_rng(0).permutation(400)
     with pytest.raises(InputError, match="was fitted on"):
         check(X[order], truth=y[order], pred=CertifiedClassifier("tree").fit(X, y))
+
+
+@pytest.mark.filterwarnings("ignore::errbound.GuaranteeWarning")
+def test_a_wrapper_that_makes_the_input_from_the_same_rows_is_void():
+    X, y = np.random.default_rng(0).normal(size=(120, 4)), np.arange(120) % 2
+    own = CertifiedClassifier([LogisticRegression()])
+    stack = StackingClassifier([("first", own)], final_estimator=CertifiedClassifier("tree"), cv=2)
+    stack.fit(X, y)
+    chosen = RFE(own, n_features_to_select=2, importance_getter="estimator_.coef_").fit(X, y).estimator_
+    verdicts = [each.certificate_.verdict for each in (stack.estimators_[0], stack.final_estimator_, chosen)]
+    assert verdicts == [None, "void", "void"]

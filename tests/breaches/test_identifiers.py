@@ -31,6 +31,24 @@ def kind_of(name, values, n_table_rows=2 * N):
         ("opened", [int(str(day).replace("-", "")) for day in DAYS], "date"),
         ("created_at", DAYS.astype("datetime64[ms]").astype(np.int64), "date"),
         ("Year", RANDOM.integers(2015, 2025, N), "date"),
+        ("accession", RANDOM.permutation(997 * np.arange(2 * N) + RANDOM.integers(900, size=2 * N))[:N], "id"),
+        ("ref", np.append(np.arange(N - 5), np.arange(5)), "id"),
+        ("SK_ID_CURR", RANDOM.integers(10**9, size=N), "id"),
+        ("PATNO", RANDOM.integers(40, size=N), "id"),
+        ("subject", RANDOM.integers(8, size=N), "id"),
+        ("patient_name", [f"Ann {chr(65 + each)}" for each in RANDOM.integers(20, size=N)], "id"),
+        ("device", [f"{each * 2654435761 % 16**8:08x}" for each in RANDOM.integers(1, 50, N)], "id"),
+        ("month", [int(str(day)[:7].replace("-", "")) for day in DAYS], "date"),
+        ("stamp", [int(str(day).replace("-", "") + "093000") for day in DAYS], "date"),
+        ("date", [0] * 9 + [int(str(day).replace("-", "")) for day in DAYS], "date"),
+        ("order_date", RANDOM.integers(44_000, 45_000, N), "date"),
+        ("fiscal_year", RANDOM.integers(2015, 2025, N), "date"),
+        ("quarter", [f"{2020 + each // 4}Q{1 + each % 4}" for each in RANDOM.integers(12, size=N)], "date"),
+        ("d", pl.Series(DAYS.astype(str)).cast(pl.Categorical), "date"),
+        ("subject", [f"course {chr(65 + each)}" for each in RANDOM.integers(20, size=N)], None),
+        ("key", RANDOM.integers(12, size=N), None),
+        ("n_unique_ids", RANDOM.integers(30, size=N), None),
+        ("price", [f"USD {each}" for each in RANDOM.integers(100, 999, N)], None),
         ("year_built", RANDOM.integers(1950, 2020, N), None),
         ("region_id", RANDOM.integers(4, size=N), None),
         ("customer", RANDOM.choice(["new", "returning"], N), None),
@@ -49,6 +67,8 @@ def test_whole_measurements_are_not_taken_for_keys_by_the_luck_of_having_no_tie(
     generator = np.random.default_rng(1)
     spreads = np.geomspace(30, 30_000, 1000)
     assert not any(kind_of("x", (generator.normal(size=100) * spread).round(), 200) for spread in spreads)
+    for spread in np.geomspace(1e4, 1e7, 20):
+        assert not kind_of("x", (generator.normal(size=20_000) * spread).round(), 40_000)
 
 
 @pytest.mark.parametrize(("n_groups", "size"), [(8, 5000), (100, 10), (30_000, 2)])

@@ -125,3 +125,42 @@ def test_an_ignored_column_of_any_other_kind_stops_nothing(run, tmp_path):
     odd = {"lists": [[1]] * N, "either_order": ["01/02/2024", "03/04/2024"] * (N // 2), "blank": [None] * N}
     pl.DataFrame({**odd, "x": X, "y": X > 0}).write_parquet(path := tmp_path / "rows.parquet")
     assert run("fit", path, "--target", "y", "--models", "tree", *(f"--ignore={name}" for name in odd)).code == 0
+
+
+def patients(n_patients, size):
+    generator, who = np.random.default_rng(0), np.repeat(np.arange(n_patients), size)
+    y = generator.integers(2, size=len(who))
+    x = 2 * y + generator.normal(0, 3, n_patients)[who] + generator.normal(0, 0.4, len(who))
+    return {"patient_id": who, "age": generator.uniform(20, 80, n_patients).round(1)[who], "x": x, "y": y}
+
+
+def test_a_model_that_tells_patients_apart_is_asked_about_though_labels_do_not_cluster(fit):
+    assert '--group "patient_id"' in " ".join(fit(patients(15, 200)).err.split())
+    assert fit(patients(15, 200), "--group", "patient_id").code == 0
+
+
+def test_one_flag_vouches_for_an_id_and_for_all_that_is_fixed_by_it(fit):
+    columns = patients(60, 20) | {"y": np.random.default_rng(1).integers(2, size=60).repeat(20)}
+    assert (fit(columns).code, fit(columns, "--use", "patient_id").code) == (2, 0)
+
+
+def test_a_source_of_any_name_shows_by_repeating_evenly(fit):
+    generator, rig = np.random.default_rng(0), np.repeat(np.arange(60), 20)
+    y = generator.random(N) < generator.choice([0.25, 0.75], 60)[rig]
+    assert '--group "rig"' in " ".join(fit({"rig": rig, "x": X, "y": y}).err.split())
+    assert fit({"dose": rig, "x": X, "y": generator.random(N) < rig / 60}).code == 0
+
+
+def test_an_id_in_a_pandas_index_is_asked_about_and_is_no_column_of_the_model():
+    frame = pd.DataFrame(patients(60, 20)).set_index("patient_id")
+    with pytest.raises(InputError, match="patient_id"):
+        CertifiedClassifier("tree").fit(frame[["x"]], frame["age"] > 50)
+    model = CertifiedClassifier("tree").fit(frame[["x"]], frame["age"] > 50, groups=frame.index)
+    assert errbound.verify(model, frame[["x"]].assign(age=frame["age"] > 50).reset_index())
+
+
+def test_drift_shows_where_each_group_spans_the_dates(run, tmp_path):
+    order = np.argsort(DAYS)
+    columns = {"day": DATES[order], "site": np.arange(N) % 150, "x": X, "y": DAYS[order] > 500}
+    pl.DataFrame(columns).write_csv(tmp_path / "rows.csv")
+    assert "--time" in run("fit", tmp_path / "rows.csv", "--target", "y", "--group", "site").err

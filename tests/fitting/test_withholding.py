@@ -158,3 +158,26 @@ def test_words_that_could_be_read_two_ways_are_asked_about(fit, columns, options
 def test_none_among_grades_is_a_class(fit):
     outcome = fit(frauds(600).with_columns(y=pl.Series(np.array(["none", "mild", "severe"])[WORDS])), "--json")
     assert (outcome.code, outcome.json["n_rows"]) == (0, 600)
+
+
+@pytest.mark.parametrize("own", ["id", "loaded"])
+def test_copies_show_though_each_got_an_id_or_a_date_of_its_own(fit, own):
+    place = np.arange(OVERSAMPLED.height)
+    cells = {"id": np.maximum(place, 1), "loaded": np.datetime64("2024-01-01") + place % 700}[own]
+    assert fit(OVERSAMPLED.with_columns(pl.Series(own, cells))).out.startswith("VOID")
+
+
+def test_a_class_whose_rows_lie_close_together_is_not_taken_for_an_oversampled_one(fit):
+    generator = np.random.default_rng(0)
+    y = generator.random(6000) < 0.05
+    shapes = generator.integers(2, 14, size=(12, 10))[generator.integers(12, size=6000)]
+    tight = shapes + (generator.random((6000, 10)) < 0.22) * generator.choice([-1, 1], (6000, 10))
+    cells = np.where(y[:, None], tight, generator.integers(16, size=(6000, 10)))
+    assert fit(pl.DataFrame(cells).with_columns(y=y)).code == 0
+
+
+def test_labels_that_were_chosen_by_an_ignored_column(fit):
+    rows = frauds(3000).with_columns(flagged=pl.int_range(3000) % 2 == 0)
+    rows = rows.with_columns(y=pl.when("flagged").then("y"), reviewer=pl.when("flagged").then(pl.lit("Ann")))
+    assert '"flagged"' in fit(rows, "--ignore", "flagged", "--ignore", "reviewer").out
+    assert fit(rows.drop("flagged"), "--ignore", "reviewer").code == 0

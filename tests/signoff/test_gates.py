@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import binom
 from sklearn.linear_model import LogisticRegression
 
+import errbound
 from errbound import check, compare
 from errbound.signoff import other_columns
 from errbound.signoff.gates import repeats
@@ -197,7 +198,7 @@ def test_latest_rows_that_meet_the_limit_leave_the_limit_alone():
     assert (result.verdict, result.error_upper, result.claims[0].bound) == ("pass", 0.2, 0.2)
 
 
-@pytest.mark.parametrize("order", [["y"], ["p"], ["s"], ["site"], ["y", "s"], ["site", "p"]], ids=" ".join)
+@pytest.mark.parametrize("order", [["y"], ["p"], ["s"], ["y", "s"]], ids=" ".join)
 @pytest.mark.parametrize("descending", [False, True])
 def test_a_table_that_was_only_sorted_goes_through(order, descending):
     generator = np.random.default_rng(0)
@@ -207,6 +208,54 @@ def test_a_table_that_was_only_sorted_goes_through(order, descending):
     ordered = rows.sort(order, descending=descending, maintain_order=True)
     for asked in (ROLES, {**ROLES, "by": "site"}, {"truth": "y", "score": "s", "threshold": 1.5}):
         assert check(ordered, **asked).claims == check(rows, **asked).claims
+
+
+def test_other_columns_excuse_a_decline_only_if_time_cannot_have_ordered_them():
+    rows, place = broken(), np.arange(5000)
+    towns = np.array(["Aachen", "Bonn", "Celle", "Dresden", "Essen"])[place // 1000]
+    for cells in (np.where(place < 4500, "opus", "zeta"), np.cumsum(rows["s"].to_numpy()), np.roll(towns, 1000)):
+        assert check(rows.with_columns(other=cells), **ROLES, max_error=0.07).verdict == "void"
+    assert check(rows.with_columns(town=towns), **ROLES, max_error=0.07)
+    assert check(rows.with_columns(site=place < 4500), **ROLES, by="site").verdict is None
+
+
+@pytest.mark.parametrize("key", [pl.col("n"), pl.format("img/{}.png", "n")])
+def test_a_key_of_any_name_shows_by_repeating_evenly(key):
+    assert '--group "thing"' in check(log(7).with_columns(thing=key).drop("n"), **ROLES, max_error=0.1).void_if[0]
+
+
+def test_a_key_is_seen_in_the_table_of_predictions_and_in_the_index_of_a_series():
+    rows = log(7).rename({"n": "qid"}).with_row_index("id")
+    found = check(rows.select("id", "y"), predictions=shuffled(rows).drop("y"), id="id", **ROLES, max_error=0.1)
+    indexed = pd.DataFrame(rows.to_dicts()).set_index("qid")
+    assert '"qid"' in found.void_if[0]
+    assert '"qid"' in check(truth=indexed["y"], pred=indexed["p"], max_error=0.1).void_if[0]
+
+
+def test_a_model_that_is_not_the_best_gets_no_bound_if_its_errors_cluster(tmp_path):
+    rows = log(7).rename({"n": "doc_id"})
+    rows = rows.with_columns(new=(pl.col("y") + (pl.int_range(1000) % 40 == 0)) % 4)
+    found = check(rows, truth="y", pred=["p", "new"], max_error=0.1)
+    assert [(each.verdict, each.error_upper is None) for each in found.candidates] == [("void", True), ("pass", False)]
+    errbound.write_report(found, tmp_path / "page.html")
+
+
+def test_categories_and_the_attributes_of_a_few_things_are_no_repeats():
+    generator = np.random.default_rng(1)
+    kind, town = generator.integers(14, size=3000), generator.integers(300, size=3000)
+    rows = answers(3000, 0.01 + 0.008 * kind).with_columns(
+        task=np.array(list("abcdefghijklmn"))[kind],
+        department=np.char.add("The department of applied subject ", kind.astype(str)),
+        lat=generator.random(300)[town],
+        lon=generator.random(300)[town],
+    )
+    assert check(rows, **ROLES, max_error=0.1)
+
+
+def test_copies_show_beside_a_column_of_marks_too():
+    rows = log(7).with_columns((pl.col("n").hash(seed) % 9000).alias(f"x{seed}") + pl.col("y") for seed in range(4))
+    rows = rows.sample(800, seed=0).drop("n", "y", "p")
+    assert "repeat another row" in check(rows, correct="ok", max_error=0.1).void_if[0]
 
 
 def test_copies_that_lean_to_a_class_or_make_the_verdict():

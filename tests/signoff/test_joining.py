@@ -24,7 +24,7 @@ def stream(name, decimal=".", **columns):
 def join(test_ids, given_ids, **more):
     test = stream("the test", id=test_ids, y=["a"] * len(test_ids))
     answers = stream("the answers", id=given_ids, p=list(range(len(given_ids))))
-    rows, _, warnings = join_predictions(
+    rows, _, _, warnings = join_predictions(
         test, answers, CheckRoles(truth="y", candidates=("p",), **{"id": "id", **more})
     )
     return rows.collect().column("p").to_list(), warnings
@@ -40,7 +40,7 @@ def test_a_submission_in_any_order_is_judged_by_id(seed, tmp_path):
     ]
     (tmp_path / "submission").write_text("Id;Moved\n" + "".join(lines), encoding="utf-16")
     roles = CheckRoles(truth="Moved", candidates=("Moved",), id="Id")
-    rows, roles, warnings = join_predictions(
+    rows, roles, _, warnings = join_predictions(
         open_table(tmp_path / "solution"), open_table(tmp_path / "submission"), roles
     )
     result = check_stream(rows, make_request(roles), None, Workers())
@@ -87,7 +87,7 @@ def test_a_join_needs_ids(column):
 
 def test_a_new_name_is_no_other_column():
     test, answers = stream("t", id=[1], y=["a"]), stream("p", id=[1], y=["b"], **{"y (predicted)": ["c"]})
-    rows, roles, _ = join_predictions(test, answers, CheckRoles(truth="y", candidates=("y", "y (predicted)"), id="id"))
+    rows, roles, *_ = join_predictions(test, answers, CheckRoles(truth="y", candidates=("y", "y (predicted)"), id="id"))
     assert [rows.collect().column(name).item() for name in (roles.truth, *roles.candidates)] == ["a", "b", "c"]
 
 
@@ -115,5 +115,5 @@ def test_losses_mean_the_same_under_either_decimal_mark(own, other, tmp_path):
 )
 def test_labels_survive_another_decimal_mark(truth, pred):
     roles = CheckRoles(truth="y", candidates=("p",), id="id")
-    rows, roles, _ = join_predictions(stream("t", ",", id=[1, 2], y=truth), stream("p", id=[1, 2], p=pred), roles)
+    rows, roles, *_ = join_predictions(stream("t", ",", id=[1, 2], y=truth), stream("p", id=[1, 2], p=pred), roles)
     assert check_stream(rows, make_request(roles), None, Workers()).n_errors == 0

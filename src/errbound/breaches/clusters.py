@@ -46,6 +46,12 @@ def labels_cluster_by(keys: NDArray[Any], labels: NDArray[np.integer]) -> bool:
     return any(cluster_by(keys, labels == label) for label in followed)
 
 
+def design_effect(groups: Positions, values: NDArray[Any]) -> float:
+    """How many times more the mean of these numbers would vary than if the rows of a group had nothing in common."""
+    residuals = values - values.mean()
+    return 1 + 2 * _agreement(groups, residuals) / max(float((residuals**2).sum()), 1e-300)
+
+
 def _agreement(groups: Positions, residuals: Numbers) -> float:
     """The sum of the products of residuals, over the pairs of rows that share a group."""
     return float((np.bincount(groups, residuals) ** 2).sum() - (residuals**2).sum()) / 2

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask
+from errbound.arrays import Mask, Numbers, Positions
 from errbound.breaches.clusters import labels_cluster_by
 from errbound.breaches.survey import Survey, as_bits, is_missing, is_ordered
 from errbound.tables.split import position_keys
@@ -19,6 +19,7 @@ _FEWEST_ROWS_NUMBERED = 30
 _FEWEST_EXPECTED_CHANGES = 25
 # Sources are many, none has much of the table, and most rows share theirs. Within one, the label seldom changes.
 _FEWEST_SOURCES, _LARGEST_SOURCE, _SHARE_REPEATED, _CHANGES_WITHIN_SOURCE = 20, 0.1, 1 / 3, 0.4
+MOST_ROWS_OF_A_SOURCE, _SHARE_OF_ONE_SIZE = 50, 0.9
 # The changes that are left, as a share of those by chance. A column with a value for each class is the more suspect.
 _CHANGES_IF_TELLING, _CHANGES_IF_MIRRORING = 1 / 25, 1 / 8
 
@@ -34,22 +35,47 @@ def are_sorted(labels: NDArray[np.integer]) -> bool:
     return 0 < int(np.count_nonzero(np.diff(labels))) < len(np.unique(labels))
 
 
-def find_sources(survey: Survey) -> list[str]:
-    """Find the columns that name a source of several rows, such as a patient, by which the labels cluster.
+def repeated_ids(survey: Survey) -> Iterator[tuple[str, Positions]]:
+    """Each column of IDs in which some repeat, as a number for each row. A row with no ID has a number to itself."""
+    for name, cells in survey.columns.items():
+        if survey.identifiers.get(name) == "id":
+            keys = np.unique(as_bits(cells), return_inverse=True)[1]
+            keys = np.where(is_missing(cells), len(cells) + np.arange(len(cells)), keys)
+            if np.bincount(keys).max(initial=0) > 1:
+                yield name, keys
 
-    Of a column that is known to hold IDs, any clustering counts. Any other must nearly fix the label.
+
+def repeat_by_design(cells: NDArray[Any]) -> bool:
+    """Whether many values occur equally often, a few times each, as no random sample's would."""
+    sizes = np.unique(cells, return_counts=True)[1]
+    size = int(np.bincount(sizes).argmax()) if len(sizes) >= _FEWEST_SOURCES else 0
+    return 2 <= size <= MOST_ROWS_OF_A_SOURCE and (sizes == size).mean() >= _SHARE_OF_ONE_SIZE
+
+
+def find_clustering_ids(survey: Survey) -> list[str]:
+    return [name for name, keys in repeated_ids(survey) if labels_cluster_by(keys, survey.labels)]
+
+
+def find_unnamed_sources(survey: Survey) -> list[str]:
+    """Find the columns that are not known to hold IDs, and yet name a source of several rows, such as a patient.
+
+    They nearly fix the label, or else they repeat by design and the labels cluster by them.
     """
-    ids = [name for name in survey.columns if survey.identifiers.get(name) == "id"]
-    found = []
-    for name in ids:
-        cells = survey.columns[name]
-        is_given = ~is_missing(cells)
-        if labels_cluster_by(cells[is_given], survey.labels[is_given]):
-            found.append(name)
+
+    def is_source(cells: NDArray[Any], is_same: Mask, labels: NDArray[np.integer]) -> bool:
+        if _names_sources(is_same, labels):
+            return True
+        if is_same.mean() < _SHARE_REPEATED or not repeat_by_design(cells):
+            return False
+        # Settings that are tried in turn, or levels with a smooth effect, are an experiment's.
+        period, means = int((~is_same).sum()) + 1, _means(is_same, labels == np.median(labels).round())
+        is_smooth = is_ordered(cells) and np.diff(means).var() < 2 * means.var() * (1 - 2 / np.sqrt(len(means)))
+        return not (is_smooth or (cells[period:] == cells[:-period]).all()) and labels_cluster_by(cells, survey.labels)
+
     sortings = _sortings(survey.without(survey.identifiers))
-    others = [name for name, is_same, labels in sortings if _names_sources(is_same, labels)]
+    others = [name for name, is_same, labels in sortings if is_source(survey.columns[name], is_same, labels)]
     # Words are the likelier name of a source than a measurement that is the same in all its rows.
-    return found + sorted(others, key=lambda name: is_ordered(survey.columns[name]))
+    return sorted(others, key=lambda name: is_ordered(survey.columns[name]))
 
 
 def find_telling_columns(survey: Survey) -> Iterator[str]:
@@ -80,6 +106,11 @@ def _sortings(survey: Survey) -> Iterator[tuple[str, Mask, NDArray[np.integer]]]
         order = np.argsort(cells, kind="stable")
         bits = as_bits(cells[order])
         yield name, bits[1:] == bits[:-1], shuffled.labels[order]
+
+
+def _means(is_same: Mask, values: Mask) -> Numbers:
+    runs = np.append(0, np.cumsum(~is_same))
+    return np.bincount(runs, values) / np.bincount(runs)
 
 
 def _names_sources(is_same: NDArray[np.bool_], labels: NDArray[np.integer]) -> bool:

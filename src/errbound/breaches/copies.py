@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from errbound.arrays import Mask
 from errbound.breaches.columns import could_be_ids
 from errbound.breaches.survey import Breach, Survey, as_bits, beyond_chance, surprise
 from errbound.tables.cell_hashes import Hashes, cell_hashes, column_hashes, row_hashes
@@ -19,7 +20,7 @@ from errbound.text import quoted
 # A few records that were entered twice do little harm, and most real tables have some.
 _SHARE_OF_TABLE, _FEWEST_COPIES = 0.1, 10
 # Copies lean to a class if they are this share of it, and this many times their share of the other rows.
-_SHARE_OF_CLASS, _TIMES_THE_OTHERS = 0.1, 2
+_SHARE_OF_CLASS, _MOST_OF_CLASS, _TIMES_THE_OTHERS = 0.1, 0.5, 2
 # One common kind of row, such as an idle account's zeros, is no sign of copying. Nor is a short list of possible rows.
 _FEWEST_ROWS_COPIED, _FEWEST_DIFFERENT_ROWS = 5, 50
 # A row is unexplained if it repeats this many times more than expected, and chance would do so this rarely.
@@ -31,27 +32,53 @@ _FEWEST_LEAKED = 2
 _FEWEST_OWN_ROWS = 30
 
 
-def unexplained_copies(survey: Survey) -> NDArray[np.bool_]:
-    """Mark the rows that repeat an earlier one far more than their values explain. A handful are let pass."""
-    is_copy = np.zeros(survey.n_rows, np.bool_)
-    # A copy may get an ID of its own, which would hide it.
-    if not (cells := keyed_cells([each for each in survey.columns.values() if not could_be_ids(each)])):
-        return is_copy
-    whole_rows = sum(cells, mix(survey.labels.astype(np.uint64)))
+class Copies(NamedTuple):
+    """The rows that repeat an earlier one far more than their values explain. A lone one has no near twin at all."""
+
+    is_copy: Mask
+    is_lone: Mask
+
+
+def unexplained_copies(survey: Survey) -> Copies:
+    """Find the copies. A handful are let pass."""
+    # A copy may get an ID or a date of its own, which would hide it. Or it may keep them, and only so stand out.
+    unique = {name for name, cells in survey.columns.items() if could_be_ids(cells)}
+    found = [
+        _copies_in(survey.without(names)) for names in {frozenset(unique), frozenset({*unique, *survey.identifiers})}
+    ]
+    return Copies(*(np.any(marks, axis=0) for marks in zip(*found, strict=True)))
+
+
+def _copies_in(survey: Survey) -> Copies:
+    none = Copies(*np.zeros((2, survey.n_rows), np.bool_))
+    if not (cells := keyed_cells(list(survey.columns.values()))):
+        return none
+    rows = sum(cells[1:], cells[0])
+    whole_rows = rows + mix(survey.labels.astype(np.uint64))
     _, first, kinds, counts = np.unique(whole_rows, return_index=True, return_inverse=True, return_counts=True)
     if survey.n_rows - len(first) < _FEWEST_COPIES or len(first) < _FEWEST_DIFFERENT_ROWS:
-        return is_copy
-    is_copied = counts > 1
-    is_copied[is_copied] = are_unexplained(cells, first[is_copied], counts[is_copied] - 1)
-    if is_copied.sum() >= _FEWEST_ROWS_COPIED and (counts[is_copied] - 1).sum() >= _FEWEST_COPIES:
-        is_copy = is_copied[kinds]
-        is_copy[first] = False
-    return is_copy
+        return none
+    is_copied, is_lone, repeated = counts > 1, counts > 1, np.flatnonzero(counts > 1)
+    is_copied[repeated], is_lone[repeated] = are_unexplained(cells, first[repeated], counts[repeated] - 1)
+    if is_copied.sum() < _FEWEST_ROWS_COPIED or (counts[is_copied] - 1).sum() < _FEWEST_COPIES:
+        return none
+    is_copy = is_copied[kinds]
+    is_copy[first] = False
+    return none if _labels_vary_freely(rows, survey.labels) else Copies(is_copy, is_copy & is_lone[kinds])
 
 
-def find_copies(survey: Survey, is_copy: NDArray[np.bool_] | None = None) -> list[Breach]:
+def _labels_vary_freely(rows: Hashes, labels: NDArray[np.integer]) -> bool:
+    """A copy keeps its label. Rows that are equal because they describe one product or one town often do not."""
+    _, first, kinds, counts = np.unique(rows, return_index=True, return_inverse=True, return_counts=True)
+    n_mixed = len(np.unique(kinds[labels != labels[first][kinds]]))
+    _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    by_chance = float((1 - (sizes[classes[first]] / len(labels)) ** (counts - 1)).sum())
+    return n_mixed >= max(_FEWEST_ROWS_COPIED, by_chance / 2)
+
+
+def find_copies(survey: Survey, copies: Copies | None = None) -> list[Breach]:
     """Find oversampling: `unexplained_copies` that are much of the table, or that lean to one class."""
-    is_copy = unexplained_copies(survey) if is_copy is None else is_copy
+    is_copy, is_lone = unexplained_copies(survey) if copies is None else copies
     if not (n_copies := int(is_copy.sum())):
         return []
 
@@ -59,7 +86,9 @@ def find_copies(survey: Survey, is_copy: NDArray[np.bool_] | None = None) -> lis
         is_own = survey.labels == label
         k, n = int(is_copy[is_own].sum()), int(is_own.sum())
         return (
-            k >= max(_FEWEST_COPIES, _SHARE_OF_CLASS * n)
+            # Rows of one class may lie closer together than others do, and so tie more. But those have near twins.
+            (is_lone[is_own].sum() >= _SHARE_OF_CLASS * n or k >= _MOST_OF_CLASS * n)
+            and k >= _FEWEST_COPIES
             and k * (survey.n_rows - n) > _TIMES_THE_OTHERS * (n_copies - k) * n
             and surprise(k, n, n_copies - k, survey.n_rows - n) > beyond_chance(len(survey.label_names))
         )
@@ -95,7 +124,7 @@ def find_shared_rows(survey: Survey, n_train: int) -> tuple[NDArray[np.bool_], b
     if n_copied * n_train > n_twins * n_test and surprise(n_copied, n_test, n_twins, n_train) > beyond_chance(1):
         return is_copy, True
     places = n_train + np.flatnonzero(is_copy)
-    if not n_twins and are_unexplained(cells, places, np.ones_like(places)).sum() >= _FEWEST_LEAKED:
+    if not n_twins and are_unexplained(cells, places, np.ones_like(places))[0].sum() >= _FEWEST_LEAKED:
         return is_copy, True
     # Copying before the split leaves as many twins on either side.
     return is_copy, bool(find_copies(survey))
@@ -109,8 +138,8 @@ def keyed_cells(columns: Sequence[NDArray[Any]]) -> list[Hashes]:
 
 def are_unexplained(
     cells: Sequence[Hashes], places: NDArray[np.intp], n_repeats: NDArray[np.intp]
-) -> NDArray[np.bool_]:
-    """Whether the row at each place repeats far beyond two estimates of what is natural.
+) -> tuple[Mask, Mask]:
+    """Whether the row at each place repeats far beyond two estimates of what is natural, and whether it is lone.
 
     One takes the columns as independent. Columns that go together make a row commoner than that, but then its near
     twins, which differ from it in one cell, are common too: they give the other.
@@ -127,8 +156,7 @@ def are_unexplained(
     expected = np.maximum(by_columns, by_twins)
     # Chernoff's bound on a Poisson tail.
     log_chance = n_repeats * (1 + np.log(np.maximum(expected, 1e-300) / n_repeats)) - expected
-    unexplained: NDArray[np.bool_] = (n_repeats > _TIMES_EXPECTED * expected) & (log_chance < 1 + np.log(_CHANCE))
-    return unexplained
+    return (n_repeats > _TIMES_EXPECTED * expected) & (log_chance < 1 + np.log(_CHANCE)), by_twins == 0
 
 
 def _frequencies(values: Hashes, places: NDArray[np.intp]) -> NDArray[np.intp]:

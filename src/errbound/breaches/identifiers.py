@@ -1,56 +1,36 @@
 """Columns that say which row this is, or whose, or when: IDs and calendar dates. Future rows have new ones."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Numbers
+from errbound.arrays import Mask, Numbers
+from errbound.breaches.names import DAY_WORDS, MOMENT_WORDS, is_id_name, names_a_person, words_of
 from errbound.tables.rows import Rows
 from errbound.tables.sample import Sample
 from errbound.tables.schema import Identifier
 from errbound.tables.words import as_words
 from errbound.text import quoted
 
-_ID_WORDS = frozenset({"id", "ids", "uid", "uuid", "guid", "pk", "key", "mrn", "ssn", "iban", "email", "username"})
-# These name an ID alone, or before a word for a number, as in "patient no" and "order number".
-_SUBJECTS = frozenset(
-    {"account", "applicant", "client", "cust", "customer", "employee", "household", "member", "participant"}
-    | {"patient", "person", "respondent", "student", "subject", "user"}
-)
-_RECORDS = frozenset(
-    {"application", "case", "claim", "doc", "invoice", "item", "loan", "order", "policy", "question", "record"}
-    | {"row", "sample", "serial", "session", "task", "ticket", "transaction", "visit"}
-)
-_NUMBER_WORDS = frozenset({"no", "nr", "nbr", "num", "number", "ref", "idx", "index"})
-_TIME_WORDS = frozenset({"at", "created", "date", "datetime", "epoch", "time", "timestamp", "ts", "unix", "updated"})
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_ID_FORM = r"^([0-9a-fA-F]{8}-?[0-9a-fA-F]{4}-?[0-9a-fA-F-]{12,}|[^@\s]+@[^@\s]+\.[a-zA-Z]+)$"
-_NUMBERED_FORM = r"^(\D{1,12})[0-9]{3,}$"
+_ID_FORM = r"^([0-9a-fA-F]{8,}|[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F-]{12,}|[^@\s]+@[^@\s]+\.[a-zA-Z]+)$"
+_NUMBERED_FORM, _CURRENCY = r"^(\D{1,12})[0-9]{3,}$", r"^[A-Z]{3} $|\p{Sc}"
+# Words that begin with a year, and so sort in order of time: 2021Q3, 2021-W05, 2021-03.
+_PERIOD_FORM = r"^(19|20)\d\d([- ]?[QWH]\d\d?|-\d\d(-\d\d.*)?)$"
+_YEAR_WORDS = frozenset({"year", "yr", "fy"})
+_KINDS_OF_YEAR = frozenset({"calendar", "financial", "fiscal", "order", "report", "sale", "survey", "tax"})
 
 # With fewer values, a column such as region_id is a category. People are few only because the table is small.
 _FEWEST_IDS, _FEWEST_PEOPLE, _FEWEST_UNNAMED_IDS = 10, 3, 20
 # Were the numbers measurements, they would miss so many ties about once in 10,000 columns.
 _FEWEST_TIES_MISSED = 9
+# Keys may have been entered twice, and a missing date may be written as 0.
+_SHARE_ODD = 0.05
+_FEW_BY_NATURE = ("participant", "patient", "subj", "subject", "question id")
+_MUSICAL_KEYS = 24
+_DAYS_IN_1955, _DAYS_IN_2065 = 20_000, 60_000
 _NEIGHBOURS = 8
 _SECONDS_IN_1990, _SECONDS_IN_2100 = 631_152_000, 4_102_444_800
-
-
-def is_id_name(name: str) -> bool:
-    """Whether a column is named like an ID.
-
-    >>> [is_id_name(name) for name in ("patientID", "doc.id", "Order No.", "id_client", "paid", "number of visits")]
-    [True, True, True, True, False, False]
-    """
-    if not (words := _words(name)):
-        return False
-    if len(words) == 1:
-        stem = words[0].removesuffix("id")
-        return words[0] in _ID_WORDS | _SUBJECTS | {"idx", "index", "row", "rownames"} or stem in _SUBJECTS | _RECORDS
-    return (
-        words[0] == "id" or words[-1] in _ID_WORDS or (words[-1] in _NUMBER_WORDS and words[-2] in _SUBJECTS | _RECORDS)
-    )
 
 
 def identifiers_in(sample: Sample, rows: Rows, n_table_rows: int) -> dict[str, Identifier]:
@@ -79,6 +59,8 @@ def identifier_kind(cells: pl.Series, numbers: Numbers | None, n_table_rows: int
 
     The `cells` are some of a table's rows. If the column holds numbers, `numbers` has them, in the table's order.
     """
+    if not cells.dtype.is_numeric() and period_numbers(cells) is not None:
+        return "date"
     if numbers is None:
         return "id" if _are_id_words(cells) else None
     values = numbers[~np.isnan(numbers)]
@@ -88,54 +70,82 @@ def identifier_kind(cells: pl.Series, numbers: Numbers | None, n_table_rows: int
         return "date"
     if (values != np.round(values)).any():
         return None
-    return "id" if _has_id_name(cells.name, len(np.unique(values))) or _are_keys(values, n_table_rows) else None
+    is_named = _has_id_name(cells.name, len(np.unique(values)), has_digits=True)
+    return "id" if is_named or _are_keys(values, n_table_rows) else None
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+def period_numbers(cells: pl.Series) -> Numbers | None:
+    """Numbers in order of time, if the cells are words such as 2021Q3."""
+    if not as_words(cells.drop_nulls().head(5)).str.contains(_PERIOD_FORM).any():
+        return None
+    words = as_words(cells)
+    if words.str.contains(_PERIOD_FORM).sum() < (1 - _SHARE_ODD) * words.count():
+        return None
+    digits = words.str.extract(_PERIOD_FORM, 0).str.replace_all(r"\D", "").str.head(8)
+    return (digits.str.head(4).cast(pl.Float64) * 1e4 + digits.str.slice(4).cast(pl.Float64)).to_numpy()
 
 
-def _has_id_name(name: str, n_values: int) -> bool:
-    words = _words(name)
-    # Alone, "customer" may hold "new" and "returning".
-    is_of_people = len(words) > 1 and words[-2] in _SUBJECTS
-    return n_values >= (_FEWEST_PEOPLE if is_of_people else _FEWEST_IDS) and is_id_name(name)
+def _has_id_name(name: str, n_values: int, *, has_digits: bool) -> bool:
+    word = " ".join(words_of(name))
+    if word == "subject" and not has_digits:
+        # It may be one that is taught.
+        return False
+    is_of_people = names_a_person(name) or (has_digits and word in _FEW_BY_NATURE)
+    fewest = _MUSICAL_KEYS + 1 if word == "key" else _FEWEST_PEOPLE if is_of_people else _FEWEST_IDS
+    return n_values >= fewest and is_id_name(name)
 
 
 def _are_id_words(cells: pl.Series) -> bool:
     distinct = as_words(cells.unique()).drop_nulls()
-    if _has_id_name(cells.name, len(distinct)):
+    if _has_id_name(cells.name, len(distinct), has_digits=distinct.str.contains(r"\d").any()):
         return True
     if len(distinct) < _FEWEST_UNNAMED_IDS:
         return False
     prefixes = distinct.str.extract(_NUMBERED_FORM)
-    return bool(distinct.str.contains(_ID_FORM).all()) or (not prefixes.has_nulls() and prefixes.n_unique() == 1)
+    is_numbered = not prefixes.has_nulls() and prefixes.n_unique() == 1 and not prefixes.str.contains(_CURRENCY).any()
+    return is_numbered or bool(distinct.str.contains(_ID_FORM).all())
 
 
 def _are_keys(values: Numbers, n_table_rows: int) -> bool:
-    """Whether whole numbers are all different, though so close together that measurements would have tied."""
-    if len(values) < _FEWEST_UNNAMED_IDS or np.abs(values).max() >= 2**53:
+    """Whether whole numbers hardly ever tie, and lie too evenly, or too close together, to be measurements."""
+    distinct = np.unique(values)
+    n_ties = len(values) - len(distinct)
+    if len(distinct) < _FEWEST_UNNAMED_IDS or n_ties > _SHARE_ODD * len(values) or np.abs(values).max() >= 2**53:
         return False
-    if not (steps := np.diff(np.sort(values))).all():
-        return False
+    steps = np.diff(distinct)
     steps /= float(np.gcd.reduce(steps.astype(np.int64)))
     if (np.diff(values) > 0).all() and steps.sum() <= 2 * n_table_rows:
         return True
+    # Between measurements, a gap's share of two in a row is uniform. Numbers that are handed out come more evenly.
+    spread = float(((steps[1:] / (steps[1:] + steps[:-1]) - 0.5) ** 2).mean())
+    if n_ties <= len(values) / 100 and 12 * spread < min(0.75, 1 - 6 / np.sqrt(len(steps))):
+        return True
     # Where values lie g apart, each would share its own with another about once in g times.
     local_steps = np.convolve(steps, np.full(_NEIGHBOURS, 1 / _NEIGHBOURS), "valid")
-    return float((0.5 / local_steps).sum()) >= _FEWEST_TIES_MISSED
+    return float((0.5 / local_steps).sum()) >= _FEWEST_TIES_MISSED + 5 * n_ties
 
 
 def _are_dates(name: str, values: Numbers) -> bool:
-    """Whether numbers are years or seconds since 1970, under a name that says so, or days such as 20240331."""
-    words, low, high = _words(name), float(values.min()), float(values.max())
-    if words in (["year"], ["yr"]):
-        return 1900 <= low < high <= 2100
-    is_named = not _TIME_WORDS.isdisjoint(words)
-    if is_named and any(
-        _SECONDS_IN_1990 <= low / unit <= high / unit <= _SECONDS_IN_2100 for unit in (1, 1e3, 1e6, 1e9)
-    ):
+    """Whether numbers spell dates, as 20240331 does, or count years, days or seconds under a name that says so."""
+
+    def mostly(are_right: Mask) -> bool:
+        return bool(are_right.mean() >= 1 - _SHARE_ODD)
+
+    def lie_in(low: float, high: float) -> bool:
+        return mostly((low <= values) & (values <= high))
+
+    words = set(words_of(name))
+    if words & _YEAR_WORDS and words <= _YEAR_WORDS | _KINDS_OF_YEAR:
+        return lie_in(1900, 2100) and values.min() < values.max()
+    # A spreadsheet counts days from 1900.
+    if words & DAY_WORDS and lie_in(_DAYS_IN_1955, _DAYS_IN_2065):
         return True
-    if not 19000101 <= low <= high <= 21001231 or not (is_named or len(np.unique(values)) >= _FEWEST_IDS):
-        return False
-    return bool((np.isin(values // 100 % 100, range(1, 13)) & np.isin(values % 100, range(1, 32))).all())
+    if words & MOMENT_WORDS and any(lie_in(_SECONDS_IN_1990 * 10**k, _SECONDS_IN_2100 * 10**k) for k in (0, 3, 6, 9)):
+        return True
+    for unit in (0.01, 1, 1e2, 1e4, 1e6):
+        if lie_in(19000101 * unit, 21001232 * unit):
+            days = values * 100 + 1 if unit < 1 else values // unit
+            is_date = np.isin(days // 100 % 100, range(1, 13)) & np.isin(days % 100, range(1, 32))
+            is_named = bool(words & (MOMENT_WORDS | {"month", "period"}))
+            return mostly(is_date) and (is_named or len(np.unique(values)) >= _FEWEST_IDS)
+    return False

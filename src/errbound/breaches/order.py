@@ -16,8 +16,8 @@ _MOST_LABELS_FOLLOWED = 20
 # With many rows, a change too small to matter is still beyond chance. One rate must be this many times the other.
 _LEAST_RATIO = 1.25
 _ADVICE = (
-    "If the rows are in order of time, the future may be unlike the table as a whole, and the guarantee would not "
-    "cover it: judge on the latest rows alone, as fit --time does. If they were only sorted, no harm is done."
+    "If the rows are in order of time, the latest say most about the future: judge on those alone, as fit --time "
+    "does. If they were only sorted, no harm is done."
 )
 _ADVICE_BY_TIME = (
     "The latest rows do not refute the guarantee, but look at the results by period, and check the model often."

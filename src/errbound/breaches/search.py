@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.breaches.columns import find_sources, find_telling_columns
+from errbound.breaches.columns import find_clustering_ids, find_telling_columns, find_unnamed_sources
 from errbound.breaches.copies import find_copies
+from errbound.breaches.names import BIRTH_WORDS, has_word
 from errbound.breaches.order import drift_along, find_drift
 from errbound.breaches.survey import Breach, Survey, first_rows, identifiers_among, is_ordered, surveyed_columns
 from errbound.tables.frames import plain_table
@@ -44,7 +45,8 @@ def find_breaches(
     breaches = []
     if "independent" not in facts:
         doubtful = survey.without(quantities)
-        breaches = find_copies(survey) or [_source_breach(name) for name in find_sources(doubtful)[:1]]
+        breaches = [_source_breach(name) for name in find_clustering_ids(doubtful)[:1]] or find_copies(survey)
+        breaches = breaches or [_source_breach(name) for name in find_unnamed_sources(doubtful)[:1]]
         breaches = breaches or _numbering_breaches(doubtful, used)
     breaches += telling_advice(survey)
     losses = {} if mistakes is None else {"The model's error": mistakes}
@@ -54,9 +56,9 @@ def find_breaches(
     )
 
 
-def clustering_text(name: str) -> str:
+def clustering_text(name: str, what: str = "the labels") -> str:
     return (
-        f"The values of column {quoted(name)} repeat, and the labels cluster by them, as by a patient's or a "
+        f"The values of column {quoted(name)} repeat, and {what} cluster by them, as by a patient's or a "
         "customer's ID. Rows from one source are not independent."
     )
 
@@ -80,16 +82,17 @@ def _source_breach(name: str) -> Breach:
 
 
 def _numbering_breaches(survey: Survey, used: Collection[str] | None) -> list[Breach]:
-    """Where the labels change along an ID, a row's number gives its label away, as no future row's will."""
+    """Where the labels change along an ID or a date, that gives a row's label away, as no future row's will."""
     return [
         Breach(
-            f"Column {quoted(name)} seems to number the rows, the labels change along it, and the model can read it. "
-            "Future rows will have other numbers: fit the model without that column. If it is a measurement, declare "
-            "that with --assume independent.",
+            f"Column {quoted(name)} seems to number or date the rows, the labels change along it, and the model can "
+            "read it. Future rows will have other values: fit the model without that column. If it is a measurement, "
+            "declare that with --assume independent.",
             voids=True,
         )
         for name, cells in survey.columns.items()
-        if survey.identifiers.get(name) == "id"
+        if name in survey.identifiers
+        and not has_word(name, BIRTH_WORDS)
         and (used is None or name in used)
         and is_ordered(cells)
         and drift_along(survey, name)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from errbound.arrays import Codes, Mask, Numbers, Positions
-from errbound.breaches.identifiers import identifier_kind, identifiers_in
+from errbound.breaches.identifiers import identifier_kind, identifiers_in, period_numbers
 from errbound.tables.cell_hashes import MISSING_HASH, cell_hashes
 from errbound.tables.numbers import as_numbers
 from errbound.tables.rows import Rows
@@ -73,7 +73,9 @@ def surveyed_columns(table: Table, names: Sequence[str], parsed: Mapping[str, Nu
     def column(name: str) -> NDArray[Any]:
         cells, decimal = table.column(name), table.reading.decimal
         is_whole = cells.dtype == pl.String and cells.cast(pl.Int64, strict=False).null_count() == cells.null_count()
-        return as_numbers(cells, decimal) if is_whole or cells.dtype.is_numeric() else cell_hashes(cells, decimal)
+        if is_whole or cells.dtype.is_numeric():
+            return as_numbers(cells, decimal)
+        return cell_hashes(cells, decimal) if (periods := period_numbers(cells)) is None else periods
 
     return {name: parsed[name] if name in parsed else column(name) for name in names}
 

@@ -28,6 +28,7 @@ from errbound.estimators.inputs import (
     forget_fit,
     frame_or_array,
     in_fitted_order,
+    index_ids,
 )
 from errbound.estimators.surroundings import surrounding_causes
 from errbound.files import PathLike
@@ -273,7 +274,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if values is not None:
                 cells = column_beside(table, values, name, argument)
                 table, beside[argument] = Table(table.frame.hstack([cells])), cells.name
-        classes = distinct_labels(y, target)
+        ids = [cells for cells in index_ids(X) if cells.name not in table.column_names]
+        table, classes = Table(table.frame.hstack(ids)), distinct_labels(y, target)
         if request.estimators:
             table = replace(
                 table,
@@ -283,6 +285,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         roles = FitRoles(
             target.name,
             beside.get("groups"),
+            ignored=tuple(cells.name for cells in ids),
             spelling="keep",
             na=checked_na(self.na),
             by=beside.get("by"),
@@ -297,6 +300,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, classifier).")
         record = msgspec.structs.replace(
             record,
+            data=msgspec.structs.replace(record.data, ignored=()),
             classes=saved,
             undecided=None if self.abstain is None else _saved(self.abstain, str(self.abstain)),
             named_columns=named,

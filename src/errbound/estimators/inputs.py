@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import assert_all_finite, check_array, column_or_1d
 
+from errbound.breaches.names import is_id_name
 from errbound.errors import InputError
 from errbound.tables.frames import (
     as_array,
@@ -61,6 +62,13 @@ def in_fitted_order(X: Any, fitted: Sequence[str], *, has_names: bool) -> Any:
 
 def feature_table(X: Any, names: Sequence[str]) -> Table:
     return table_from_frame(X, names) if is_frame(X) else table_from_array(X, names)
+
+
+def index_ids(X: Any) -> list[pl.Series]:
+    """The levels of a pandas index that are named like IDs: no features, but a sign of rows that go together."""
+    names = getattr(getattr(X, "index", None), "names", ())
+    levels = {name: place for place, name in enumerate(names) if isinstance(name, str) and is_id_name(name)}
+    return [series_from(X.index.get_level_values(place).to_series()).alias(name) for name, place in levels.items()]
 
 
 def column_beside(table: Table, values: Any, default_name: str, argument: str) -> pl.Series:

@@ -10,6 +10,8 @@ from sklearn.utils import get_tags
 from errbound.text import listed
 
 _SETTINGS_TRIED = ("param_grid", "param_distributions", "search_spaces")
+# These choose the columns, the labels or the features that the estimator inside them is last fitted on.
+_CHOOSING_WRAPPERS = ("RFE", "RFECV", "SequentialFeatureSelector", "SelfTrainingClassifier", "StackingClassifier")
 
 
 def surrounding_causes(estimator: Any, remedy: str) -> list[str]:
@@ -20,12 +22,15 @@ def surrounding_causes(estimator: Any, remedy: str) -> list[str]:
     frame, holder = inspect.currentframe(), estimator
     steps: list[Any] = []
     searches: list[Any] = []
+    wrappers: list[Any] = []
     while (frame := frame and frame.f_back) is not None:
         caller = frame.f_locals.get("self") if frame.f_code.co_name.startswith("fit") else None
         if isinstance(caller, Pipeline) and caller is not holder and _ends_in(caller, holder):
             steps, holder = [step for _, step in caller.steps[:-1] if _learns(step)] + steps, caller
         elif caller is not estimator and any(hasattr(caller, name) for name in _SETTINGS_TRIED):
             searches.append(caller)
+        elif type(caller).__name__ in _CHOOSING_WRAPPERS and _is_fed_by(caller, holder):
+            wrappers.append(caller)
     causes = []
     if steps:
         causes.append(
@@ -38,7 +43,17 @@ def surrounding_causes(estimator: Any, remedy: str) -> list[str]:
             "with settings that were fixed beforehand, or use a search that is paid for: SRMSearch, or your own "
             "inside CertifiedClassifier's models=."
         )
+    if wrappers:
+        causes.append(
+            f"{type(wrappers[0]).__name__} made this estimator's input from the rows that judge it, which can make a "
+            f"bound false. {remedy}"
+        )
     return causes
+
+
+def _is_fed_by(wrapper: Any, estimator: Any) -> bool:
+    """The first level of a stack sees the rows as they are."""
+    return getattr(wrapper, "final_estimator_", estimator) is estimator
 
 
 def _ends_in(pipeline: Any, estimator: Any) -> bool:

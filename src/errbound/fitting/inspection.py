@@ -12,11 +12,21 @@ import numpy as np
 from msgspec.structs import replace as amend
 
 from errbound.arrays import Mask
-from errbound.breaches.columns import find_filled_later, find_sources
+from errbound.breaches.clusters import cluster_by, design_effect
+from errbound.breaches.columns import find_clustering_ids, find_filled_later, find_unnamed_sources, repeated_ids
 from errbound.breaches.copies import copies_breach, find_copies, unexplained_copies
 from errbound.breaches.order import drift_along, find_drift
 from errbound.breaches.search import clustering_text, telling_advice
-from errbound.breaches.survey import Breach, Survey, first_rows, survey_sample, surveyed_columns, void_causes
+from errbound.breaches.survey import (
+    Breach,
+    Survey,
+    first_rows,
+    is_missing,
+    is_ordered,
+    survey_sample,
+    surveyed_columns,
+    void_causes,
+)
 from errbound.breaches.unlabelled import find_unlike_column
 from errbound.claims.questions import Terms
 from errbound.claims.verdicts import Fact
@@ -29,6 +39,7 @@ from errbound.models.families import Model
 from errbound.tables.rows import parse_rows
 from errbound.tables.sample import MarkedBatch, Sample
 from errbound.tables.schema import Schema, infer_column, infer_schema
+from errbound.tables.split import position_keys
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, joined
 from errbound.tables.words import as_keys, is_plain
@@ -39,6 +50,8 @@ _ERROR = "The model's error"
 _MOST_UNLABELLED_READ = 20_000
 # No useful claim survives more rows than this being wrong.
 _MOST_SURVIVED = 0.2
+# From this design effect on, a model can tell the sources apart by a column, and learn each by heart.
+_TELLS_SOURCES_APART = 5
 
 
 class Inspection:
@@ -65,29 +78,41 @@ class Inspection:
         features = [name for name in sample.table.column_names if name not in roles.beside_features]
         schema = infer_schema(sample.table, features, roles.target, target.labels.spelling)
         by_place = np.argsort(sample.places)
-        firsts = first_rows(sample.draws[by_place])
+        draws, every_row = sample.draws[by_place], self._surveyed(sample, schema, [roles.by] if roles.by else [])
+        # A copied group has the same first row. But first rows are early ones, so dates are judged by others.
+        firsts, shuffled = first_rows(draws), np.argsort(position_keys(0, np.arange(len(draws))))
+        anywhere = np.sort(shuffled[first_rows(draws[shuffled])])
         self._positions, self._features = by_place[firsts], features
-        self._survey = self._surveyed(sample, schema, [roles.by] if roles.by else []).take(firsts)
+        self._survey, self._dated = every_row.take(firsts), (every_row.take(anywhere), by_place[anywhere])
+        ignored, ignored_schema = self._survey_ignored(whole, schema, workers)
+        self._ignored = ignored.take(firsts)
         if "independent" not in facts:
-            self._look_for_copies()
-            if not self.causes:
-                self._ask_about_sources(self._survey, self._ignored(whole, schema, workers).take(firsts))
+            self._look_for_dependence()
         if not self.causes:
             self._ask_about_hindsight()
             self._ask_about_dates(None)
         if target.n_unlabelled and "labelled-only" not in facts:
-            self._look_at_unlabelled(schema, terms, workers)
+            unlike = self._unlike_column(whole, self._survey, schema, workers)
+            if not unlike and ignored.columns:
+                # A column that no one asked for must not stop the run by being unreadable.
+                with suppress(InputError):
+                    unlike = self._unlike_column(whole, self._ignored, ignored_schema, workers)
+            if unlike:
+                self._heed_unlabelled(unlike, terms)
 
     def advice_on(self, model: Model, seen: ParsedSample) -> list[Breach]:
         """Ask what only the model can show, and give advice. `seen` is the sample, as the model reads it."""
-        survey, mistakes = self._survey, seen.mistakes(model)[self._positions]
+        is_wrong = seen.mistakes(model)
+        survey, mistakes = self._survey, is_wrong[self._positions]
         for name in sorted((model.columns & survey.identifiers.keys()) - {*self._chosen}):
             raise InputError(
                 f"Column {quoted(name)} holds IDs or dates, and future rows will have new ones, but the model learned "
                 f"from too few rows to tell. Leave it out with --ignore {quoted(name)} or, if it is a measurement or a "
                 f"category, say so with --use {quoted(name)}."
             )
-        self._ask_about_dates(mistakes)
+        if "independent" not in self._facts and not self.causes:
+            self._ask_about_features_of_sources(model, mistakes)
+        self._ask_about_dates(is_wrong)
         advice = telling_advice(survey)
         if "unordered" in self._facts:
             return advice
@@ -105,7 +130,7 @@ class Inspection:
         parsed = ParsedSample.of(sample, schema)
         return survey_sample(sample, schema, parsed.rows, parsed.labels, self._target.index.stream.n_rows, others)
 
-    def _ignored(self, whole: Stream, schema: Schema, workers: Workers) -> Survey:
+    def _survey_ignored(self, whole: Stream, schema: Schema, workers: Workers) -> tuple[Survey, Schema]:
         """Leaving an ID out does not make its rows independent. Nothing else about such a column may stop the run."""
         uncalculated = whole.source.uncalculated if isinstance(whole.source, Table) else ()
         skipped, sample, columns = {*self._roles.beside_features, *uncalculated}, self._sample, []
@@ -114,26 +139,60 @@ class Inspection:
         for name in names:
             with suppress(InputError):
                 columns.append(infer_column(sample.table, name, schema.spelling))
-        return self._surveyed(sample, amend(schema, features=tuple(columns)), [])
+        schema = amend(schema, features=tuple(columns))
+        return self._surveyed(sample, schema, []), schema
+
+    def _look_for_dependence(self) -> None:
+        for name in find_clustering_ids(self._open_columns()):
+            raise self._source_question(name)
+        self._look_for_copies()
+        if self.causes:
+            return
+        # What is fixed for each of the sources that the user has vouched for will come again too.
+        vouched = [keys for name, keys in repeated_ids(self._survey) if name in self._chosen]
+        for name in find_unnamed_sources(survey := self._open_columns()):
+            codes = np.unique(survey.columns[name], return_inverse=True)[1]
+            if not any(len(np.unique(keys * survey.n_rows + codes)) == len(np.unique(keys)) for keys in vouched):
+                raise self._source_question(name)
+
+    def _open_columns(self) -> Survey:
+        """All that the user has not vouched for, ignored ones too."""
+        survey, ignored = self._survey.without({*self._chosen, self._roles.by or ""}), self._ignored
+        return replace(
+            survey,
+            columns={**survey.columns, **ignored.columns},
+            identifiers={**survey.identifiers, **ignored.identifiers},
+        )
 
     def _look_for_copies(self) -> None:
         # In the order of the split, so that the row that is kept is one that was learned from, if any was.
         by_draw = np.argsort(self._positions)
         survey = self._survey.take(by_draw)
-        is_copy = unexplained_copies(survey)
-        self.causes += void_causes(find_copies(survey, is_copy))
+        is_copy = (copies := unexplained_copies(survey)).is_copy
+        self.causes += void_causes(find_copies(survey, copies))
         if is_copy.any() and self._roles.group is None:
             cause = copies_breach(int(is_copy.sum()), survey.n_rows, ", and the result does not hold up without them")
             self.readings.append(SecondReading(cause.message, self._sample.places[self._positions[by_draw][is_copy]]))
 
-    def _ask_about_sources(self, survey: Survey, ignored: Survey) -> None:
-        for name in [*find_sources(survey.without({*self._chosen, self._roles.by or ""})), *find_sources(ignored)]:
-            same = f"--use {quoted(name)}" if name in self._features else "--assume independent"
-            raise InputError(
-                f"{clustering_text(name)} If future rows will come from new sources, use --group {quoted(name)}. If "
-                f"they will have these same values, say so with {same}. In Python these are groups= and "
-                f"{same[2:].partition(' ')[0]}=."
-            )
+    def _ask_about_features_of_sources(self, model: Model, mistakes: Mask) -> None:
+        """Though the labels do not cluster by an ID, the errors may, or the model may have learned each source."""
+        for name, keys in repeated_ids(self._open_columns()):
+            if cluster_by(keys, mistakes):
+                raise self._source_question(name, "the model's errors")
+            for used in sorted(model.columns & self._survey.columns.keys()):
+                cells = self._survey.columns[used]
+                ranks = np.unique(cells, return_inverse=True)[1] if is_ordered(cells) else cells % np.uint64(2**20)
+                values = np.where(is_missing(cells), 0, ranks).astype(np.float64)
+                if design_effect(keys, values) >= _TELLS_SOURCES_APART and cluster_by(keys, values):
+                    raise self._source_question(name, f"those of column {quoted(used)}, which the model reads,")
+
+    def _source_question(self, name: str, what: str = "the labels") -> InputError:
+        same = f"--use {quoted(name)}" if name in self._features else "--assume independent"
+        return InputError(
+            f"{clustering_text(name, what)} If future rows will come from new sources, use --group {quoted(name)}. If "
+            f"they will have these same values, say so with {same}. In Python these are groups= and "
+            f"{same[2:].partition(' ')[0]}=."
+        )
 
     def _ask_about_hindsight(self) -> None:
         for name in find_filled_later(self._survey.without({*self._chosen, *self._survey.identifiers})):
@@ -144,8 +203,9 @@ class Inspection:
                     f"predicting, say so with --use {quoted(name)} (use= in Python)."
                 )
 
-    def _ask_about_dates(self, mistakes: Mask | None) -> None:
-        survey = self._survey
+    def _ask_about_dates(self, is_wrong: Mask | None) -> None:
+        survey, positions = self._dated
+        mistakes = None if is_wrong is None else is_wrong[positions]
         for name in self._features if self._target.timeline is None else ():
             is_open = survey.identifiers.get(name) == "date" and name not in self._chosen
             if is_open and (drift := drift_along(survey, name, mistakes)):
@@ -156,19 +216,30 @@ class Inspection:
                     f"{quoted(name)}. In Python these are time=, use= and dropping the column."
                 )
 
-    def _look_at_unlabelled(self, schema: Schema, terms: Terms, workers: Workers) -> None:
-        index, n_unlabelled, group = self._target.index, self._target.n_unlabelled, self._roles.group
-        read = partial(_unlabelled_rows, 1 + n_unlabelled // _MOST_UNLABELLED_READ)
-        table = joined(list(workers.map(read, index.marked_batches(np.arange(0)))))
+    def _unlike_column(self, whole: Stream, survey: Survey, schema: Schema, workers: Workers) -> str | None:
+        """A column of the survey in which the rows with no label differ from the others."""
+        index, group = self._target.index, self._roles.group
+        names = [name for name in survey.columns if name not in survey.identifiers or name in self._chosen]
+        stream = whole.select(list(dict.fromkeys([*names, *self._roles.beside_features])))
+        batches = replace(index, stream=stream).marked_batches(np.arange(0), index.stream.batch_rows)
+        read = partial(_unlabelled_rows, 1 + self._target.n_unlabelled // _MOST_UNLABELLED_READ)
+        table = joined(list(workers.map(read, batches)))
         if group is not None:
             table = table.take(np.flatnonzero(as_keys(table.column(group), schema.spelling).is_first_distinct()))
-        names = [name for name in self._survey.columns if name not in self._survey.identifiers or name in self._chosen]
         rows = parse_rows(table, schema, names)
         parsed = {name: rows.values[name] for name, column in rows.columns.items() if column.kind != "category"}
-        unlabelled = surveyed_columns(table, names, parsed)
-        alike = {name: cells for name, cells in unlabelled.items() if cells.dtype == self._survey.columns[name].dtype}
-        if (name := find_unlike_column(self._survey.columns, alike)) is None:
-            return
+        labelled, unlabelled = dict(survey.columns), surveyed_columns(table, names, parsed)
+        if survey is self._ignored:
+            # A column such as the reviewer's name is empty for want of a label, and did not choose who got one.
+            labelled, unlabelled = (
+                {name: cells[~is_missing(cells)] for name, cells in each.items()} for each in (labelled, unlabelled)
+            )
+        return find_unlike_column(
+            labelled, {name: cells for name, cells in unlabelled.items() if cells.dtype == labelled[name].dtype}
+        )
+
+    def _heed_unlabelled(self, name: str, terms: Terms) -> None:
+        index, n_unlabelled = self._target.index, self._target.n_unlabelled
         cause = (
             f"The {counted(n_unlabelled, 'row')} with no label differ from the others in column {quoted(name)}, beyond "
             "chance, so a result on the others need not hold for them. Label them too or, if the claim is only about "

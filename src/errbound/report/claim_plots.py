@@ -86,7 +86,7 @@ def _plot_objectives(record: "FittedModel", ax: "Axes") -> None:
 
 def _drawn_claims(result: Check) -> list[tuple[str, Claim]]:
     if len(result.candidates) > 1 and len(result.claims) == 1:
-        return [(str(each.name), each.claims[0]) for each in ranked_candidates(result)]
+        return [(str(each.name), each.claims[0]) for each in ranked_candidates(result) if each.claims]
     unmet_first = sorted(result.claims, key=lambda claim: claim.verdict == "pass")
     return [
         (metric_text(claim), claim)

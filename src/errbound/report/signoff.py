@@ -34,12 +34,11 @@ from errbound.report.statements import (
 )
 from errbound.report.view import Lines, ReportTable, View
 from errbound.signoff.request import Cutoffs
-from errbound.signoff.results import Candidate, Check, Comparison
+from errbound.signoff.results import MOST_RIVALS_SHOWN, Candidate, Check, Comparison
 from errbound.text import counted, number_text, percent, percent_up, printable, quoted
 from errbound.theorems.catalogue import THEOREMS
 
-_VERDICTS = {"pass": "PASS", "not_shown": "NOT SHOWN", "fail": "FAIL", None: ""}
-_MOST_CANDIDATES_SHOWN = 12
+_VERDICTS = {"pass": "PASS", "not_shown": "NOT SHOWN", "fail": "FAIL", "void": "VOID", None: ""}
 
 
 def check_view(result: Check) -> View:
@@ -70,7 +69,7 @@ def check_view(result: Check) -> View:
         figure="Each observed value beside its bound"
         if result._trade_off is None
         else "The trade-off that the scores offer",
-        explanation=[*map(explanation_lines, result.theorems), workings],
+        explanation=[*map(explanation_lines, result.theorems), *[workings] * (not result._is_loosened)],
         warnings=result._advice,
     )
 
@@ -280,7 +279,7 @@ def _next_lines(result: Check) -> Lines:
 
 def ranked_candidates(result: Check) -> list[Candidate]:
     ranked = sorted(result.candidates, key=lambda each: (each.name != result.best, each.observed_error or 0))
-    return ranked[:_MOST_CANDIDATES_SHOWN]
+    return ranked[:MOST_RIVALS_SHOWN]
 
 
 def _candidates_table(result: Check) -> ReportTable:
@@ -297,8 +296,8 @@ def _candidates_table(result: Check) -> ReportTable:
         ]
     ]
     for each in ranked_candidates(result):
-        observed, bound = each.claims[0].observed, bound_text(each.claims[0])
-        if is_by_error:
+        observed, bound = (each.claims[0].observed, bound_text(each.claims[0])) if each.claims else (None, "void")
+        if is_by_error and each.claims:
             observed, bound = (
                 each.observed_error,
                 "-" if each.error_upper is None else f"<= {percent_up(each.error_upper)}",
@@ -313,9 +312,7 @@ def _candidates_table(result: Check) -> ReportTable:
             ]
         )
     n_given = len(result.candidates)
-    which = (
-        f"The best {_MOST_CANDIDATES_SHOWN} of {n_given:,}" if n_given > _MOST_CANDIDATES_SHOWN else f"All {n_given}"
-    )
+    which = f"The best {MOST_RIVALS_SHOWN} of {n_given:,}" if n_given > MOST_RIVALS_SHOWN else f"All {n_given}"
     caption = f"{which} models. Every model's bounds hold at once"
     end = None if result.verdict else -1
     return ReportTable(

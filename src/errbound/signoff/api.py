@@ -193,7 +193,9 @@ def check(
     request = make_request(roles, **options)
     own = roles if predictions is None else replace(roles, candidates=())
     stream = columns.stream(own, request.facts, with_features=train is not None)
-    predicted = None if predictions is None else models.stream(roles.of_predictions, with_features=False)
+    predicted = (
+        None if predictions is None else (models.stream(roles.of_predictions, with_features=False), models.sight)
+    )
     with open_workers(scheduler) as workers:
         training = None if train is None else as_table(train, "the training table", own.columns)
         return check_stream(stream, request, training, workers, columns.sight, predicted)

@@ -14,7 +14,7 @@ from errbound.claims.metrics import MISORDERED
 from errbound.counting.batches import merge_counts
 from errbound.files import PathLike
 from errbound.readers.read import open_table
-from errbound.signoff.gates.passing import pass_gates
+from errbound.signoff.gates.passing import pass_gates, with_rivals_gated
 from errbound.signoff.gates.readings import advised
 from errbound.signoff.gates.run import Run
 from errbound.signoff.joining import join_predictions, with_spare_predictions
@@ -102,14 +102,15 @@ def check_stream(
     train: Table | None,
     workers: Workers,
     sight: InSight | None = None,
-    predicted: Stream | None = None,
+    predicted: tuple[Stream, InSight] | None = None,
     scores: str | None = None,
 ) -> Check:
     """The candidates are in `predicted`, if that is given. `scores` names the column of a saved model's."""
     assert request.roles is not None
     roles, notes, leakage, sight = request.roles, list(stream.reading.warnings), None, sight or InSight()
     if predicted is not None:
-        stream, roles, about_join = join_predictions(stream, predicted, roles)
+        stream, roles, places, about_join = join_predictions(stream, predicted[0], roles)
+        sight = replace(sight, others=sight.others.beside(predicted[1].others, places))
         notes += about_join
     if roles.id is not None or train is not None:
         shared = [] if train is None else [name for name in train.column_names if name in stream.schema]
@@ -122,12 +123,14 @@ def check_stream(
         result = void_check(replace(request, roles=roles), causes, stream.n_rows)
         return replace(result, leakage=leakage, warnings=tuple(notes))
     if predicted is not None:
-        stream = with_spare_predictions(stream, roles, predicted, request.roles)
+        stream = with_spare_predictions(stream, roles, predicted[0], request.roles)
     request = replace(request, roles=(roles := replace(roles, id=None)))
     run = _count_and_judge(stream.select([*roles.columns, *filter(None, [scores])]), request, workers, scores)
     result, causes = pass_gates(run, sight, request.facts)
     if causes := [*void_causes(_unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)), *causes]:
         result = void_check(request, causes, stream.n_rows, result)
+    else:
+        result = with_rivals_gated(run, result, sight, request.facts)
     return replace(result, leakage=leakage, warnings=(*notes, *advice_from(sight.breaches), *result.warnings))
 
 

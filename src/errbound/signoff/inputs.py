@@ -178,6 +178,8 @@ class Columns:
         )
         if self._present and len(self._table) == frame.height:
             self.sight = InSight(OtherColumns.of_frame(self._table, [*self._named, *self._given_columns]))
+        elif series := [each for each in self._values.values() if nw.dependencies.is_pandas_series(each)]:
+            self.sight = InSight(OtherColumns.of_frame(series[0].to_frame(" "), [" "]))
         if roles.truth is not None:
             groups = None if roles.group is None else frame[roles.group]
             self._look_at_features(frame[roles.truth], groups, facts)

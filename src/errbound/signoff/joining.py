@@ -18,8 +18,10 @@ from errbound.text import counted, quoted
 _FIRST_INEXACT = {pl.Float32: 2**24, pl.Float64: 2**53}
 
 
-def join_predictions(test: Stream, predictions: Stream, roles: CheckRoles) -> tuple[Stream, CheckRoles, list[str]]:
-    """The test rows in their order with the candidates beside them, the roles that name those, and warnings.
+def join_predictions(
+    test: Stream, predictions: Stream, roles: CheckRoles
+) -> tuple[Stream, CheckRoles, pl.Series, list[str]]:
+    """The test rows with the candidates beside them, the roles that name those, each prediction's place, and warnings.
 
     The candidates are columns of `predictions`, the ID is in both tables, and every other role is in `test`.
     """
@@ -37,6 +39,7 @@ def join_predictions(test: Stream, predictions: Stream, roles: CheckRoles) -> tu
     return (
         Stream.of_table(replace(rows, frame=rows.frame.hstack(list(columns.values())))),
         replace(roles, candidates=tuple(columns)),
+        places,
         [*(f"In {answers.name}: {each}" for each in answers.reading.warnings), *warnings],
     )
 

@@ -71,7 +71,9 @@ class OtherColumns:
 
     @classmethod
     def of_frame(cls, data: Any, taken: Collection[str]) -> Self:
-        """The named levels of a pandas index count as columns."""
+        """The named levels of a pandas index count as columns, as does one of dates."""
+        if getattr(data, "index", None) is not None and getattr(data.index, "inferred_type", "") == "datetime64":
+            data = data.rename_axis(data.index.name or "index (dates)")
         if levels := [each for each in getattr(getattr(data, "index", None), "names", ()) if each is not None]:
             with suppress(ValueError):
                 data = data.reset_index(levels)
@@ -83,6 +85,18 @@ class OtherColumns:
 
         are_numbers = {str(name): kind.is_numeric() for name, kind in frame.schema.items()}
         return cls(are_numbers, read, len(frame), taken, Reading())
+
+    def beside(self, other: "OtherColumns", places: pl.Series) -> "OtherColumns":
+        """With the columns of another table, in which these are the `places` of this one's rows, or null."""
+        added = {name: other._are_numbers.get(name, False) for name in other.names if name not in self._are_numbers}
+
+        def read(name: str, n_rows: int) -> Iterator[Cells]:
+            if name in added:
+                yield pl.concat([cells for _, cells in other.parts(name)]).gather(places.head(n_rows))
+            else:
+                yield from self._read(name, n_rows)
+
+        return OtherColumns({**self._are_numbers, **added}, read, len(places), self._taken, self.reading)
 
     @cached_property
     def heads(self) -> dict[str, pl.Series]:

@@ -9,6 +9,8 @@ from errbound.display import Displayed
 from errbound.planning.next_test import NextTest
 from errbound.signoff.request import Cutoffs
 
+MOST_RIVALS_SHOWN = 12
+
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate(TrueIfPassed):
@@ -109,6 +111,8 @@ class Check(Displayed, TrueIfPassed):
     _trade_off: TradeOff | None = field(default=None, repr=False)
     # Those of the warnings that quote no cell.
     _advice: tuple[str, ...] = field(default=(), repr=False)
+    # Whether a bound is looser than its own counts would give.
+    _is_loosened: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import polars as pl
 from errbound.arrays import Positions
 from errbound.breaches.copies import unexplained_copies
 from errbound.breaches.search import find_voiding_breaches
-from errbound.breaches.survey import Breach, Survey, surveyed_columns
+from errbound.breaches.survey import Breach, Survey, identifiers_among, surveyed_columns
 from errbound.signoff.other_columns import OtherColumns
 from errbound.tables.frames import plain_table
 from errbound.tables.sample import group_numbers
@@ -41,5 +41,7 @@ class InSight:
         words = as_words(truth.head(min(_MOST_ROWS, _MOST_CELLS // len(table.column_names))))
         places = np.flatnonzero(words.is_not_null().to_numpy())
         columns = surveyed_columns(table.take(places), table.column_names, {})
-        survey = Survey(columns, truth.name, group_numbers(words.gather(places).fill_null(""), "keep"), (), len(places))
-        return replace(seen, copies=np.union1d(self.copies, places[unexplained_copies(survey)]))
+        identifiers = identifiers_among(table.take(places), columns, table.column_names, table.n_rows)
+        labels = group_numbers(words.gather(places).fill_null(""), "keep")
+        survey = Survey(columns, truth.name, labels, (), len(places), identifiers)
+        return replace(seen, copies=np.union1d(self.copies, places[unexplained_copies(survey).is_copy]))

@@ -202,9 +202,7 @@ def _check_columns(
     assert roles is not None
     own = roles if predictions is None else replace(roles, candidates=())
     stream, sight = open_results(table, own, reading, with_features=train is not None)
-    predicted = (
-        None if predictions is None else open_results(predictions, roles.of_predictions, _for_others(reading))[0]
-    )
+    predicted = None if predictions is None else open_results(predictions, roles.of_predictions, _for_others(reading))
     training = _training_rows(train, reading, replace(request, roles=own))
     with open_workers(scheduler) as workers:
         return check_stream(stream, request, training, workers, sight, predicted), stream.select(own.columns)

@@ -5,11 +5,11 @@ from contextlib import suppress
 import numpy as np
 
 from errbound.arrays import Numbers, Positions
-from errbound.breaches.identifiers import identifier_kind, is_id_name
+from errbound.breaches.identifiers import identifier_kind, period_numbers
+from errbound.breaches.names import BIRTH_WORDS, TIME_WORDS, has_word
 from errbound.claims.metrics import ERROR
 from errbound.errors import InputError
-from errbound.signoff.gates.names import BIRTH_WORDS, TIME_WORDS, has_word
-from errbound.signoff.gates.run import Outcomes, Result, Run, numbered
+from errbound.signoff.gates.run import Outcomes, Result, Run
 from errbound.signoff.other_columns import OtherColumns
 from errbound.tables.numbers import as_numbers
 from errbound.tables.schema import infer_column
@@ -17,7 +17,7 @@ from errbound.tables.split import position_keys
 from errbound.tables.table import Table
 from errbound.tables.words import as_words
 
-_MOST_DATES, _MOST_COLUMNS = 2, 50
+_MOST_DATES, _MOST_COLUMNS, _FEWEST_SORTED = 5, 50, 5
 _LIKE_A_DATE = r"^\d{4}[-/.]\d\d|^\w+[-/. ]+\w+[-/., ]+\d{2}"
 
 
@@ -41,11 +41,14 @@ def _times(table: Table, name: str) -> Numbers | None:
         values = column.values(table) if column.kind in ("date", "number") else None
         if column.kind == "date" or (values is not None and identifier_kind(table.column(name), values, 0) == "date"):
             return values
-    return None
+    return period_numbers(table.column(name))
 
 
 def is_only_sorted(run: Run[Result], draws: Positions, others: OtherColumns) -> bool:
-    """Whether the rows are sorted, as a whole or within classes or subgroups, by something that is no time."""
+    """Whether the rows are sorted, as a whole or within classes or subgroups, by something that cannot be time.
+
+    Most other columns can be: a running total, a source or a model's name all change as time goes by.
+    """
     rows, decimal = run.sample, run.spaced.reading.decimal
     blocks = [rows.codes(*parts)[draws] for parts in ((), ("truth",), ("by",), ("by", "truth"))]
     blocks = [each for each in blocks if _n_runs(each) == len(np.unique(each))]
@@ -72,19 +75,16 @@ def is_only_sorted(run: Run[Result], draws: Positions, others: OtherColumns) -> 
         measures += [scores, np.abs(scores), np.abs(scores - 0.5).round(9)]
     if any(is_sorted(each[draws]) for each in measures):
         return True
-    for name in [each for each in others.names if not (has_word(each, TIME_WORDS) or is_id_name(each))][:_MOST_COLUMNS]:
-        if (table := others.at(name, rows.places[draws])) is None or _times(table, name) is not None:
-            continue
-        words, values = as_words(table.column(name)), as_numbers(table.column(name), table.reading.decimal)
-        if not words.str.contains(r"\d").any():
-            # Words that are all different are each in one run, in any order.
-            is_found = 2 * words.n_unique() < len(words) and is_in_runs(numbered(words))
-        else:
-            # Whole numbers that never tie may be counting the rows.
-            is_found = is_sorted(values) and bool((values % 1 > 0).any() or words.is_duplicated().any())
-        if is_found:
-            return True
-    return False
+    return any(_is_alphabetical(others, name, rows.places[draws]) for name in list(others.heads)[:_MOST_COLUMNS])
+
+
+def _is_alphabetical(others: OtherColumns, name: str, places: Positions) -> bool:
+    """Whether categories come in the order of the alphabet, and are too many for time to have put them so."""
+    if has_word(name, TIME_WORDS | {"model"}) or (table := others.at(name, places)) is None:
+        return False
+    words = as_words(table.column(name)).drop_nulls()
+    is_category = _FEWEST_SORTED <= words.n_unique() < len(words) / 2 and not words.str.contains(r"\d").any()
+    return is_category and (words.is_sorted() or words.str.to_lowercase().is_sorted())
 
 
 def _n_runs(codes: Positions) -> int:

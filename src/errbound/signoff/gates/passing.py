@@ -9,10 +9,11 @@ from errbound.breaches.survey import advice_from
 from errbound.claims.metrics import ERROR
 from errbound.claims.verdicts import Fact
 from errbound.signoff.gates.latest import heed_latest_rows
-from errbound.signoff.gates.readings import advised, settle_words, surviving
+from errbound.signoff.gates.readings import advised, settle_words, surviving, with_candidates
 from errbound.signoff.gates.repeats import find_dependence
 from errbound.signoff.gates.run import Result, Run
 from errbound.signoff.gates.unlabelled import find_unlike_rows
+from errbound.signoff.results import MOST_RIVALS_SHOWN, Check
 from errbound.signoff.sight import InSight
 from errbound.text import quoted
 
@@ -40,6 +41,20 @@ def pass_gates(run: Run[Result], sight: InSight, facts: tuple[Fact, ...]) -> tup
     notes: list[str] = [each for place in places for each in run.predictions.notes(place)]
     result = advised(result, *dict.fromkeys(advice))
     return replace(result, warnings=(*result.warnings, *dict.fromkeys(notes))), causes
+
+
+def with_rivals_gated(run: Run[Check], result: Check, sight: InSight, facts: tuple[Fact, ...]) -> Check:
+    """The other models have bounds and verdicts too. Each of the leading ones goes through the gates by itself."""
+    gated = {result.best: next(each for each in result.candidates if each.name == result.best)}
+    for rival in sorted(run.result.candidates, key=lambda each: each.observed_error or 0)[:MOST_RIVALS_SHOWN]:
+        if rival.name not in gated and rival.claims:
+            own = with_candidates(replace(run.result, best=rival.name), run.result.candidates)
+            scores = rival.name if run.scores == result.best else run.scores
+            left, causes = pass_gates(replace(run, result=own, models=(str(rival.name),), scores=scores), sight, facts)
+            gated[rival.name] = next(each for each in left.candidates if each.name == rival.name)
+            if causes:
+                gated[rival.name] = replace(rival, verdict="void", claims=(), error_upper=None)
+    return replace(result, candidates=tuple(gated.get(each.name, each) for each in result.candidates))
 
 
 def _drift(run: Run[Result]) -> tuple[str, ...]:

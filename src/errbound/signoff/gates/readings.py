@@ -58,16 +58,15 @@ def surviving(result: Result, suspicion: Suspicion[Result]) -> Result | None:
     if suspicion.other is None or not (suspicion.is_slight or is_confirmed(result)):
         return None
     try:
-        both = weaker(result, suspicion.other())
+        other: Result = suspicion.other()
+        both = weaker(result, other)
     except InputError:
         return None
     if conclusion(both) != conclusion(result):
         return None
-    return (
-        both
-        if both == result
-        else advised(both, f"Each bound is the weaker of two: as the rows are, and {suspicion.how}.")
-    )
+    if both != result:
+        both = advised(both, f"Each bound is the weaker of two: as the rows are, and {suspicion.how}.")
+    return replace(both, theorems=tuple(dict.fromkeys([*result.theorems, *other.theorems])))
 
 
 def advised(result: Result, *advice: str) -> Result:
@@ -98,6 +97,7 @@ def weaker(result: Result, other: Result) -> Result:
 
 def with_candidates(result: Check, candidates: tuple[Candidate, ...]) -> Check:
     best = next(each for each in candidates if each.name == result.best)
+    result = replace(result, _is_loosened=result._is_loosened or best not in result.candidates)
     return replace(
         result, candidates=candidates, verdict=best.verdict, claims=best.claims, error_upper=best.error_upper
     )

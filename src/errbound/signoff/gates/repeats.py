@@ -3,18 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from errbound.arrays import Mask, Numbers, Positions
 from errbound.breaches.clusters import cluster_by
+from errbound.breaches.columns import MOST_ROWS_OF_A_SOURCE, repeat_by_design
 from errbound.breaches.copies import copies_breach, find_copies, unexplained_copies
-from errbound.breaches.identifiers import identifier_kind, is_id_name
-from errbound.breaches.survey import Survey, surveyed_columns
+from errbound.breaches.identifiers import identifier_kind
+from errbound.breaches.names import (
+    CLASS_WORDS,
+    OUTPUT_WORDS,
+    QUESTION_WORDS,
+    SCORE_WORDS,
+    TASK_WORDS,
+    TIME_WORDS,
+    has_word,
+    is_id_name,
+)
+from errbound.breaches.survey import Survey, identifiers_among, surveyed_columns
 from errbound.claims.metrics import ERROR
 from errbound.errors import InputError
-from errbound.signoff.gates.names import CLASS_WORDS, OUTPUT_WORDS, QUESTION_WORDS, TASK_WORDS, has_word
 from errbound.signoff.gates.readings import Suspicion
 from errbound.signoff.gates.run import Outcomes, Result, Run, numbered, with_frame
 from errbound.signoff.other_columns import OtherColumns, within
@@ -37,6 +49,7 @@ _FEWEST_ERRORS = 10
 _SHARE_REPEATED, _SHARE_OF_ONE_SIZE = 0.1, 0.9
 _N_TESTS, _MOST_RETESTED = 4, 5000
 _MOST_COLUMNS_COMPARED, _MOST_CELLS_COMPARED, _FEWEST_MEASURED = 30, 1_000_000, 50
+_FEWEST_WHOLE_COLUMNS, _MOST_ROWS_BY_DESIGN = 3, 200_000
 _PLACEHOLDERS = ("0", "-1", "unknown", "guest", "anonymous")
 
 
@@ -46,41 +59,51 @@ def find_dependence(run: Run[Result], sight: InSight) -> Iterator[Suspicion[Resu
     yield from (repeats := list(_find_repeats(run, sight.others)))
     if not (repeats or sight.features) and (found := _measured_rows(run, sight.others)) is not None:
         survey, places = found
-        is_copy = unexplained_copies(survey)
-        for breach in find_copies(survey, is_copy):
+        copies = unexplained_copies(survey)
+        for breach in find_copies(survey, copies):
             yield Suspicion(breach.message)
-        yield from _deciding_copies(run, places[is_copy])
+        yield from _deciding_copies(run, places[copies.is_copy])
 
 
 def _measured_rows(run: Run[Result], others: OtherColumns) -> tuple[Survey, Positions] | None:
     """Survey the first labelled rows by their other columns, if those hold a measurement, which seldom ties."""
     names = others.names[:_MOST_COLUMNS_COMPARED]
-    if not names or run.roles.truth is None or run.roles.group is not None or run.roles.judge is not None:
+    if not names or run.roles.group is not None or run.roles.judge is not None:
         return None
     n_rows = min(others.n_rows, run.stream.n_rows, _MOST_CELLS_COMPARED // max(len(names), 10))
     columns = [pl.concat(parts) for name in names if (parts := [cells for _, cells in others.parts(name, n_rows)])]
     rows = _outcomes_at(run, np.arange(n_rows))
-    columns += [rows.table.column(name).alias(f" {name}") for name in run.roles.numeric]
+    columns += [rows.table.column(name).alias(f" {name}") for name in run.roles.numeric if run.roles.truth is not None]
     table = Table(pl.DataFrame([cells for cells in columns if len(cells) == n_rows]), reading=others.reading)
     numbers = (as_numbers(cells.head(_MOST_ROWS), table.reading.decimal) for cells in table.columns())
-    if not any(len(np.unique(each[each % 1 > 0])) >= _FEWEST_MEASURED for each in numbers):
+    measured = [each for each in numbers if len(np.unique(each[~np.isnan(each)])) >= _FEWEST_MEASURED]
+    if len(measured) < _FEWEST_WHOLE_COLUMNS and not any((each % 1 > 0).any() for each in measured):
         return None
     places, classes = np.flatnonzero(rows.is_labelled), list(run.predictions.tally.classes)
-    labels = rows.words["truth"].gather(places).replace_strict(classes, range(len(classes))).to_numpy()
-    surveyed = surveyed_columns(table.take(places), table.column_names, {})
-    return Survey(surveyed, run.roles.truth, labels, classes, n_rows), places
+    if run.roles.truth is None:
+        labels, classes = (rows.losses_of(0, ERROR, None).values[places] > 0).astype(np.intp), ["", ""]
+    else:
+        labels = rows.words["truth"].gather(places).replace_strict(classes, range(len(classes))).to_numpy()
+    surveyed = surveyed_columns(table := table.take(places), table.column_names, {})
+    identifiers = identifiers_among(table, surveyed, table.column_names, n_rows)
+    return Survey(surveyed, run.roles.truth or "", labels, classes, n_rows, identifiers), places
 
 
 def _find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[Result]]:
     """Find the columns whose values repeat, and by which the outcomes cluster. With groups, those that join groups."""
-    for name, is_text in list(_keys(others))[:_MOST_COLUMNS]:
+    for name, kind in islice(_keys(others), _MOST_COLUMNS):
+        is_text = kind != "id"
         places, words = _sampled_keys(others, name, _MOST_TEXTS_READ if is_text else _MOST_IDS_READ)
         if words.filter(words.is_duplicated()).n_unique() < (
             _FEWEST_TEXTS_REPEATED if is_text else _FEWEST_IDS_REPEATED
         ):
             continue
         keys, rows = numbered(words), _outcomes_at(run, places)
-        if not (_names_a_question(name, keys, rows) if is_text else identifier_kind(words, None, len(words))):
+        if not (_names_a_question(name, keys, rows) if is_text else identifier_kind(words, None, len(words)) == "id"):
+            continue
+        is_question = has_word(name, QUESTION_WORDS) and (kind == "long" or words.str.contains(r"\d").any())
+        if is_text and not is_question and len(keys) > MOST_ROWS_OF_A_SOURCE * keys.max():
+            # A few texts with very many rows each are categories, such as the names of departments or of tasks.
             continue
         if _cluster(run, rows, keys, name):
             draws = "rows" if run.roles.group is None else "groups"
@@ -111,20 +134,34 @@ def _deciding_copies(run: Run[Result], copies: Positions) -> Iterator[Suspicion[
         yield Suspicion(cause, without, f"without the {len(copies):,} that are copies", is_slight=True)
 
 
-def _keys(others: OtherColumns) -> Iterator[tuple[str, bool]]:
-    """The columns that may hold IDs, and then those of texts, each with whether it is a text."""
-    texts = []
+def _keys(others: OtherColumns) -> Iterator[tuple[str, Literal["id", "long", "named", "even"]]]:
+    """The columns that may name a source: IDs, texts that are long or named so, and any that repeat evenly."""
+    ids, rest = [], []
     for name in others.names:
         head = others.heads.get(name)
         words = None if head is None or head.dtype.is_numeric() else as_words(head).drop_nulls()
         if is_id_name(name.rpartition(".")[2]) or is_id_name(name) or _look_like_ids(words):
-            yield from [(name, False)] * (not has_word(name, CLASS_WORDS))
-        elif words is not None and not has_word(name, OUTPUT_WORDS):
-            is_long = (words.str.len_chars() >= _LETTERS_IN_A_TEXT) | (
-                words.str.count_matches(r"\S+") >= _WORDS_IN_A_TEXT
-            )
-            texts += [(name, True)] * (has_word(name, QUESTION_WORDS) or 2 * is_long.sum() > len(words))
-    yield from texts
+            ids += [name] * (not has_word(name, CLASS_WORDS))
+        elif not has_word(name, OUTPUT_WORDS):
+            rest.append((name, words))
+    yield from ((name, "id") for name in ids)
+    others_left = []
+    for name, words in rest:
+        if words is not None and 2 * _are_long(words).sum() > len(words):
+            yield name, "long"
+        elif words is not None and has_word(name, QUESTION_WORDS):
+            yield name, "named"
+        elif not has_word(name, TIME_WORDS | SCORE_WORDS) and others.n_rows <= _MOST_ROWS_BY_DESIGN:
+            others_left.append(name)
+    for name in others_left[:_MOST_COLUMNS_COMPARED]:
+        parts = [cells for _, cells in others.parts(name)]
+        is_measured = any((as_numbers(cells.head(100), others.reading.decimal) % 1 > 0).any() for cells in parts[:1])
+        if parts and not is_measured and repeat_by_design(np.concatenate([cells.hash() for cells in parts])):
+            yield name, "even"
+
+
+def _are_long(words: pl.Series) -> pl.Series:
+    return (words.str.len_chars() >= _LETTERS_IN_A_TEXT) | (words.str.count_matches(r"\S+") >= _WORDS_IN_A_TEXT)
 
 
 def _look_like_ids(words: pl.Series | None) -> bool:

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from errbound.arrays import Mask, Numbers
+from errbound.breaches.names import SCORE_WORDS, has_word
 from errbound.breaches.survey import beyond_chance, surprise
 from errbound.claims.metrics import ERROR
-from errbound.signoff.gates.names import SCORE_WORDS, has_word
 from errbound.signoff.gates.readings import Suspicion
 from errbound.signoff.gates.run import Result, Run, numbered
 from errbound.signoff.sight import InSight
