@@ -273,3 +273,8 @@ def test_the_runs_of_characters_are_what_they_are_said_to_be():
     letters = pl.Series([chr(code) for code in range(1, 0xD800)])
     for space in set(letters.filter(letters.str.strip_chars() == "")) - {" "}:
         assert any(first <= ord(space) <= last for first, last in ODD_SPACES)
+
+
+def test_yes_and_no_that_were_loaded_as_booleans_are_never_taken_for_other_categories(server):
+    server.load(numbered([True, False]))
+    assert selected(server, sorter(Column("x", "category", ("yes", "no")))) in ([None] * 2, ["case 1", "case 2"])

@@ -67,6 +67,8 @@ GROSS = {
     "thousandths": pl.col("income") / 1000,
     "months": pl.col("age") * 12,
     "a sign": -pl.col("age") * 100,
+    "only a sign": -pl.col("age"),
+    "zeros": pl.col("age") * 0,
     "an empty column": pl.lit(None, pl.Float64).alias("age"),
     "other codes": pl.col("job").fill_null("x").str.head(2),
 }

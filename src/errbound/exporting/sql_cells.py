@@ -4,6 +4,7 @@ A value is NULL if the cell is missing, and also if the query is not sure how er
 the two apart. All but a few functions are common to every database, so those that we run vouch for the others.
 """
 
+import re
 import string
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
@@ -13,6 +14,7 @@ from errbound.exporting.sql_dialects import Dialect
 from errbound.tables.dates import END_SECOND, FIRST_SECOND, SECONDS_A_DAY
 from errbound.tables.numbers import INFINITY, MISSING_MARKS
 
+_MAY_BE_TYPED = re.compile(r"(?is)....-..-.*|\d+:\d\d.*|true|false|yes|no|on|off|[tfyn]")
 _LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _SETTLED, _ODD_SPACES = (
     "".join(chr(first) + f"-{chr(last)}" * (last > first) for first, last in runs) for runs in (SETTLED, ODD_SPACES)
@@ -117,8 +119,8 @@ class Cell:
             is_odd = " OR ".join(f"LOWER({word}) LIKE '{form}'" for form in ("%e%", "+%", "-0", "-0.0"))
             doubts.append(f"({is_odd}) AND {dialect.is_number(f'LOWER({word})')}")
             (word,) = self._step(short=self._without_zeros(word))
-        if any(each[4:5] == each[7:8] == "-" or each in ("True", "False") for each in known):
-            # A database writes a timestamp or a boolean in its own way.
+        if any(_MAY_BE_TYPED.fullmatch(each) for each in known):
+            # A database writes a timestamp, a time or a boolean in its own way, whatever it was loaded from.
             self.steps[0][self._named("typed")] = case((dialect.is_text.format(self._cell), "0"), otherwise="1")
             doubts.append(f"{self._named('typed')} = 1")
         if self._column.is_ordered:

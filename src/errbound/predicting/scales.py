@@ -69,5 +69,7 @@ def _near_zero(edges: Numbers, counts: Numbers) -> Iterator[Zone]:
     if edges[0] > 0 and not counts[0]:
         limit = min(edges[0], max(limit, inner[0] / 2))
         yield from (Zone(side, edges[0] / (1 + far), 0, n_rows * far, needs_most=False) for far in _FAR)
+        # Zeros and negative numbers, in a column that had neither.
+        yield Zone("under", edges[0] / (1 + _FAR[0]), 0, n_rows, needs_most=True)
     first, last = np.searchsorted(edges, [-limit, limit])
     yield Zone(side, limit, int(counts[first : last + 1].sum()), n_rows, needs_most=True)
