@@ -3,7 +3,8 @@
 import pytest
 
 from errbound import InputError
-from errbound.claims.verdicts import checked_facts, declarations
+from errbound.claims.assumptions import declarations
+from errbound.claims.verdicts import checked_facts
 
 
 def test_a_declared_fact_becomes_an_assumption_that_names_its_flag():

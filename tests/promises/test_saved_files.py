@@ -14,6 +14,7 @@ import pytest
 from msgspec.structs import fields
 
 import errbound
+from errbound.claims.assumptions import WORDS, Assumption
 from errbound.models.families import BLENDED_FAMILIES, Model, OutsideModel
 from errbound.storage.file import checksum, load_record
 
@@ -180,3 +181,10 @@ def test_every_way_to_open_a_file_rechecks_it(run, tmp_path):
     for call in (errbound.load, lambda path: errbound.check(table, model=path)):
         with pytest.raises(errbound.InputError, match="does not hold up"):
             call(path)
+
+
+def test_assumptions_can_be_reworded_in_any_format(monkeypatch):
+    monkeypatch.setitem(WORDS, "one-run", "you ran this once")
+    for path in (FOLDER / "linear-list-prior.json", FOLDER_2 / "tree-plain.json", FOLDER_3 / "tree-left-out.json"):
+        assert "you ran this once" in errbound.load(path).certificate_.assumes
+    assert WORDS.keys() == set(get_args(Assumption))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Protocol
 
+from errbound.claims.assumptions import Assumption
 from errbound.claims.costs import Costs
 from errbound.claims.metrics import (
     COST,
@@ -24,7 +25,7 @@ from errbound.claims.metrics import (
     parse_requirement,
 )
 from errbound.claims.rates import Method, Quantity, Rate
-from errbound.claims.records import DECIDED_GROUPS, NO_OTHER_CLASS, ONE_SUBGROUP_EACH, SEEN_SUBGROUPS, Confusion
+from errbound.claims.records import Confusion
 from errbound.errors import InputError
 from errbound.tables.word_keys import word_key
 from errbound.text import listed
@@ -257,16 +258,16 @@ def subgroup_theorem(terms: Terms, evidence: Evidence) -> str | None:
     return None if terms.is_walked else SUBGROUPS_SEEN.id
 
 
-def request_assumptions(terms: Terms, evidence: Evidence) -> list[str]:
-    """What claims about classes, subgroups and decided rows take for granted."""
+def request_assumptions(terms: Terms, evidence: Evidence) -> list[Assumption]:
+    """List what claims about classes, subgroups and decided rows take for granted."""
     has_classes = terms.prevalence is not None or any(
         each.metric.mistake.about != "all rows" for each in terms.requirements
     )
-    applies = {
-        f"{NO_OTHER_CLASS} {listed(sorted(evidence.classes), 5)}": has_classes,
-        ONE_SUBGROUP_EACH: terms.is_grouped and terms.has_subgroups and not evidence.groups_span_subgroups,
-        SEEN_SUBGROUPS: terms.is_walked and terms.has_subgroups,
-        DECIDED_GROUPS: terms.is_grouped and terms.abstain is not None,
+    applies: dict[Assumption, bool] = {
+        "no-other-class": has_classes,
+        "one-subgroup-each": terms.is_grouped and terms.has_subgroups and not evidence.groups_span_subgroups,
+        "seen-subgroups": terms.is_walked and terms.has_subgroups,
+        "decided-groups": terms.is_grouped and terms.abstain is not None,
     }
     return [assumption for assumption, is_needed in applies.items() if is_needed]
 

@@ -1,24 +1,14 @@
 """Guarantees as plain records. `verify` reads these, so nothing here may compute a bound."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal, TypeVar
 
-from errbound.claims.verdicts import Fact, TrueIfPassed, declarations
+from errbound.claims.verdicts import TrueIfPassed
 from errbound.claims.verdicts import Verdict as Verdict
 from errbound.display import Displayed
-from errbound.text import listed, percent, percent_down, percent_up, quoted
-
-NO_STEP_FITTED = "no earlier step, such as scaling or PCA, was fitted on these rows, with or without their labels"
-NO_OTHER_CLASS = "there are no classes but"
-ONE_SUBGROUP_EACH = "each group lies within one subgroup, as all of these do"
-SEEN_SUBGROUPS = "only the subgroups that occur in these rows are of interest"
-DECIDED_GROUPS = "a group with no decided row is left out of the average"
-LIKE_THE_PERIOD = "the future is like that period"
-LIKE_ITS_AVERAGE = "the future is like that period as a whole"
-ONLY_LABELLED = "only rows that get a label count"
-ROWS_APART = "the estimator's label for a row depends on that row alone, and it holds nothing learned from these rows"
+from errbound.text import percent, percent_down, percent_up, quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,37 +179,3 @@ class FitCertificate(Certificate):
     log_prior: float
     groups: tuple[GroupTally, ...] | None = None
     claims: tuple[Claim, ...]
-
-
-def needs_alike_rows(is_binomial: bool, delta: float, n_right: int) -> bool:
-    """Whether the judging rows must be alike. If not, `binomial-average/1` covers their average error."""
-    return not is_binomial or delta > 0.25 or n_right < 2
-
-
-def fit_assumptions(
-    *,
-    is_grouped: bool,
-    has_unlabelled: bool,
-    has_estimators: bool,
-    is_timed: bool,
-    are_alike: bool,
-    used: Sequence[str],
-    facts: Iterable[Fact],
-) -> tuple[str, ...]:
-    """What every certificate of `fit` must say that it assumes."""
-    draws = "groups" if is_grouped else "rows"
-    in_period = f"the {draws} of the judged period are independent" + " and alike" * are_alike
-    return (
-        *(
-            [in_period, LIKE_THE_PERIOD if are_alike else LIKE_ITS_AVERAGE]
-            if is_timed
-            else [f"independent {draws} like the future ones"]
-        ),
-        *([ONLY_LABELLED] if has_unlabelled else []),
-        "no column or option was chosen by looking at these labels",
-        NO_STEP_FITTED,
-        "this is your one run, not the best of several seeds or options",
-        *([ROWS_APART] if has_estimators else []),
-        *([f"future rows are like these in {listed(used, len(used))} too (declared with --use)"] if used else []),
-        *declarations(facts),
-    )

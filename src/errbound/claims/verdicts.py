@@ -1,7 +1,7 @@
 """What a result can conclude, and the facts that a user may declare where the rows leave that in doubt."""
 
 from collections.abc import Iterable
-from typing import Literal, cast
+from typing import Literal, cast, get_args
 
 from errbound.errors import InputError
 from errbound.text import quoted, suggestion
@@ -10,12 +10,7 @@ from errbound.text import quoted, suggestion
 Verdict = Literal["pass", "not_shown", "fail", "void"]
 Fact = Literal["independent", "labelled-only", "unordered", "unsteered"]
 
-_DECLARATIONS: dict[Fact, str] = {
-    "independent": "repeats and copies among the rows are natural",
-    "labelled-only": "the claim is only about rows that get a label",
-    "unordered": "the order of the rows is no order in time",
-    "unsteered": "what was seen of these rows did not shape this run",
-}
+FACTS: tuple[Fact, ...] = get_args(Fact)
 
 
 class TrueIfPassed:
@@ -40,11 +35,6 @@ def checked_facts(given: object) -> tuple[Fact, ...]:
     """
     words = given if isinstance(given, Iterable) and not isinstance(given, str) else () if given is None else [given]
     facts = {str(word).strip().lower().replace("_", "-").replace("labeled", "labelled") for word in words}
-    if unknown := sorted(facts - _DECLARATIONS.keys()):
-        raise InputError(f"--assume takes no fact {quoted(unknown[0])}. {suggestion(unknown[0], _DECLARATIONS)}")
+    if unknown := sorted(facts - {*FACTS}):
+        raise InputError(f"--assume takes no fact {quoted(unknown[0])}. {suggestion(unknown[0], FACTS)}")
     return cast(tuple[Fact, ...], tuple(sorted(facts)))
-
-
-def declarations(facts: Iterable[Fact]) -> tuple[str, ...]:
-    """Word each fact as an assumption, for the result to carry."""
-    return tuple(f"{_DECLARATIONS[fact]} (declared with --assume {fact})" for fact in facts)

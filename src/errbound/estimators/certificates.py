@@ -13,8 +13,9 @@ from errbound.breaches.copies import OwnRows, array_row_hashes
 from errbound.breaches.search import find_voiding_breaches
 from errbound.breaches.sketch import RowSketch
 from errbound.breaches.survey import void_causes
-from errbound.claims.records import NO_STEP_FITTED, Certificate, voided
-from errbound.claims.verdicts import checked_facts, declarations
+from errbound.claims.assumptions import WORDS, declarations
+from errbound.claims.records import Certificate, voided
+from errbound.claims.verdicts import checked_facts
 from errbound.errors import GuaranteeWarning
 from errbound.estimators.inputs import column_numbers, in_fitted_order
 from errbound.tables.frames import series_from
@@ -71,7 +72,7 @@ class BoundedClass:
             theorem=default_bound(complexity, "max_error").theorem.id,
             n_rows=n_rows,
             n_errors=n_errors,
-            assumes=(INDEPENDENT_ROWS, SETTINGS_FIXED, NO_STEP_FITTED, *self.assumes),
+            assumes=(INDEPENDENT_ROWS, SETTINGS_FIXED, WORDS["no-step-fitted"], *self.assumes),
             hypothesis_class=self.description,
             log_count=log_labellings(complexity, (1 + GHOSTS_PER_ROW) * n_rows) if log_count is None else log_count,
             log_share=log_share,

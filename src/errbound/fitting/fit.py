@@ -9,10 +9,11 @@ from msgspec.structs import replace as amend
 
 from errbound.arrays import Positions
 from errbound.breaches.survey import advice_from
+from errbound.claims.assumptions import Assumption, fit_assumptions, in_words, needs_alike_rows
 from errbound.claims.judging import estimates_of
 from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import request_assumptions
-from errbound.claims.records import FitCertificate, fit_assumptions, needs_alike_rows
+from errbound.claims.records import FitCertificate
 from errbound.counting.marking import Marking
 from errbound.errors import VoidError
 from errbound.fitting.counting import JudgingRows, TableFacts
@@ -219,10 +220,11 @@ class _Findings:
         target, seen, leading = self.target, self.seen, self.shuffled.leading
         timeline = target.timeline
         advice = advice_from(self.inspection.advice_on(model, seen))
-        certificate, positive = self._certificate(winner), self._positive(winner)
+        (certificate, assumptions), positive = self._certificate(winner), self._positive(winner)
         return FittedModel(
             version=__version__,
             certificate=certificate,
+            assumptions=assumptions,
             model=model,
             decision=winner.decision,
             calibration=calibration,
@@ -299,29 +301,31 @@ class _Findings:
             return named.pop()
         return winner.positive or (min(classes, key=classes.__getitem__) if len(classes) == 2 else None)
 
-    def _certificate(self, winner: Winner) -> FitCertificate:
+    def _certificate(self, winner: Winner) -> tuple[FitCertificate, tuple[Assumption, ...]]:
         chosen, terms = winner.judged[winner.chosen], self.goal.terms
         n_judged = int(winner.tally.counts["n"].sum())
         is_binomial = self.goal.is_plain and not terms.is_grouped
-        assumes = fit_assumptions(
+        assumptions = fit_assumptions(
             is_grouped=terms.is_grouped,
             has_unlabelled=self.target.n_unlabelled > 0,
             has_estimators=bool(self.request.estimators),
             is_timed=self.target.timeline is not None,
             are_alike=needs_alike_rows(is_binomial, self.request.delta, n_judged - chosen.n_errors),
-            used=self.roles.used,
+            has_used=bool(self.roles.used),
             facts=self.request.settings.assume,
         )
-        return FitCertificate(
+        assumptions += tuple(request_assumptions(terms, winner.tally))
+        certificate = FitCertificate(
             error_upper=chosen.error_upper,
             verdict=chosen.verdict,
             delta=self.request.delta,
             theorem=FALLBACK_WALK.id if terms.is_walked else winner.claims[0].theorem,
             n_rows=self.target.index.n_rows,
             n_errors=chosen.n_errors,
-            assumes=(*assumes, *request_assumptions(terms, winner.tally)),
+            assumes=in_words(assumptions, winner.tally.classes, self.roles.used),
             n_judged=n_judged,
             log_prior=chosen.log_prior,
             groups=group_tallies(winner.tally) if terms.is_grouped else None,
             claims=winner.claims,
         )
+        return certificate, assumptions

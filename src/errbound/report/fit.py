@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from errbound.breaches.identifiers import left_out_text
 from errbound.claims.costs import Costs
 from errbound.claims.metrics import METRICS, Requirement
-from errbound.claims.records import LIKE_ITS_AVERAGE, FitCertificate, metric_words, value_text
+from errbound.claims.records import FitCertificate, metric_words, value_text
 from errbound.models.families import FAMILY_TITLES, READABLE_FAMILIES
 from errbound.models.forms import Branches
 from errbound.report.candidates import frontier_table, objective_bound_text, size_lines
@@ -94,7 +94,7 @@ def fit_view(record: FittedModel) -> View:
         tables.append(
             claims_table(claims, is_grouped=certificate.groups is not None, is_walked=bool(certificate.verdict))
         )
-    for_average = [BINOMIAL_AVERAGE.id] * (LIKE_ITS_AVERAGE in certificate.assumes)
+    for_average = [BINOMIAL_AVERAGE.id] * ("like-its-average" in record.assumptions)
     theorems = dict.fromkeys([*(claim.theorem for claim in claims), certificate.theorem, *for_average])
     return View(
         title=f"Certificate for a model of {quoted(record.schema.target.name)}",

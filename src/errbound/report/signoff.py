@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from errbound.claims.assumptions import declarations
 from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.records import Confusion, metric_text, value_text
-from errbound.claims.verdicts import declarations
 from errbound.report.statements import (
     MOST_CLAIM_LINES,
     baseline_line,

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 
+from errbound.claims.assumptions import WORDS
 from errbound.claims.costs import COST_UNITS, Costs, Price
 from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.records import (
-    ONLY_LABELLED,
     Certificate,
     Claim,
     Confusion,
@@ -66,7 +66,7 @@ def error_claim(error_upper: float, delta: float, groups: object = None, relatio
 
 def labelled_scope(certificate: Certificate) -> str:
     """The words that limit a claim to rows that get a label, or none if all did."""
-    return f", {OF_LABELLED_ROWS}" if ONLY_LABELLED in certificate.assumes else ""
+    return f", {OF_LABELLED_ROWS}" if WORDS["only-labelled"] in certificate.assumes else ""
 
 
 def certificate_text(certificate: Certificate, relation: str = "<=") -> str:

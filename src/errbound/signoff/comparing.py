@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from errbound.breaches.survey import void_causes
+from errbound.claims.assumptions import declarations
 from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, MISS, Mistake
 from errbound.claims.questions import find_positive
 from errbound.claims.rates import LOSS_UNITS, Spread
 from errbound.claims.records import Verdict, commonest_label, value_text
-from errbound.claims.verdicts import declarations
 from errbound.counting.batches import LossUnits, count_losses, in_words, read_losses
 from errbound.counting.marking import Marking
 from errbound.counting.tally import Tally, from_one_side, sum_losses

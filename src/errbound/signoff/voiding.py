@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from errbound.claims.verdicts import declarations
+from errbound.claims.assumptions import declarations
 from errbound.signoff.request import CheckRequest, CompareRequest
 from errbound.signoff.results import Candidate, Check, Comparison
 

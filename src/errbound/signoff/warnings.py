@@ -1,10 +1,10 @@
 """What a result assumes, and warnings about what it says. They change no number."""
 
+from errbound.claims.assumptions import declarations, in_words
 from errbound.claims.judging import pooled_warnings
 from errbound.claims.metrics import ERROR, METRICS
 from errbound.claims.questions import Evidence, request_assumptions
 from errbound.claims.records import Baseline
-from errbound.claims.verdicts import declarations
 from errbound.planning.results import delta_warnings
 from errbound.signoff.request import CheckRequest
 from errbound.signoff.results import Candidate
@@ -36,7 +36,7 @@ def assumptions(request: CheckRequest, evidence: Evidence) -> tuple[str, ...]:
         assumes.append("each look has the same options, and all the rows so far")
     else:
         assumes.append("the number of groups was fixed in advance" if terms.is_grouped else ROWS_FIXED)
-    assumes += request_assumptions(terms, evidence)
+    assumes += in_words(request_assumptions(terms, evidence), evidence.classes)
     if evidence.n_unlabelled:
         assumes.append(LABELLED_ROWS)
     return (*assumes, *declarations(request.facts))

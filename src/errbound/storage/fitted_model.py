@@ -10,6 +10,7 @@ from msgspec.structs import replace as amend
 
 from errbound.arrays import Codes, Numbers
 from errbound.breaches.sketch import RowSketch
+from errbound.claims.assumptions import Assumption
 from errbound.claims.costs import Price
 from errbound.claims.records import Baseline, Claim, Confusion, Estimate, FitCertificate, voided
 from errbound.claims.verdicts import Fact
@@ -214,11 +215,14 @@ class FittedModel(Part, frozen=True, kw_only=True):
     `named_columns` is False if the input was a bare array. It is False too for a frame whose columns were numbered, and
     `column_labels` then holds those numbers as text.
 
+    The `assumptions` are those of the certificate, by their ids.
+
     `warnings` quote no cell but a label. `notes` may, and so are only ever printed: no file, page or export has them.
     """
 
     version: str
     certificate: FitCertificate
+    assumptions: tuple[Assumption, ...]
     model: Model
     decision: Decision | None = None
     calibration: Calibration | None = None

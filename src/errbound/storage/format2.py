@@ -20,10 +20,35 @@ _VOID_IN_WORDS = {
     r"In this Pipeline, .* was fitted on the rows that judge": "a step in front of it was fitted on its rows",
     r"In column .* were taken as different\. If they are the same": "one group was written in two ways",
 }
+# The assumptions were sentences, of which one went on to name the classes.
+_ASSUMPTIONS = {
+    "independent rows like the future ones": "independent-rows",
+    "independent groups like the future ones": "independent-groups",
+    "the rows of the judged period are independent and alike": "period-rows-alike",
+    "the groups of the judged period are independent and alike": "period-groups-alike",
+    "the rows of the judged period are independent": "period-rows",
+    "the groups of the judged period are independent": "period-groups",
+    "the future is like that period as a whole": "like-its-average",
+    "the future is like that period": "like-the-period",
+    "only rows that get a label count": "only-labelled",
+    "no column or option was chosen by looking at these labels": "no-peeking",
+    "no earlier step, such as scaling or PCA, was fitted on these rows, with or without their labels": "no-step-fitted",
+    "this is your one run, not the best of several seeds or options": "one-run",
+    "there are no classes but": "no-other-class",
+    "each group lies within one subgroup, as all of these do": "one-subgroup-each",
+    "only the subgroups that occur in these rows are of interest": "seen-subgroups",
+    "a group with no decided row is left out of the average": "decided-groups",
+}
+
+
+def _assumption_id(sentence: str) -> str:
+    if (found := _ASSUMPTIONS.get(re.sub(r"(?s)(?<=^there are no classes but) .*", "", sentence))) is None:
+        raise ValueError("it states an assumption that errbound never made")
+    return found
 
 
 def as_format_3(document: dict[str, Any]) -> dict[str, Any]:
-    """The same model and guarantee, as format 3 would hold them. Raises ValidationError."""
+    """The same model and guarantee, as format 3 would hold them. Raises ValueError or ValidationError."""
     certificate, schema = (msgspec.convert(document.get(key), dict[str, Any]) for key in ("certificate", "schema"))
     warnings, causes = (
         msgspec.convert(each, list[str]) for each in (document.get("warnings"), certificate.get("void_if", []))
@@ -47,9 +72,10 @@ def as_format_3(document: dict[str, Any]) -> dict[str, Any]:
 
     features = msgspec.convert(schema.get("features"), list[dict[str, Any]])
     void_if = [f"It was saved with signs that {cause}. Fit it again, to be told how to mend that." for cause in causes]
+    assumes = list(map(_assumption_id, msgspec.convert(certificate.get("assumes"), list[str])))
     return {
         **document,
-        "certificate": {**certificate, "void_if": void_if},
+        "certificate": {**certificate, "void_if": void_if, "assumes": assumes},
         "schema": {**schema, "features": list(map(converted, features))},
         "warnings": [each for each in warnings if _FREE_OF_CELLS.match(each)],
         "notes": [each for each in warnings if not _FREE_OF_CELLS.match(each)],

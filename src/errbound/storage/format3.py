@@ -5,12 +5,14 @@ It may gain optional fields. A version that does not know one refuses the file, 
 
 import math
 from collections import defaultdict
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace as amend
 
+from errbound.claims.assumptions import in_words
 from errbound.claims.costs import MOST_COST
 from errbound.claims.metrics import METRICS
 from errbound.models.additive import LinearRule
@@ -18,6 +20,7 @@ from errbound.models.base import LeafModel
 from errbound.models.code import Vocabulary
 from errbound.models.condition import Condition
 from errbound.storage.fitted_model import Asked, FittedModel, SavedCode, Settings
+from errbound.tables.frames import label_words
 from errbound.tables.limits import MAX_CLASSES
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import are_flags
@@ -45,13 +48,17 @@ def encode(model: FittedModel) -> dict[str, Any]:
     schema, reader = amend(model.schema, features=features), amend(model.reader, warnings=())
     document = msgspec.to_builtins(amend(model, schema=schema, prior=prior, reader=reader), str_keys=True)
     del document["notes"]
+    document["certificate"]["assumes"] = document.pop("assumptions")
     return {"format": 3, **document}
 
 
 def decode(document: dict[str, Any]) -> FittedModel:
     """Raises ValueError or ValidationError unless the model is whole, and can run."""
     content = {key: document[key] for key in document.keys() - {"format", "checksum"}}
-    record = msgspec.convert(content, FittedModel)
+    certificate = msgspec.convert(content.get("certificate"), dict[str, Any])
+    if "assumptions" in content:
+        raise ValueError('it has the unknown field "assumptions"')
+    record = msgspec.convert({**content, "assumptions": certificate.get("assumes")}, FittedModel)
     for key, saved in content.items():
         _refuse_unknown_fields(saved, getattr(record, key))
     _refuse_huge_figures([content.get(key) for key in _FIGURES])
@@ -108,7 +115,8 @@ def decode(document: dict[str, Any]) -> FittedModel:
         decision.check(schema)
         if isinstance(record.model, LeafModel) and record.model.leaf_counts is None:
             raise ValueError("it has a decision, but no scores to make it from")
-    return record
+    assumes = in_words(record.assumptions, label_words(np.array(record.classes)), record.data.used)
+    return amend(record, certificate=replace(record.certificate, assumes=assumes))
 
 
 def _refuse_huge_figures(saved: object) -> None:

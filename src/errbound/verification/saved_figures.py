@@ -7,18 +7,9 @@ from math import isclose, log
 
 from msgspec.structs import replace as amend
 
+from errbound.claims.assumptions import Assumption, fit_assumptions, needs_alike_rows
 from errbound.claims.metrics import METRICS
-from errbound.claims.records import (
-    DECIDED_GROUPS,
-    NO_OTHER_CLASS,
-    NO_STEP_FITTED,
-    ONE_SUBGROUP_EACH,
-    SEEN_SUBGROUPS,
-    Claim,
-    GroupTally,
-    fit_assumptions,
-    needs_alike_rows,
-)
+from errbound.claims.records import Claim, GroupTally
 from errbound.models.families import FAMILY_TITLES
 from errbound.storage.candidates import JudgedModel
 from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel, SavedWeights
@@ -300,17 +291,16 @@ def _assumptions(record: FittedModel) -> Finding:
         has_estimators="estimator" in record.settings.families,
         is_timed=record.split.time is not None,
         are_alike=needs_alike_rows(is_binomial, saved.delta, saved.n_judged - saved.n_errors),
-        used=data.used,
+        has_used=bool(data.used),
         facts=record.settings.assume,
     )
-    applies = {
-        NO_OTHER_CLASS: any(METRICS[claim.metric].mistake.about != "all rows" for claim in saved.claims),
-        ONE_SUBGROUP_EACH: bool(data.group and data.by and record.walk and not record.walk.leaves_one_out),
-        SEEN_SUBGROUPS: data.by is not None and saved.verdict is not None,
-        DECIDED_GROUPS: data.group is not None and record.settings.asked.abstain is not None,
+    applies: dict[Assumption, bool] = {
+        "no-other-class": any(METRICS[claim.metric].mistake.about != "all rows" for claim in saved.claims),
+        "one-subgroup-each": bool(data.group and data.by and record.walk and not record.walk.leaves_one_out),
+        "seen-subgroups": data.by is not None and saved.verdict is not None,
+        "decided-groups": data.group is not None and record.settings.asked.abstain is not None,
     }
     needed += tuple(assumption for assumption, is_needed in applies.items() if is_needed)
-    stated = {NO_OTHER_CLASS if each.startswith(NO_OTHER_CLASS) else each for each in saved.assumes}
-    excused = {NO_STEP_FITTED} if record.split.derived_seed is None else set()
-    passed = set(needed) - excused <= stated <= set(needed)
+    excused = {"no-step-fitted"} if record.split.derived_seed is None else set()
+    passed = set(needed) - excused <= set(record.assumptions) <= set(needed)
     return Finding("assumptions", passed, "the certificate states the assumptions that its theorem needs")
