@@ -26,6 +26,7 @@ from errbound.claims.metrics import (
 )
 from errbound.claims.rates import Method, Quantity, Rate
 from errbound.claims.records import Confusion
+from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
 from errbound.tables.word_keys import word_key
 from errbound.text import listed
@@ -87,7 +88,8 @@ class Terms:
     """The requirements and the kind of sample. Terms for which there is no theorem cannot be made.
 
     In place of labels there may be losses, or only a count of errors. Rows that are predicted as `abstain` are not
-    decided. With `is_walked`, a decision is being chosen that must meet all the requirements.
+    decided. With `is_walked`, a decision is being chosen that must meet all the requirements. `n_tried` counts the
+    candidates that get equal shares of delta, given or not. The `facts` were declared with --assume.
     """
 
     requirements: tuple[Requirement, ...]
@@ -105,6 +107,9 @@ class Terms:
     is_walked: bool = False
     costs: Costs | None = None
     abstain: str | None = None
+    named_objective: Requirement | None = None
+    n_tried: int = 1
+    facts: tuple[Fact, ...] = ()
 
     def __post_init__(self) -> None:
         _refuse_without_input(self)
@@ -118,8 +123,15 @@ class Terms:
         return self.requirements[0].limit is not None
 
     @property
-    def usual_objective(self) -> Requirement:
+    def wants_least_error(self) -> bool:
+        """Whether nothing is asked but the least error over all the rows."""
+        return self.objective.metric.name == "error" and not (self.has_limits or self.has_subgroups or self.costs)
+
+    @property
+    def objective(self) -> Requirement:
         """What to make as good as it can be, among the decisions that meet the requirements."""
+        if self.named_objective is not None:
+            return self.named_objective
         if self.abstain is not None and not self.asks_for(UNDECIDED):
             return Requirement(METRICS["coverage"], None)
         if self.costs is not None:
@@ -323,6 +335,13 @@ def objective_quantity(objective: Requirement, terms: Terms, evidence: Evidence,
     if len(labels) > 1:
         return quantity_of(replace(mistake, about="every class"), None, terms, evidence, positive)
     return quantity_of(mistake, labels[0], terms, evidence, positive)
+
+
+def steering_quantity(terms: Terms, evidence: Evidence, positive: str | None) -> Quantity:
+    """Find what picks a model's decision: the objective or, as the AUC is the same for them all, plain error."""
+    is_ranking = terms.objective.metric.mistake == MISORDERED
+    objective = Requirement(METRICS["error"], None) if is_ranking else terms.objective
+    return objective_quantity(objective, terms, evidence, positive)
 
 
 def quantity_of(

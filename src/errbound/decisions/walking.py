@@ -78,6 +78,7 @@ class Walker:
     questions: Sequence[Question]
     method: Method
     objective: Quantity
+    positive: str | None
 
     def walk(
         self, scores: ScoreTally, steps: Sequence[Step], weights: Sequence[float], log_share: float = 0.0
@@ -90,8 +91,9 @@ class Walker:
 
         return {place: own_share + log_share for place, own_share in walk(weights, is_passed)}
 
-    def passing_thresholds(self, scores: ScoreTally, positive: str, log_share: float) -> tuple[range, float]:
+    def passing_thresholds(self, scores: ScoreTally, log_share: float) -> tuple[range, float]:
         """For monotone requirements: the edges that pass, and the log of their share of delta."""
+        positive = str(self.positive)
         by_side = {
             side: [
                 each for each in self.questions if favours_low(each.requirement, each.label, positive) in (side, None)

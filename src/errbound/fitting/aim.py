@@ -14,8 +14,8 @@ from scipy.special import ndtr, ndtri
 
 from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.claims.costs import COST_UNITS
-from errbound.claims.metrics import COST, METRICS, MISORDERED, Requirement
-from errbound.claims.questions import Evidence, find_positive, objective_quantity, pose_questions
+from errbound.claims.metrics import COST
+from errbound.claims.questions import Terms, find_positive, pose_questions, steering_quantity
 from errbound.claims.rates import Quantity
 from errbound.counting.batches import summed
 from errbound.counting.marking import Marking
@@ -28,7 +28,6 @@ from errbound.decisions.paths import Shape, StepPath, plan_path, round_edges
 from errbound.errors import InputError
 from errbound.fitting import tuning
 from errbound.fitting.proposal_rows import ParsedSample
-from errbound.fitting.request import Goal
 from errbound.models.decision import Band, Cut, Decision, Margin, Ruler
 from errbound.models.families import READABLE_FAMILIES, Model
 from errbound.search.objective import PLAIN_ERROR, Objective
@@ -64,15 +63,15 @@ class Aim:
     A cut or a band is about the `focus` label. Where the rows lack a class that the goal names, the aim is plain error.
     """
 
-    def __init__(self, goal: Goal, sample: ParsedSample) -> None:
-        self._goal, self._sample, n_labels = goal, sample, len(sample.schema.labels)
+    def __init__(self, terms: Terms, sample: ParsedSample) -> None:
+        self._terms, self._sample, n_labels = terms, sample, len(sample.schema.labels)
         self.shape: Shape | None = None
         self.focus: int | None = None
-        self.objective, self.is_plain = PLAIN_ERROR, goal.is_plain
+        self.objective, self.is_plain = PLAIN_ERROR, terms.wants_least_error
         self._counts = np.bincount(sample.labels, sample.weights, n_labels)
-        if goal.is_plain or n_labels < 2:
+        if terms.wants_least_error or n_labels < 2:
             return
-        words, terms = pl.Series(sample.schema.labels), goal.terms
+        words = pl.Series(sample.schema.labels)
         self._rows = pl.DataFrame({"truth": words.gather(sample.labels), "n": sample.weights})
         if sample.by is not None:
             names = Subgroups("", word_counts(sample.by), sample.schema.spelling).names(sample.by)
@@ -83,7 +82,7 @@ class Aim:
             evidence = Tally(self._rows, (), self._marking, 0)
             positive = find_positive(terms, evidence)
             self._questions = pose_questions(terms, evidence, positive)
-            self._quantity = steering_quantity(goal, evidence, positive)
+            self._quantity = steering_quantity(terms, evidence, positive)
         except InputError:
             return
         asked = [self._quantity, *(question.quantity for question in self._questions)]
@@ -108,7 +107,7 @@ class Aim:
             place = labels.index(str(label))
             power = 1.0 if mistake.is_within_a_class else tuning.POWER_FOR_PRECISION
             weights[place] = max(weights[place], (self._counts.max() / self._counts[place]) ** power)
-        is_plain = (weights == 1).all() or self._goal.terms.abstain is not None
+        is_plain = (weights == 1).all() or self._terms.abstain is not None
         return PLAIN_ERROR if is_plain else Objective(tuple(map(tuple, weights[:, None] * (1 - np.eye(len(labels))))))
 
     def scored(self, model: Model, training: Training) -> Model:
@@ -182,7 +181,7 @@ class Aim:
         is_of_focus = self.focus is not None and len(self._counts) > 2
         rare_share = (self._counts[self.focus] if is_of_focus else self._counts.min()) / self._counts.sum()
         path = self._path(held[:, 0].astype(np.float64), held[:, 1], rows, n_draws * tuning.USUAL_JUDGED)[1]
-        if self._goal.terms.has_limits:
+        if self._terms.has_limits:
             boosts = np.sqrt((1 - splits / n_draws) / tuning.USUAL_JUDGED)
             ends = np.array([path.expected_objective(boost) for boost in boosts])
         else:
@@ -203,13 +202,6 @@ class Aim:
         curve = Curve(summed(by_level).sort(pl.all()), len(edges), self._marking).smoothed()
         growth = max(n_judging, 1) / self._sample.weights[rows].sum()
         return edges, plan_path(curve, self.shape, self._questions, self._quantity, growth)
-
-
-def steering_quantity(goal: Goal, evidence: Evidence, positive: str | None) -> Quantity:
-    """What picks a model's decision: the objective or, as the AUC is the same for them all, plain error."""
-    is_ranking = goal.objective.metric.mistake == MISORDERED
-    objective = Requirement(METRICS["error"], None) if is_ranking else goal.objective
-    return objective_quantity(objective, goal.terms, evidence, positive)
 
 
 def positions_of(folds: Sequence[Mask]) -> Positions:

@@ -12,19 +12,19 @@ from errbound.breaches.survey import advice_from
 from errbound.claims.assumptions import Assumption, fit_assumptions, in_words, needs_alike_rows
 from errbound.claims.judging import estimates_of
 from errbound.claims.metrics import EVERY_CLASS
-from errbound.claims.questions import request_assumptions
+from errbound.claims.questions import Terms, request_assumptions
 from errbound.claims.records import FitCertificate
 from errbound.counting.marking import Marking
 from errbound.errors import VoidError
 from errbound.fitting.counting import JudgingRows, TableFacts
 from errbound.fitting.directions import monotone_label, orders_for
 from errbound.fitting.inspection import Inspection
-from errbound.fitting.judging import Winner, group_tallies, judge_by_error, judge_by_goal, refuse_unanswerable
+from errbound.fitting.judging import Winner, group_tallies, judge_by_error, judge_by_terms, refuse_unanswerable
 from errbound.fitting.list_prior import ListPrior
 from errbound.fitting.periods import lapse_causes, period_table
 from errbound.fitting.priors import CodePrior, Prior, WeightedModel
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows, thinned
-from errbound.fitting.request import FitRequest, FitRoles, Goal
+from errbound.fitting.request import FitRequest, FitRoles
 from errbound.fitting.risks import risk_table
 from errbound.fitting.second_readings import SecondReading, belies
 from errbound.fitting.target import Target, python_values, read_target
@@ -86,9 +86,9 @@ def fit_table(
 def _fit(
     stream: Stream, roles: FitRoles, request: FitRequest, progress: Progress, workers: Workers, stops_if_void: bool
 ) -> FittedModel:
-    features, goal, settings = roles.features(stream), request.goal(roles), request.settings
+    features, terms, settings = roles.features(stream), request.terms(roles), request.settings
     target = read_target(stream.select([*features, *roles.beside_features]), roles, workers)
-    refuse_unanswerable(goal, target)
+    refuse_unanswerable(terms, target)
     towards = monotone_label(settings, target, features, stream)
     orders = orders_for(settings, roles, stream)
     if target.timeline is None:
@@ -96,7 +96,7 @@ def _fit(
     shuffled = _shuffle(target, features, request.seed, workers)
     sample = thinned(shuffled.leading)
     chosen = {*roles.used, *stream.reading.types, *roles.orders, *settings.increasing, *settings.decreasing}
-    inspection = Inspection(stream, sample, target, roles, goal.terms, chosen, settings.assume, workers)
+    inspection = Inspection(stream, sample, target, roles, terms, chosen, workers)
     if inspection.causes and stops_if_void:
         raise VoidBeforeSearchError(inspection.causes, target.index.n_rows)
 
@@ -119,7 +119,7 @@ def _fit(
         chosen=chosen,
         n_table_rows=stream.n_rows,
     )
-    prior: Prior = (ListPrior if settings.holdout else CodePrior)(rows, request, goal, progress)
+    prior: Prior = (ListPrior if settings.holdout else CodePrior)(rows, request, terms, progress)
 
     # The prior is fixed, so from here on any row may be read.
     seen = ParsedSample.of(sample, prior.proposal.schema)
@@ -130,19 +130,19 @@ def _fit(
     n_proposal = rows.n_seen if timeline is None else len(timeline.early_draws)
     unjudged = learned.first(n_proposal).places if timeline is None else target.index.rows_of(~timeline.is_late)
     judging = JudgingRows(target, roles, seen.schema, unjudged, progress, workers)
-    marking = Marking(target.labels, goal.terms.costs, goal.terms.abstain)
+    marking = Marking(target.labels, terms.costs, terms.abstain)
     winner, causes = _judge(
-        candidates, judging, goal, target, marking, settings.within, shuffled.seed, inspection.readings
+        candidates, judging, terms, target, marking, settings.within, shuffled.seed, inspection.readings
     )
     for column in seen.schema.features:
         if column.is_ordered and column.name in judging.facts.unparsed:
             refuse_stray_levels(column, judging.facts.unparsed[column.name][1])
-    findings = _Findings(roles, request, goal, target, shuffled, n_proposal, prior, seen, judging.facts, inspection)
+    findings = _Findings(roles, request, terms, target, shuffled, n_proposal, prior, seen, judging.facts, inspection)
     record = amend(findings.keep(winner), monotone_label=towards)
     if timeline is not None:
         record = amend(record, periods=period_table(record, timeline, judging))
         if winner.shortfall is None and "unordered" not in settings.assume:
-            causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging, marking, goal.terms)
+            causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging, marking, terms)
     record = record.voided([*inspection.causes, *causes])
     record = amend(record, warnings=(*record.warnings, *result_warnings(record)))
     if record.certificate.verdict in (None, "pass") and len(target.labels.classes) == len(record.schema.labels) == 2:
@@ -153,7 +153,7 @@ def _fit(
 def _judge(
     candidates: Sequence[WeightedModel],
     judging: JudgingRows,
-    goal: Goal,
+    terms: Terms,
     target: Target,
     marking: Marking,
     within: float | None,
@@ -161,12 +161,12 @@ def _judge(
     readings: Sequence[SecondReading],
 ) -> tuple[Winner, list[str]]:
     """Pick the winner, and give the causes of any second readings that it does not hold up in."""
-    terms, n_rows, ranking_seed = goal.terms, target.index.n_rows, seed if goal.terms.has_scores else None
-    if goal.is_plain:
+    n_rows, ranking_seed = target.index.n_rows, seed if terms.has_scores else None
+    if terms.wants_least_error:
         winner = judge_by_error(candidates, judging, terms, target.index.n_draws * terms.is_grouped, within)
     else:
         scores = judging.score_tallies(candidates, marking, ranking_seed)
-        winner = judge_by_goal(candidates, scores, goal, n_rows, within)
+        winner = judge_by_terms(candidates, scores, terms, n_rows, within)
     if not readings or winner.shortfall is not None:
         return winner, []
     if not terms.is_walked:
@@ -174,7 +174,7 @@ def _judge(
         recounts = {each.cause: each.count(judging, [best], marking, terms, ranking_seed) for each in readings}
         return winner, [cause for cause, (own,) in recounts.items() if belies(own, best, winner, terms)]
     recounts = {each.cause: each.count(judging, candidates, marking, terms, ranking_seed) for each in readings}
-    cautious = judge_by_goal(candidates, scores, goal, n_rows, within, list(recounts.values()))
+    cautious = judge_by_terms(candidates, scores, terms, n_rows, within, list(recounts.values()))
     return (cautious, []) if cautious.shortfall is None else (winner, list(recounts))
 
 
@@ -205,7 +205,7 @@ class _Findings:
 
     roles: FitRoles
     request: FitRequest
-    goal: Goal
+    terms: Terms
     target: Target
     shuffled: _Shuffled
     n_proposal: int
@@ -261,10 +261,10 @@ class _Findings:
             candidates=winner.judged,
             chosen=winner.chosen,
             walk=winner.walk,
-            objective=self.goal.objective.metric.name,
+            objective=self.terms.objective.metric.name,
             objective_label=self._objective_label(),
             positive=positive,
-            estimates=estimates_of(self.goal.terms, tally, 0, positive),
+            estimates=estimates_of(self.terms, tally, 0, positive),
             shortfall=winner.shortfall,
             confusion=tally.confusion(0) if len(target.labels.classes) <= MOST_CLASSES_IN_CONFUSION else (),
             baseline=target.baseline,
@@ -289,22 +289,22 @@ class _Findings:
         }
 
     def _objective_label(self) -> str | None:
-        word = self.goal.objective.label
+        word = self.terms.objective.label
         return None if word in (None, EVERY_CLASS) else self.target.labels.find(str(word))
 
     def _positive(self, winner: Winner) -> str | None:
         """The class that the estimates are about: the one that was named or asked about, or of two the rarer."""
         classes, named = self.target.labels.classes, {claim.label for claim in winner.claims} - {None}
-        if len(classes) > MOST_CLASSES_IN_CONFUSION and self.goal.is_plain:
+        if len(classes) > MOST_CLASSES_IN_CONFUSION and self.terms.wants_least_error:
             return None
         if len(named) == 1:
             return named.pop()
         return winner.positive or (min(classes, key=classes.__getitem__) if len(classes) == 2 else None)
 
     def _certificate(self, winner: Winner) -> tuple[FitCertificate, tuple[Assumption, ...]]:
-        chosen, terms = winner.judged[winner.chosen], self.goal.terms
+        chosen, terms = winner.judged[winner.chosen], self.terms
         n_judged = int(winner.tally.counts["n"].sum())
-        is_binomial = self.goal.is_plain and not terms.is_grouped
+        is_binomial = self.terms.wants_least_error and not terms.is_grouped
         assumptions = fit_assumptions(
             is_grouped=terms.is_grouped,
             has_unlabelled=self.target.n_unlabelled > 0,

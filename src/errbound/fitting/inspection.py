@@ -29,7 +29,6 @@ from errbound.breaches.survey import (
 )
 from errbound.breaches.unlabelled import find_unlike_column
 from errbound.claims.questions import Terms
-from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
 from errbound.fitting.proposal_rows import ParsedSample
 from errbound.fitting.request import FitRoles
@@ -58,7 +57,7 @@ class Inspection:
     """A look at a `sample` that is all the rows, or a large random part of them. One row stands for each draw.
 
     Making one raises InputError if the rows leave a question open. `causes` then void the result, and `readings` are
-    those in which it must hold up too. The user has vouched for the `chosen` columns, and declared the `facts`.
+    those in which it must hold up too. The user has vouched for the `chosen` columns.
     """
 
     def __init__(
@@ -69,10 +68,10 @@ class Inspection:
         roles: FitRoles,
         terms: Terms,
         chosen: Collection[str],
-        facts: Collection[Fact],
         workers: Workers,
     ) -> None:
-        self._sample, self._target, self._roles, self._chosen, self._facts = sample, target, roles, chosen, facts
+        self._sample, self._target, self._roles, self._chosen = sample, target, roles, chosen
+        self._facts = facts = terms.facts
         self.causes: list[str] = []
         self.readings: list[SecondReading] = []
         features = [name for name in sample.table.column_names if name not in roles.beside_features]

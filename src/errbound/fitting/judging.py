@@ -4,14 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.special import ndtri_exp
 
 from errbound.claims.judging import (
-    claims_at_limits,
     error_upper_of,
     joint_verdict,
     judge_candidates,
@@ -19,19 +17,19 @@ from errbound.claims.judging import (
     rates_of,
 )
 from errbound.claims.metrics import ERROR, UNDECIDED
-from errbound.claims.questions import Question, Terms, choose_method, find_positive, objective_quantity, pose_questions
+from errbound.claims.questions import Question, Terms, find_positive, objective_quantity, pose_questions
 from errbound.claims.rates import Quantity
 from errbound.claims.records import Claim, GroupTally
 from errbound.counting.marking import Marking
 from errbound.counting.scores import Step
 from errbound.counting.tally import Tally
-from errbound.decisions.walking import ScoreTally, Walker, tally_at
+from errbound.decisions.certifying import Candidate, Ending, certify
+from errbound.decisions.walking import ScoreTally, Walker
 from errbound.errors import InputError
 from errbound.fitting import tuning
-from errbound.fitting.aim import ModelPath, steering_quantity
+from errbound.fitting.aim import ModelPath
 from errbound.fitting.counting import JudgingRows
 from errbound.fitting.priors import WeightedModel
-from errbound.fitting.request import Goal
 from errbound.fitting.target import Target
 from errbound.models.decision import Decision
 from errbound.planning.next_test import plan_next_test
@@ -58,13 +56,12 @@ class Winner:
     shortfall: Shortfall | None = None
 
 
-def refuse_unanswerable(goal: Goal, target: Target) -> None:
+def refuse_unanswerable(terms: Terms, target: Target) -> None:
     """Raise InputError if the goal names a class that the table lacks, or leaves one unnamed."""
-    terms = goal.terms
     evidence = Tally(target.memberships, (), Marking(target.labels, terms.costs, terms.abstain), 0)
     positive = find_positive(terms, evidence)
     pose_questions(terms, evidence, positive)
-    objective_quantity(goal.objective, terms, evidence, positive)
+    objective_quantity(terms.objective, terms, evidence, positive)
     if terms.has_scores and len(evidence.classes) > 2:
         raise InputError(
             f"auc is for two classes, and the labels are {listed(evidence.classes)}. Use macro_f1 or recall instead."
@@ -109,17 +106,10 @@ def _judged(
     )
 
 
-class _End(NamedTuple):
-    """The place on a model's path that is kept, and the log shares of all that passed."""
-
-    place: int
-    passed: dict[int, float]
-
-
-def judge_by_goal(
+def judge_by_terms(
     candidates: Sequence[WeightedModel],
     scores: Sequence[ScoreTally],
-    goal: Goal,
+    terms: Terms,
     n_rows: int,
     within: float | None,
     recounts: Sequence[Sequence[ScoreTally]] = (),
@@ -127,27 +117,17 @@ def judge_by_goal(
     """Walk each model's path and, of those that pass, take the smallest whose objective is `within` this of the best.
 
     With no requirement nothing is walked: each model's objective is bounded at its weight, and the best bound wins.
-    A step must also pass in each of the `recounts`. That spends no delta: it is enough that one reading is right.
+    The `recounts` are other readings of the same rows.
     """
-    terms, evidence = goal.terms, scores[0].at([Step(0, 0)])
-    positive, method = find_positive(terms, evidence), choose_method(terms, evidence)
-    walker = Walker(pose_questions(terms, evidence, positive), method, steering_quantity(goal, evidence, positive))
-    ends = [
-        _end(walker, each, own, others) if terms.is_walked else _End(0, {0: each.log_prior})
+    entered = [
+        Candidate(own, each.log_prior, each.plan.steps, each.plan.weights, others)
         for each, own, *others in zip(candidates, scores, *recounts, strict=True)
     ]
-    steps = [each.plan.steps[end.place] for each, end in zip(candidates, ends, strict=True)]
-    tally = tally_at(scores, steps, [None] * len(steps))
-    if terms.is_walked:
-        claims = [
-            claims_at_limits(walker.questions, tally, place, method, end.passed.get(end.place), 0.0)
-            for place, end in enumerate(ends)
-        ]
-    else:
-        claims = list(judge_candidates(terms, tally, [each.log_prior for each in candidates]).claims)
-
-    objective, error = objective_quantity(goal.objective, terms, tally, positive), Quantity(ERROR, ((ERROR, None),))
-    is_floor, judged = goal.objective.metric.is_complement, []
+    outcome = certify(terms, entered)
+    walker, tally, claims, ends = outcome.walker, outcome.tally, outcome.judgement.claims, outcome.endings
+    positive, method, steps = walker.positive, walker.method, [end.step for end in ends]
+    objective, error = objective_quantity(terms.objective, terms, tally, positive), Quantity(ERROR, ((ERROR, None),))
+    is_floor, judged = terms.objective.metric.is_complement, []
     for place, (candidate, own) in enumerate(zip(candidates, claims, strict=True)):
         errors = rates_of(error, tally, place)
         upper = error_upper_of(own, terms, partial(error.bound, errors, method, upper=True))
@@ -168,7 +148,7 @@ def judge_by_goal(
         room = float(scores[place].curve.room(walker.questions, np.array([steps[place]]), 1.0)[0])
         return -float(ndtri_exp(math.log(terms.delta) + judged[place].log_prior)) - room, -judged[place].log_prior
 
-    if (chosen := picked(judged, goal.objective.metric.name, within)) is None:
+    if (chosen := picked(judged, terms.objective.metric.name, within)) is None:
         chosen = min(range(len(judged)), key=shortage)
     plan, is_shown = candidates[chosen].plan, judged[chosen].verdict != "not_shown"
     return Winner(
@@ -184,15 +164,7 @@ def judge_by_goal(
     )
 
 
-def _end(walker: Walker, candidate: WeightedModel, scores: ScoreTally, others: Sequence[ScoreTally]) -> _End:
-    steps, weights = candidate.plan.steps, candidate.plan.weights
-    passed, *elsewhere = (walker.walk(each, steps, weights, candidate.log_prior) for each in (scores, *others))
-    if not (places := [place for place in passed if all(place in each for each in elsewhere)]):
-        return _End(walker.nearest(scores, steps), {})
-    return _End(places[walker.best(scores, [steps[place] for place in places])[0]], passed)
-
-
-def _saved_walk(walker: Walker, plan: ModelPath, scores: ScoreTally, end: _End, abstain: str | None) -> Walk:
+def _saved_walk(walker: Walker, plan: ModelPath, scores: ScoreTally, end: Ending, abstain: str | None) -> Walk:
     """What `verify` needs to redo the walk, from the last step before which one failed."""
     places = range(next(place for place in range(end.place, -1, -1) if place - 1 not in end.passed), end.place + 1)
     tally_of = scores.along([plan.steps[place] for place in places])

@@ -8,11 +8,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from errbound.claims.questions import Terms
 from errbound.fitting import tuning
 from errbound.fitting.aim import ModelPath
 from errbound.fitting.directions import directions_for
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows
-from errbound.fitting.request import FitRequest, Goal, largest_size
+from errbound.fitting.request import FitRequest, largest_size
 from errbound.fitting.searches import coded_searches, size_ladder
 from errbound.fitting.validation import calibration_of
 from errbound.models.calibration import Calibration
@@ -60,7 +61,7 @@ def log_down(log_value: float) -> float:
 class CodePrior:
     """A few proposal rows fix the vocabulary of a code, and a model's weight is 2 to the minus its length."""
 
-    def __init__(self, rows: ProposalRows, request: FitRequest, goal: Goal, progress: Progress) -> None:
+    def __init__(self, rows: ProposalRows, request: FitRequest, terms: Terms, progress: Progress) -> None:
         self._request, self._progress = request, progress
         self.proposal = rows.first(min(round(tuning.VOCABULARY_FACTOR * math.sqrt(rows.n_draws)), rows.n_draws // 2))
         affordable = max(tuning.FEWEST_THRESHOLDS, self.proposal.rows.n_rows // tuning.ROWS_PER_THRESHOLD)

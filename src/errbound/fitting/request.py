@@ -133,8 +133,8 @@ class FitRequest:
         )
         return replace(self, settings=amend(settings, increasing=rising, decreasing=falling))
 
-    def goal(self, roles: FitRoles) -> "Goal":
-        """Raises InputError if there is no theorem for the request with these columns."""
+    def terms(self, roles: FitRoles) -> Terms:
+        """Say what must hold. Raises InputError if there is no theorem for the request with these columns."""
         asked = self.settings.asked
         costs = Costs(asked.costs) if asked.costs else None
         named = None if asked.objective is None else parse_objective(asked.objective)
@@ -152,6 +152,8 @@ class FitRequest:
             is_walked=has_limits,
             costs=costs,
             abstain=asked.abstain,
+            named_objective=named,
+            facts=self.settings.assume,
         )
         if named is not None:
             # An objective must have a meaning, even where it is only estimated.
@@ -160,36 +162,21 @@ class FitRequest:
             raise InputError(
                 "--abstain needs a requirement, such as --max-error 1%: with none, deciding no row would be best."
             )
-        goal = Goal(terms, named or terms.usual_objective)
-        if not has_limits and goal.objective.metric.mistake.is_one_sided and goal.objective.label != EVERY_CLASS:
+        if not has_limits and terms.objective.metric.mistake.is_one_sided and terms.objective.label != EVERY_CLASS:
             raise InputError(
-                f"By itself, {goal.objective.metric.name} is best for a model that flags all the rows, or almost none. "
-                "Add a requirement that pulls the other way, such as --require 'recall>=0.8', or aim at f1."
+                f"By itself, {terms.objective.metric.name} is best for a model that flags all the rows, or almost "
+                "none. Add a requirement that pulls the other way, such as --require 'recall>=0.8', or aim at f1."
             )
-        if (within := self.settings.within or 0) >= 1 and goal.objective.metric.name != "cost":
+        if (within := self.settings.within or 0) >= 1 and terms.objective.metric.name != "cost":
             raise InputError(f"--within {within:g} would take any model at all. Did you mean {within:g}%?")
         if roles.time is not None and not self.settings.holdout:
             raise InputError("--no-holdout judges the rows that it learns from, and --time the latest ones. Give one.")
-        if not goal.is_plain and not self.settings.holdout:
+        if not terms.wants_least_error and not self.settings.holdout:
             raise InputError(
                 "--no-holdout bounds only the plain error: requirements, costs, objectives and --by need rows of their "
                 "own to plan with. Leave it out."
             )
-        return goal
-
-
-@dataclass(frozen=True)
-class Goal:
-    """What must hold, and what is then to be made as good as it can be."""
-
-    terms: Terms
-    objective: Requirement
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it is just the least error over all the rows."""
-        terms = self.terms
-        return self.objective.metric.name == "error" and not (terms.has_limits or terms.has_subgroups or terms.costs)
+        return terms
 
 
 def make_request(
@@ -246,7 +233,7 @@ def make_request(
     seed = checked_count(seed, "The seed", most=MAX_SEED)
     request = FitRequest(settings, checked_delta(delta), seed, checked_jobs(n_jobs), estimators)
     # So that a slip is refused before any table is read.
-    request.goal(FitRoles(""))
+    request.terms(FitRoles(""))
     return request
 
 

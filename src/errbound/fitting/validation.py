@@ -9,12 +9,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from errbound.arrays import Mask, Numbers, Positions
+from errbound.claims.questions import Terms
 from errbound.fitting import tuning
 from errbound.fitting.aim import Aim, positions_of
 from errbound.fitting.blending import Recipe, find_recipe
 from errbound.fitting.directions import directions_for
 from errbound.fitting.proposal_rows import ParsedSample
-from errbound.fitting.request import FitRequest, Goal, largest_size
+from errbound.fitting.request import FitRequest, largest_size
 from errbound.fitting.searches import Search, size_ladder
 from errbound.fitting.trial import Fold, Losses, Trial, error_rates
 from errbound.models.calibration import Calibration
@@ -48,7 +49,7 @@ class Validator:
     """The proposal rows so far, ready for any search."""
 
     def __init__(
-        self, sample: ParsedSample, n_in_all: int, request: FitRequest, goal: Goal, progress: Progress
+        self, sample: ParsedSample, n_in_all: int, request: FitRequest, terms: Terms, progress: Progress
     ) -> None:
         self.sample, self.n_draws, n_labels = sample, int(sample.draws.max()) + 1, len(sample.schema.labels)
         self.is_large, self.n_in_all = self.n_draws >= tuning.MANY_DRAWS, n_in_all
@@ -56,7 +57,7 @@ class Validator:
         self._screens = self._screened()
         if self._screens:
             sample = replace(sample, rows=sample.rows.narrowed(sorted(set().union(*self._screens.values()))))
-        self.aim = Aim(goal, sample)
+        self.aim = Aim(terms, sample)
         n_thresholds = min(
             tuning.MOST_THRESHOLDS, tuning.FEWEST_LISTED_THRESHOLDS + self.n_draws // tuning.DRAWS_PER_THRESHOLD
         )

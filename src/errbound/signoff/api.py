@@ -192,7 +192,7 @@ def check(
     options["positive"] = columns.positive(roles)
     request = make_request(roles, **options)
     own = roles if predictions is None else replace(roles, candidates=())
-    stream = columns.stream(own, request.facts, with_features=train is not None)
+    stream = columns.stream(own, request.terms.facts, with_features=train is not None)
     predicted = (
         None if predictions is None else (models.stream(roles.of_predictions, with_features=False), models.sight)
     )
@@ -286,6 +286,6 @@ def compare(
     request = make_comparison(
         roles, metric=metric, positive=positive, costs=costs, margin=margin, delta=delta, assume=assume
     )
-    stream = columns.stream(roles, request.facts, with_features=False)
+    stream = columns.stream(roles, request.terms.facts, with_features=False)
     with open_workers(scheduler) as workers:
         return compare_stream(stream, request, workers, columns.sight)

@@ -117,7 +117,7 @@ def check_stream(
         test = stream.select([*roles.columns, *shared]).collect()
         refuse_repeated_ids(test, roles)
     if train is not None:
-        leakage, sight = find_leakage(test, train, roles, request.facts, sight)
+        leakage, sight = find_leakage(test, train, roles, request.terms.facts, sight)
         notes += [f"In {train.name}: {each}" for each in train.reading.warnings]
     if causes := list(void_causes(sight.breaches)):
         result = void_check(replace(request, roles=roles), causes, stream.n_rows)
@@ -126,11 +126,11 @@ def check_stream(
         stream = with_spare_predictions(stream, roles, predicted[0], request.roles)
     request = replace(request, roles=(roles := replace(roles, id=None)))
     run = _count_and_judge(stream.select([*roles.columns, *filter(None, [scores])]), request, workers, scores)
-    result, causes = pass_gates(run, sight, request.facts)
+    result, causes = pass_gates(run, sight, request.terms.facts)
     if causes := [*void_causes(_unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)), *causes]:
         result = void_check(request, causes, stream.n_rows, result)
     else:
-        result = with_rivals_gated(run, result, sight, request.facts)
+        result = with_rivals_gated(run, result, sight, request.terms.facts)
     return replace(result, leakage=leakage, warnings=(*notes, *advice_from(sight.breaches), *result.warnings))
 
 
@@ -175,7 +175,11 @@ def _count_and_judge(stream: Stream, request: CheckRequest, workers: Workers, sc
 
 
 def _judge_scores(request: CheckRequest, predictions: Predictions, decided: "Decided") -> Check:
-    result = judge(request, decided.tally or predictions.tally, decided.judgement, decided.losses)
+    result = (
+        judge(request, predictions.tally)
+        if (outcome := decided.outcome) is None
+        else judge(request, outcome.tally, outcome.judgement, [each.loss for each in outcome.endings])
+    )
     best, step = [each.name for each in result.candidates].index(result.best), result.next_test
     if step is not None and decided.n_set_aside:
         growth = 1 + decided.n_set_aside / result.n_rows

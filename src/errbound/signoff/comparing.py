@@ -55,7 +55,7 @@ def compare_stream(
     causes = list(void_causes(sight.breaches))
     if not causes:
         run = _count_and_compare(stream.select(request.roles.columns), request, workers)
-        result, causes = pass_gates(run, sight, request.facts)
+        result, causes = pass_gates(run, sight, request.terms.facts)
     if result is None or causes:
         result = void_comparison(request, causes, stream.n_rows, result)
     return replace(result, warnings=(*stream.reading.warnings, *result.warnings))
@@ -221,7 +221,7 @@ def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, 
             MODELS_FIXED,
             ROWS_FIXED if roles.group is None else "the number of groups was fixed in advance",
             *([LABELLED_ROWS] if tally.n_unlabelled else []),
-            *declarations(request.facts),
+            *declarations(request.terms.facts),
         ),
         warnings=tuple(warnings),
         _advice=tuple(warnings),

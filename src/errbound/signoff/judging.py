@@ -59,22 +59,24 @@ class ErrorCount:
 def judge(
     request: CheckRequest,
     evidence: Evidence,
-    walked: Judgement | None = None,
+    judged: Judgement | None = None,
     objectives: Sequence[float] | None = None,
 ) -> Check:
     """Every model that was tried gets an equal share of delta, and the result is about the best.
 
-    After a walk, its judgement is given, with the `objectives` by which the models that passed are ranked.
+    Where decisions were chosen, they are already `judged`, and the models that pass are ranked by their `objectives`.
     """
     terms = request.terms
-    judged = walked or judge_candidates(terms, evidence, [equal_log_share(request.n_tried)] * len(evidence.candidates))
+    judged = judged or judge_candidates(
+        terms, evidence, [equal_log_share(request.terms.n_tried)] * len(evidence.candidates)
+    )
     positive, method = judged.positive, judged.method
     error = quantity_of(ERROR, None, terms, evidence, positive)
     candidates = _candidates(request, judged, error, evidence)
     # The best passes if any does, and fails only if all do, so its verdict is the verdict.
     position = min(
         range(len(candidates)),
-        key=lambda place: _standing(candidates[place], objectives[place] if walked and objectives else 0.0),
+        key=lambda place: _standing(candidates[place], objectives[place] if objectives else 0.0),
     )
     best = candidates[position]
     answers = [
@@ -88,7 +90,7 @@ def judge(
         for question, rates, claim in answers
         for theorem in question.quantity.theorems(rates, method, claim.log_share)
     ]
-    choice = (FALLBACK_WALK if request.sets_rows_aside else MONOTONE_THRESHOLD).id if walked else None
+    choice = (FALLBACK_WALK if request.sets_rows_aside else MONOTONE_THRESHOLD).id if terms.is_walked else None
     has_labels = best.observed_error is not None
     pooled_error = float(decided.pooled / decided.n_rows) if has_labels else None
     baseline = _baseline(evidence, terms.prevalence, positive) if has_labels else None
@@ -103,12 +105,12 @@ def judge(
         observed_error=best.observed_error,
         claims=best.claims,
         best=best.name,
-        n_tried=request.n_tried,
+        n_tried=request.terms.n_tried,
         candidates=tuple(candidates),
         luck=_weigh_luck(request, error, rates_of(error, evidence, position), len(evidence.classes))
         if is_plain and has_labels
         else None,
-        next_test=plan_next_test(answers, method, everything, is_walked=bool(walked))
+        next_test=plan_next_test(answers, method, everything, is_walked=terms.is_walked)
         if best.verdict == "not_shown"
         else None,
         estimates=tuple(
@@ -140,7 +142,7 @@ def judge(
 
 def _objective(terms: Terms, evidence: Evidence, positive: str | None) -> str:
     """The objective's name as the positive class sees it, whose false alarms are the other's misses."""
-    name, label = terms.usual_objective.metric.name, terms.usual_objective.label
+    name, label = terms.objective.metric.name, terms.objective.label
     return name if label is None or evidence.find_label(label) == positive else {"fpr": "recall", "recall": "fpr"}[name]
 
 
@@ -197,10 +199,10 @@ def _baseline(evidence: Evidence, prevalence: float | None, positive: str | None
 
 def _weigh_luck(request: CheckRequest, error: Quantity, rates: Sequence[Rate], n_classes: int) -> Luck | None:
     """How much of a winner's score the choosing alone could explain."""
-    if request.n_tried == 1:
+    if request.terms.n_tried == 1:
         return None
     # The best of M does this well half the time when each does with chance 1 - 2^(-1/M), which tends to ln(2) / M.
-    log_rate = math.log(math.log(2)) - math.log(request.n_tried)
+    log_rate = math.log(math.log(2)) - math.log(request.terms.n_tried)
     log_chance = log_rate if log_rate < -40 else math.log(-math.expm1(-math.exp(log_rate)))
     method = Method(delta=0.5, is_grouped=request.terms.is_grouped, has_losses=request.terms.has_losses)
     guessing_chance = None
@@ -208,7 +210,7 @@ def _weigh_luck(request: CheckRequest, error: Quantity, rates: Sequence[Rate], n
         guessing_chance = luck_chance(
             n_errors=int(rates[0].total),
             n_rows=rates[0].n_rows,
-            n_tried=request.n_tried,
+            n_tried=request.terms.n_tried,
             true_error=1 - 1 / max(2, n_classes),
         )
     equal_error = error.bound(

@@ -20,7 +20,7 @@ from errbound.claims.metrics import (
     find_metric,
 )
 from errbound.claims.questions import Terms, read_requirements
-from errbound.claims.verdicts import Fact, checked_facts
+from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
 from errbound.tables.column_names import stand_ins
 from errbound.tables.options import NaMeaning, checked_na
@@ -139,14 +139,12 @@ def make_roles(
 
 @dataclass(frozen=True)
 class CheckRequest:
-    """`n_tried` counts every candidate, given or not. `roles` is None when there are only counts."""
+    """What `check` is to do. `roles` is None when there are only counts."""
 
     roles: CheckRoles | None
     terms: Terms
-    n_tried: int
     threshold: Cutoffs | None = None
     seed: int = 0
-    facts: tuple[Fact, ...] = ()
 
     @property
     def is_only_ranking(self) -> bool:
@@ -217,13 +215,14 @@ def make_request(
         has_judge=roles is not None and roles.judge is not None,
         costs=prices,
         abstain=None if abstain is None else abstain.strip(),
+        n_tried=int(n_tried or n_given),
+        facts=(facts := checked_facts(assume)),
     )
     if seed and not terms.has_scores:
         raise InputError(
             "--seed picks the rows that plan a threshold or an AUC, and here there is neither. Leave it out."
         )
     seed = checked_count(secrets.randbits(64) if seed is None else seed, "The seed", most=2**64 - 1)
-    facts = checked_facts(assume)
     if facts and roles is None:
         raise InputError("--assume settles a doubt about a table's rows, and counts raise none. Leave it out.")
     if "labelled-only" in facts and (terms.has_judge or terms.has_losses):
@@ -232,7 +231,7 @@ def make_request(
             "left out for lack of a label."
         )
     cutoffs = _checked_threshold(threshold, terms)
-    request = CheckRequest(roles, terms, int(n_tried or n_given), cutoffs, seed, facts)
+    request = CheckRequest(roles, terms, cutoffs, seed)
     if not request.chooses_threshold:
         return request
     _refuse_to_choose(request)
@@ -279,7 +278,6 @@ class CompareRequest:
     roles: CheckRoles
     terms: Terms
     margin: float | None
-    facts: tuple[Fact, ...] = ()
 
     @property
     def metric(self) -> Metric:
@@ -321,7 +319,8 @@ def make_comparison(
         has_labels=roles.truth is not None,
         has_losses=roles.truth is None,
         costs=prices,
+        facts=checked_facts(assume),
     )
     if margin is not None:
         margin = checked_rate(margin, "--margin", zero=True) if prices is None else checked_number(margin, "--margin")
-    return CompareRequest(roles, terms, margin, checked_facts(assume))
+    return CompareRequest(roles, terms, margin)

@@ -136,7 +136,7 @@ def check_model(
         OtherColumns.of_streams(leading, roles.columns),
         _new_classes(record, truth, request) + _early_rows(record, leading),
     )
-    sight = _with_features(sight, record, leading[0], truth, groups, request.facts)
+    sight = _with_features(sight, record, leading[0], truth, groups, request.terms.facts)
     scores = None if positive is None else _score_name(roles.candidates[0])
     result = check_stream(stream, request, train, workers, sight, scores=scores)
     warnings = (*result.warnings, *batches.sightings.warnings(record, record.used_columns, LOOK_FOR_A_CAUSE))

@@ -4,22 +4,21 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from errbound.arrays import Numbers, Positions
-from errbound.claims.judging import Judgement, claims_at_limits
 from errbound.claims.metrics import METRICS, MISORDERED, Requirement
-from errbound.claims.questions import Rates, choose_method, objective_quantity, pose_questions
+from errbound.claims.questions import Rates, objective_quantity
 from errbound.counting.batches import in_words, merge_counts
 from errbound.counting.scores import Step, levels_of, ranking_rates, rows_to_rank
-from errbound.counting.tally import Tally
 from errbound.counting.true_labels import TrueLabels
+from errbound.decisions.certifying import Candidate, Outcome, certify, walker_for
 from errbound.decisions.curve import Curve
-from errbound.decisions.paths import Shape, StepPath, all_steps, plan_path, round_edges
-from errbound.decisions.walking import ScoreTally, Walker, tally_at
+from errbound.decisions.paths import Shape, all_steps, plan_path, round_edges
+from errbound.decisions.walking import ScoreTally, Walker
 from errbound.errors import InputError
 from errbound.signoff.predictions import Predictions, named_keys, true_labels
 from errbound.signoff.request import CheckRequest, CheckRoles, Cutoffs
@@ -69,20 +68,9 @@ class Labeller:
         return replace(table, frame=table.frame.with_columns(columns))
 
 
-class _Choice(NamedTuple):
-    """One column's step, its share of delta if it passed, and its objective."""
-
-    step: Step
-    log_share: float | None = None
-    loss: float = 0.0
-
-
 @dataclass(frozen=True)
 class Decided:
-    """What the scores gave. If thresholds were chosen, there is the `tally` of their judging rows.
-
-    After a walk there is also its `judgement`, and each column's objective among the `losses`.
-    """
+    """What the scores gave. If thresholds were chosen, there is the `outcome` on their judging rows."""
 
     labeller: Labeller
     rankings: Callable[[bool], Rates]
@@ -90,9 +78,7 @@ class Decided:
     trade_off: Callable[[int], TradeOff]
     tie_warnings: Callable[[int, Cutoffs | None], list[str]]
     n_set_aside: int = 0
-    tally: Tally | None = None
-    judgement: Judgement | None = None
-    losses: Sequence[float] | None = None
+    outcome: Outcome | None = None
 
 
 def decide_scores(stream: Stream, request: CheckRequest, workers: Workers) -> Decided:
@@ -115,34 +101,22 @@ def decide_scores(stream: Stream, request: CheckRequest, workers: Workers) -> De
             counted.tie_warnings,
         )
 
-    choices = [counted.choose(place) for place in range(len(names))]
+    outcome = certify(counted.terms, [counted.candidate(place) for place in range(len(names))])
+    endings = outcome.endings
     bands = [
-        (float(edges[low]), float(edges[high])) for edges, ((low, high), *_) in zip(counted.edges, choices, strict=True)
+        (float(edges[low]), float(edges[high])) for edges, ((low, high), *_) in zip(counted.edges, endings, strict=True)
     ]
-    are_kept = [choice.log_share is not None or not terms.is_walked for choice in choices]
-    tally, judgement = counted.tally([choice.step for choice in choices]), None
-    if terms.is_walked:
-        walker = counted.walker
-        claims = [
-            claims_at_limits(
-                walker.questions, tally, place, walker.method, choice.log_share, equal_log_share(request.n_tried)
-            )
-            for place, choice in enumerate(choices)
-        ]
-        judgement = Judgement(positive, walker.method, walker.questions, claims)
     return Decided(
         Labeller(dict(zip(names, bands, strict=True)), labels),
         counted.rankings,
         [
-            None if not is_kept else band if terms.abstain else band[1]
-            for band, is_kept in zip(bands, are_kept, strict=True)
+            None if not ending.passed else band if terms.abstain else band[1]
+            for band, ending in zip(bands, endings, strict=True)
         ],
-        lambda place: drawn(place, choices[place].step if are_kept[place] else None),
+        lambda place: drawn(place, endings[place].step if endings[place].passed else None),
         counted.tie_warnings,
         counted.n_set_aside,
-        tally,
-        judgement,
-        [choice.loss for choice in choices],
+        outcome,
     )
 
 
@@ -166,6 +140,7 @@ class _CountedScores:
         words = list(workers.map(count_words, target_batches(stream, str(roles.truth))))
         labels = true_labels(request.roles, request.terms, sum(words, Counter[str]()))
         self.positive, self.negative = _two_classes(labels, request.terms.positive)
+        self.terms = request.terms
         index = LabelIndex.take(stream, words, LabelRule(labels.column, labels.no_label, labels.spelling), roles.group)
         seed = derive_seed(
             request.seed, index.sum_values([*roles.candidates, *filter(None, [roles.by])], workers).by_column
@@ -223,50 +198,25 @@ class _CountedScores:
             by_level, len(self.edges[place]), self._read.marking, self._n_unlabelled, rankings, self._counts
         )
 
-    def tally(self, steps: Sequence[Step]) -> Tally:
-        """The judging rows, with each column at its own step."""
-        return tally_at(
-            [self._scores(place) for place in range(len(steps))], steps, self.roles.candidates[: len(steps)]
-        )
-
-    @cached_property
-    def walker(self) -> Walker:
-        terms, evidence = self._request.terms, self.tally([Step(0, 0)])
-        objective = objective_quantity(terms.usual_objective, terms, evidence, self.positive)
-        return Walker(pose_questions(terms, evidence, self.positive), choose_method(terms, evidence), objective)
-
-    def choose(self, place: int) -> _Choice:
-        """The best step that passes or, if none does, one that comes close."""
-        walker, scores, log_share = self.walker, self._scores(place), equal_log_share(self._request.n_tried)
-        if self._request.sets_rows_aside:
-            path = self._path(place)
-            shares = walker.walk(scores, path.steps, path.weights, log_share) if self._request.terms.is_walked else {}
-            steps, log_shares = np.array([path.steps[place] for place in shares]), list(shares.values())
-            tried = path.steps
-        else:
-            edges, log_share = walker.passing_thresholds(scores, self.positive, log_share)
-            # Of thresholds with the same objective, the boldest is taken, which is where the walk stopped.
-            is_rising = edges.start == 0 or edges.stop < scores.n_edges
-            steps, log_shares = (
-                all_steps(scores.n_edges, "cut")[edges.start : edges.stop][:: 1 if is_rising else -1],
-                [log_share] * len(edges),
-            )
-            tried = [Step(edge, edge) for edge in range(0, scores.n_edges, 1 + scores.n_edges // _POINTS_DRAWN)]
-        steps = steps if log_shares else np.array([tried[walker.nearest(scores, tried)]])
-        best, loss = walker.best(scores, steps)
-        return _Choice(Step(*steps[best].tolist()), log_shares[best] if log_shares else None, loss)
-
-    def _path(self, place: int) -> StepPath:
-        assert self._read.marking is not None
+    def candidate(self, place: int) -> Candidate:
+        """Enter a column, with a path that the rows set aside have planned, if there are such."""
+        own = Candidate(self._scores(place), equal_log_share(self.terms.n_tried), name=self.roles.candidates[place])
+        if not self._request.sets_rows_aside:
+            return own
         aside = self._by_level(place, is_judged=False)
         known = {None, *aside.get_column("by", default=())}
-        curve = Curve(aside, len(self.edges[place]), self._read.marking).smoothed()
-        questions = [each for each in self.walker.questions if each.subgroup in known]
-        return plan_path(curve, self._shape, questions, self.walker.objective, self._growth)
+        curve = Curve(aside, len(self.edges[place]), own.scores.marking).smoothed()
+        questions = [each for each in self._walker.questions if each.subgroup in known]
+        path = plan_path(curve, self._shape, questions, self._walker.objective, self._growth)
+        return own._replace(steps=path.steps, weights=path.weights)
+
+    @cached_property
+    def _walker(self) -> Walker:
+        return walker_for(self.terms, self._scores(0))
 
     def trade_off(self, place: int, chosen: Step | None) -> TradeOff:
         """Recall against false alarms or precision or, for a band, the least error at each coverage."""
-        terms, scores, evidence = self._request.terms, self._scores(place), self.tally([Step(0, 0)])
+        terms, scores, evidence = self.terms, self._scores(place), self._scores(0).at([Step(0, 0)])
         has_precision = terms.asks_for(METRICS["precision"].mistake) or terms.asks_for(METRICS["f1"].mistake)
         names = (
             ("coverage", "error") if terms.abstain else ("recall", "precision") if has_precision else ("fpr", "recall")

@@ -22,7 +22,7 @@ def void_check(request: CheckRequest, causes: Sequence[str], n_rows: int, counte
         n_rows=n_rows,
         claims=(),
         best=None,
-        n_tried=request.n_tried,
+        n_tried=request.terms.n_tried,
         candidates=tuple(
             Candidate(name=name, verdict="void", **nothing, n_missing=0, claims=()) for name in request.roles.candidates
         ),
@@ -40,7 +40,7 @@ def void_check(request: CheckRequest, causes: Sequence[str], n_rows: int, counte
         n_unlabelled=0,
         leakage=None,
         theorems=(),
-        assumes=declarations(request.facts),
+        assumes=declarations(request.terms.facts),
         void_if=tuple(causes),
         warnings=(),
     )
@@ -70,7 +70,7 @@ def void_comparison(
         baseline=None,
         confusion=((), ()),
         theorems=(),
-        assumes=declarations(request.facts),
+        assumes=declarations(request.terms.facts),
         void_if=tuple(causes),
         warnings=(),
         metric=request.metric.name,

@@ -22,8 +22,8 @@ def assumptions(request: CheckRequest, evidence: Evidence) -> tuple[str, ...]:
     if terms.prevalence is not None:
         assumes = ["within each class, the rows are independent draws like future ones", "the prevalence is exact"]
     when = "the first row was seen" if terms.anytime else "the rows were seen"
-    if request.n_tried > 1:
-        assumes.append(f"all {request.n_tried:,} models were fixed before {when}, with no tuning on these rows")
+    if request.terms.n_tried > 1:
+        assumes.append(f"all {request.terms.n_tried:,} models were fixed before {when}, with no tuning on these rows")
     else:
         assumes.append(f"the model was fixed before {when}" if terms.anytime else MODEL_FIXED)
     if request.threshold is not None:
@@ -39,7 +39,7 @@ def assumptions(request: CheckRequest, evidence: Evidence) -> tuple[str, ...]:
     assumes += in_words(request_assumptions(terms, evidence), evidence.classes)
     if evidence.n_unlabelled:
         assumes.append(LABELLED_ROWS)
-    return (*assumes, *declarations(request.facts))
+    return (*assumes, *declarations(request.terms.facts))
 
 
 def result_warnings(
@@ -47,7 +47,7 @@ def result_warnings(
 ) -> list[str]:
     terms = request.terms
     warnings = list(delta_warnings(terms.delta))
-    if request.n_tried > len(evidence.candidates):
+    if request.terms.n_tried > len(evidence.candidates):
         warnings.append(
             "--tried covers only models that were all fixed in advance. It does not cover tuning, prompt iteration "
             "or any model made after seeing results on these rows: test such a model on fresh rows."

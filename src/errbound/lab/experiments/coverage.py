@@ -185,10 +185,10 @@ def coverage(
     )
     roles.features(stream := Stream.of_table(table))
     found = read_target(stream, replace(roles, spelling=None), IN_THIS_THREAD)
-    goal = request.goal(roles)
-    refuse_unanswerable(goal, found)
+    terms = request.terms(roles)
+    refuse_unanswerable(terms, found)
     population = table.take(np.flatnonzero(found.index.labelling.labelled(table)))
-    truth = _Truth(population, found.labels, found.subgroups, goal.terms)
+    truth = _Truth(population, found.labels, found.subgroups, terms)
     n = checked_count(_USUAL_ROWS if n_rows is None else n_rows, "n_rows", least=2, most=10**7)
 
     outcomes = trials.run(partial(_trial, truth, roles, request, n))
@@ -198,7 +198,7 @@ def coverage(
     )
     if len(runs) < 2:
         raise InputError(f"fit refused nearly every sample of {n:,} rows. {refusals[0]}")
-    failures, first = [run.has_failed for run in runs], goal.terms.requirements[0]
+    failures, first = [run.has_failed for run in runs], terms.requirements[0]
     uppers = [run.error_upper for run in runs if run.error_upper is not None]
     refused = [f"fit refused {counted(len(refusals), 'sample')}. {refusals[0]}"] if refusals else []
     return Coverage(
