@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from errbound.fitting.fit import fit_table
-from errbound.fitting.request import FitRoles, make_request
+from errbound.fitting.job import FitRoles, make_job
 from errbound.readers.read import read_table
 
 OPTIONS = {"readable": {}, "any": {"models": "any"}, "no-holdout": {"holdout": False}}
@@ -52,7 +52,7 @@ def by_hand(peer, path, seed):
 def by_errbound(part, path, seed, n_jobs=1):
     table = read_table(path)
     start, busy = time.perf_counter(), time.process_time()
-    record = fit_table(table, FitRoles("target"), make_request(seed=seed, n_jobs=n_jobs, **OPTIONS[part]))
+    record = fit_table(table, FitRoles("target"), make_job(seed=seed, n_jobs=n_jobs, **OPTIONS[part]))
     return {
         "bound": record.certificate.error_upper,
         "size": record.model.size,

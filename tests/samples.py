@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from errbound.fitting.fit import fit_table
-from errbound.fitting.request import FitRoles, make_request
+from errbound.fitting.job import FitRoles, make_job
 from errbound.tables.table import Table
 
 
@@ -23,7 +23,7 @@ def loans(n_rows=400, seed=0, labels=("no", "yes"), noise=0.05):
 
 
 def fitted(frame, target="repaid", group=None, by=None, used=(), **options):
-    return fit_table(Table(frame), FitRoles(target, group, by=by, used=tuple(used)), make_request(**options))
+    return fit_table(Table(frame), FitRoles(target, group, by=by, used=tuple(used)), make_job(**options))
 
 
 FAMILIES_AND_PRIORS = [

@@ -12,7 +12,7 @@ from scipy.stats import binom
 
 import errbound
 from errbound.fitting.fit import fit_table
-from errbound.fitting.request import FitRoles, make_request
+from errbound.fitting.job import FitRoles, make_job
 from errbound.storage.file import checksum, save_record
 from errbound.tables.table import Table
 
@@ -30,7 +30,7 @@ FLIPPED = pl.col("repaid").replace({"yes": "no", "no": "yes"})
 
 
 def by_time(rows, group=None, by=None, **options):
-    return fit_table(Table(rows), FitRoles("repaid", group, by=by, time="day"), make_request(**options))
+    return fit_table(Table(rows), FitRoles("repaid", group, by=by, time="day"), make_job(**options))
 
 
 def test_the_latest_rows_judge_and_the_periods_add_up(run, tmp_path):

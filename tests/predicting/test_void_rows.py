@@ -8,7 +8,7 @@ import pytest
 from samples import fitted, loans
 
 from errbound.fitting.fit import fit_table
-from errbound.fitting.request import FitRoles, make_request
+from errbound.fitting.job import FitRoles, make_job
 from errbound.predicting.labelling import label_in_memory
 from errbound.predicting.single_rows import SingleRows
 from errbound.storage.file import checksum, save_record
@@ -55,7 +55,7 @@ def test_one_row_fares_as_it_would_in_a_table():
     days = pl.date_range(pl.date(2020, 1, 1), pl.date(2021, 1, 1), eager=True)
     rows = pl.DataFrame({"day": days, "late": days.dt.month() > 6}).sample(fraction=1, shuffle=True, seed=0)
     table = Table(rows, reading=Reading(types={"day": "date"}))
-    record = fit_table(table, FitRoles("late"), make_request(models="tree"))
+    record = fit_table(table, FitRoles("late"), make_job(models="tree"))
     labelled, said = SingleRows(record).label({"day": "soon"})
     in_a_table, said_there = label_in_memory(record, Stream.of_table(Table(pl.DataFrame({"day": ["soon"]}))))
     assert labelled.predicted.tolist() == in_a_table.predicted.tolist() == [record.no_label]

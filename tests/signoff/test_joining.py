@@ -9,8 +9,8 @@ from errbound.claims.rates import LOSS_UNITS
 from errbound.counting.batches import read_losses
 from errbound.readers.read import open_table
 from errbound.signoff.checking import check_stream
+from errbound.signoff.job import CheckRoles, make_job
 from errbound.signoff.joining import join_predictions
-from errbound.signoff.request import CheckRoles, make_request
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Stream
 from errbound.tables.table import Reading, Table
@@ -43,7 +43,7 @@ def test_a_submission_in_any_order_is_judged_by_id(seed, tmp_path):
     rows, roles, _, warnings = join_predictions(
         open_table(tmp_path / "solution"), open_table(tmp_path / "submission"), roles
     )
-    result = check_stream(rows, make_request(roles), None, Workers())
+    result = check_stream(rows, make_job(roles), None, Workers())
     assert (result.n_rows, result.n_errors, result.best) == (200, 13, "Moved (predicted)")
     assert rows.column_names == ["Id", "Moved", "Deck", "Moved (predicted)"]
     assert rows.collect().column("Id").to_list() == ids.tolist()
@@ -116,4 +116,4 @@ def test_losses_mean_the_same_under_either_decimal_mark(own, other, tmp_path):
 def test_labels_survive_another_decimal_mark(truth, pred):
     roles = CheckRoles(truth="y", candidates=("p",), id="id")
     rows, roles, *_ = join_predictions(stream("t", ",", id=[1, 2], y=truth), stream("p", id=[1, 2], p=pred), roles)
-    assert check_stream(rows, make_request(roles), None, Workers()).n_errors == 0
+    assert check_stream(rows, make_job(roles), None, Workers()).n_errors == 0

@@ -11,7 +11,7 @@ from errbound import InputError, check, compare
 from errbound.readers.read import open_table, read_table
 from errbound.signoff.checking import check_stream
 from errbound.signoff.inputs import Columns, as_table
-from errbound.signoff.request import CheckRoles, make_request
+from errbound.signoff.job import CheckRoles, make_job
 from errbound.workers import Workers
 
 TRUTH = [None if row in (0, 1, 2) else "AB"[row % 2] for row in range(120)]
@@ -99,7 +99,7 @@ def test_training_rows_are_read_as_the_test_rows_are(form, tmp_path):
     columns.several(roles.columns[::-1], "pred")
     train = as_table(table, "the training table", [*roles.columns, "absent"])
     with pytest.raises(InputError, match=f'shares 119 IDs .* "{2**60 + 1}"'):
-        check_stream(columns.stream(roles, with_features=True), make_request(roles), train, Workers())
+        check_stream(columns.stream(roles, with_features=True), make_job(roles), train, Workers())
 
 
 @pytest.mark.parametrize("wrap", [list, pd.Series, lambda cells: pl.Series(cells, dtype=pl.List(pl.String))])

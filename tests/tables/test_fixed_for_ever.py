@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from errbound.fitting.fit import fit_table
-from errbound.fitting.request import FitRoles, make_request
+from errbound.fitting.job import FitRoles, make_job
 from errbound.tables import split, stream
 from errbound.tables.digest import block_hashes, table_digest
 from errbound.tables.schema import Column
@@ -75,7 +75,7 @@ def test_the_seed_of_the_split_is_as_described_in_any_batches(monkeypatch):
         monkeypatch.setattr(stream, "BATCH_CELLS", cells_at_once)
         table = Table(frame, reading=Reading(types={"x": "category"}))
         assert (
-            fit_table(table, FitRoles("y"), make_request(models="tree", max_size=0, seed=7 << 32)).split.derived_seed
+            fit_table(table, FitRoles("y"), make_job(models="tree", max_size=0, seed=7 << 32)).split.derived_seed
             == expected
         )
 

@@ -6,17 +6,10 @@ from fractions import Fraction
 from functools import cache
 
 from errbound.claims.metrics import COST, METRICS, MISORDERED
-from errbound.claims.questions import (
-    Evidence,
-    Question,
-    Terms,
-    choose_method,
-    find_positive,
-    pose_questions,
-    quantity_of,
-)
+from errbound.claims.questions import Evidence, Question, choose_method, find_positive, pose_questions, quantity_of
 from errbound.claims.rates import NO_ROWS, Method, Quantity, Rate
 from errbound.claims.records import Claim, Estimate, Verdict, metric_text, value_text
+from errbound.claims.request import Request
 from errbound.theorems.arithmetic import float_up, one_minus_down
 
 _MOST_GAPS_NAMED = 4
@@ -32,10 +25,10 @@ class Judgement:
     claims: Sequence[tuple[Claim, ...]]
 
 
-def judge_candidates(terms: Terms, evidence: Evidence, log_shares: Sequence[float]) -> Judgement:
+def judge_candidates(request: Request, evidence: Evidence, log_shares: Sequence[float]) -> Judgement:
     """`log_shares` are the logs of the candidates' weights, which were fixed in advance and sum to at most 1."""
-    positive, method = find_positive(terms, evidence), choose_method(terms, evidence)
-    questions = pose_questions(terms, evidence, positive)
+    positive, method = find_positive(request, evidence), choose_method(request, evidence)
+    questions = pose_questions(request, evidence, positive)
 
     @cache
     def answers(log_share: float, *by_question: tuple[Rate, ...]) -> tuple[Claim, ...]:
@@ -140,16 +133,16 @@ def _confirmation(question: Question, evidence: Evidence, candidate: int, method
     return make_claim(question, rates, method, question.log_share + log_share, may_refute=False)
 
 
-def estimates_of(terms: Terms, evidence: Evidence, candidate: int, positive: str | None) -> tuple[Estimate, ...]:
-    """The usual metrics that these terms give a meaning to, as observed."""
-    names = ["recall", "specificity", "precision", "npv", "f1", *["auc"] * terms.has_scores] * (positive is not None)
-    names += ["cost"] * (terms.costs is not None) + ["coverage"] * (terms.abstain is not None)
+def estimates_of(request: Request, evidence: Evidence, candidate: int, positive: str | None) -> tuple[Estimate, ...]:
+    """The usual metrics that this request gives a meaning to, as observed."""
+    names = ["recall", "specificity", "precision", "npv", "f1", *["auc"] * request.has_scores] * (positive is not None)
+    names += ["cost"] * (request.costs is not None) + ["coverage"] * (request.abstain is not None)
     estimates = []
     for metric in map(METRICS.__getitem__, names):
         mistake = metric.mistake
-        if not (terms.is_grouped and (mistake.follows_predictions or mistake == MISORDERED)):
+        if not (request.is_grouped and (mistake.follows_predictions or mistake == MISORDERED)):
             quantity = quantity_of(
-                mistake, positive if mistake.about == "one class" else None, terms, evidence, positive
+                mistake, positive if mistake.about == "one class" else None, request, evidence, positive
             )
             value = quantity.observed(
                 rates_of(quantity, evidence, candidate, alone=True), complement=metric.is_complement
@@ -158,7 +151,7 @@ def estimates_of(terms: Terms, evidence: Evidence, candidate: int, positive: str
     return tuple(estimates)
 
 
-def error_upper_of(claims: Sequence[Claim], terms: Terms, overall: Callable[[float], float]) -> float | None:
+def error_upper_of(claims: Sequence[Claim], request: Request, overall: Callable[[float], float]) -> float | None:
     """The claimed bound on the error over all rows, if there is one.
 
     With only subgroups it is the worst one's. Some may be yet unseen, so it is never below the `overall` bound, except
@@ -168,9 +161,9 @@ def error_upper_of(claims: Sequence[Claim], terms: Terms, overall: Callable[[flo
     about_error = about_error or [claim for claim in claims if claim.metric == "accuracy"]
     chosen = [claim for claim in about_error if claim.subgroup is None] or about_error
     uppers = [claim.bound if claim.side == "upper" else float_up(1 - Fraction(claim.bound)) for claim in chosen]
-    if chosen and chosen[0].subgroup is not None and not terms.is_walked:
+    if chosen and chosen[0].subgroup is not None and not request.is_walked:
         uppers.append(overall(chosen[0].log_share))
-    return max(uppers, default=None) if terms.abstain is None else None
+    return max(uppers, default=None) if request.abstain is None else None
 
 
 def pooled_warnings(claims: Iterable[Claim]) -> list[str]:

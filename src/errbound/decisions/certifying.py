@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from errbound.claims.judging import Judgement, claims_at_limits, judge_candidates
-from errbound.claims.questions import Terms, choose_method, find_positive, pose_questions, steering_quantity
+from errbound.claims.questions import choose_method, find_positive, pose_questions, steering_quantity
+from errbound.claims.request import Request
 from errbound.counting.scores import Step
 from errbound.counting.tally import Tally
 from errbound.decisions.paths import all_steps
@@ -52,26 +53,28 @@ class Outcome:
     judgement: Judgement
 
 
-def walker_for(terms: Terms, scores: ScoreTally) -> Walker:
+def walker_for(request: Request, scores: ScoreTally) -> Walker:
     """Pose the questions that a decision on these rows must answer."""
     evidence = scores.at([Step(0, 0)])
-    positive = find_positive(terms, evidence)
-    questions, objective = pose_questions(terms, evidence, positive), steering_quantity(terms, evidence, positive)
-    return Walker(questions, choose_method(terms, evidence), objective, positive)
+    positive = find_positive(request, evidence)
+    questions, objective = pose_questions(request, evidence, positive), steering_quantity(request, evidence, positive)
+    return Walker(questions, choose_method(request, evidence), objective, positive)
 
 
-def certify(terms: Terms, candidates: Sequence[Candidate]) -> Outcome:
+def certify(request: Request, candidates: Sequence[Candidate]) -> Outcome:
     """Walk each candidate's steps and keep the best that passes. With no requirement, bound its one step."""
-    walker = walker_for(terms, candidates[0].scores)
+    walker = walker_for(request, candidates[0].scores)
     endings = [
-        _ending(walker, each) if terms.is_walked else Ending(each.steps[0], 0, 0.0, {0: each.log_share})
+        _ending(walker, each) if request.is_walked else Ending(each.steps[0], 0, 0.0, {0: each.log_share})
         for each in candidates
     ]
     steps, names = [each.step for each in endings], [each.name for each in candidates]
     tally = tally_at([each.scores for each in candidates], steps, names)
-    if not terms.is_walked:
-        return Outcome(walker, endings, tally, judge_candidates(terms, tally, [each.log_share for each in candidates]))
-    most = equal_log_share(terms.n_tried)
+    if not request.is_walked:
+        return Outcome(
+            walker, endings, tally, judge_candidates(request, tally, [each.log_share for each in candidates])
+        )
+    most = equal_log_share(request.n_tried)
     claims = [
         claims_at_limits(walker.questions, tally, position, walker.method, each.passed.get(each.place), most)
         for position, each in enumerate(endings)

@@ -33,7 +33,7 @@ from errbound.estimators.inputs import (
 from errbound.estimators.surroundings import surrounding_causes
 from errbound.files import PathLike
 from errbound.fitting.fit import fit_table
-from errbound.fitting.request import DEFAULT_MAX_LITERALS, FitRoles, make_request, several
+from errbound.fitting.job import DEFAULT_MAX_LITERALS, FitRoles, make_job, several
 from errbound.models.calibration import log_shares
 from errbound.models.families import OutsideModel
 from errbound.outputs import MODEL, check_output
@@ -240,7 +240,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         forget_fit(self)
         self.__dict__.pop("_record", None)
         seed = self.random_state
-        request = make_request(
+        job = make_job(
             models=self.models,
             delta=self.delta,
             holdout=self.holdout,
@@ -276,7 +276,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 table, beside[argument] = Table(table.frame.hstack([cells])), cells.name
         ids = [cells for cells in index_ids(X) if cells.name not in table.column_names]
         table, classes = Table(table.frame.hstack(ids)), distinct_labels(y, target)
-        if request.estimators:
+        if job.estimators:
             table = replace(
                 table,
                 originals=CallerData(X, _own_labels(target, classes), np.arange(table.n_rows)),
@@ -294,7 +294,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             used=tuple(dict.fromkeys(map(str, several(self.use)))),
         )
         with shown_progress() if self.verbose else nullcontext(silent) as progress:
-            record = fit_table(table, roles, request, progress)
+            record = fit_table(table, roles, job, progress)
         classes = classes[[word not in record.data.no_label for word in label_words(classes)]]
         saved = tuple(_saved(label, word) for label, word in zip(classes, label_words(classes), strict=True))
         causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, classifier).")

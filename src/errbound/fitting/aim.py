@@ -15,8 +15,9 @@ from scipy.special import ndtr, ndtri
 from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.claims.costs import COST_UNITS
 from errbound.claims.metrics import COST
-from errbound.claims.questions import Terms, find_positive, pose_questions, steering_quantity
+from errbound.claims.questions import find_positive, pose_questions, steering_quantity
 from errbound.claims.rates import Quantity
+from errbound.claims.request import Request
 from errbound.counting.batches import summed
 from errbound.counting.marking import Marking
 from errbound.counting.scores import Step, levels_of
@@ -63,13 +64,13 @@ class Aim:
     A cut or a band is about the `focus` label. Where the rows lack a class that the goal names, the aim is plain error.
     """
 
-    def __init__(self, terms: Terms, sample: ParsedSample) -> None:
-        self._terms, self._sample, n_labels = terms, sample, len(sample.schema.labels)
+    def __init__(self, request: Request, sample: ParsedSample) -> None:
+        self._request, self._sample, n_labels = request, sample, len(sample.schema.labels)
         self.shape: Shape | None = None
         self.focus: int | None = None
-        self.objective, self.is_plain = PLAIN_ERROR, terms.wants_least_error
+        self.objective, self.is_plain = PLAIN_ERROR, request.wants_least_error
         self._counts = np.bincount(sample.labels, sample.weights, n_labels)
-        if terms.wants_least_error or n_labels < 2:
+        if request.wants_least_error or n_labels < 2:
             return
         words = pl.Series(sample.schema.labels)
         self._rows = pl.DataFrame({"truth": words.gather(sample.labels), "n": sample.weights})
@@ -78,11 +79,11 @@ class Aim:
             self._rows = self._rows.with_columns(by=names)
         labels = TrueLabels("", totals(self._rows.with_columns(n=1), "truth"), sample.schema.spelling, "class")
         try:
-            self._marking = Marking(labels, terms.costs and terms.costs.among(labels.has), terms.abstain)
+            self._marking = Marking(labels, request.costs and request.costs.among(labels.has), request.abstain)
             evidence = Tally(self._rows, (), self._marking, 0)
-            positive = find_positive(terms, evidence)
-            self._questions = pose_questions(terms, evidence, positive)
-            self._quantity = steering_quantity(terms, evidence, positive)
+            positive = find_positive(request, evidence)
+            self._questions = pose_questions(request, evidence, positive)
+            self._quantity = steering_quantity(request, evidence, positive)
         except InputError:
             return
         asked = [self._quantity, *(question.quantity for question in self._questions)]
@@ -90,8 +91,8 @@ class Aim:
         if n_labels == 2:
             usual = int(self._counts.argmin()) if positive is None else sample.schema.labels.index(positive)
             self.focus = named.pop() if len(named) == 1 else usual
-            self.shape = "cut" if terms.abstain is None else "band"
-        elif terms.abstain is not None:
+            self.shape = "cut" if request.abstain is None else "band"
+        elif request.abstain is not None:
             self.shape = "margin"
         elif named and any(each.mistake.about == "one class" for each in asked):
             self.shape, self.focus = "cut", min(named, key=lambda label: (self._counts[label], label))
@@ -107,7 +108,7 @@ class Aim:
             place = labels.index(str(label))
             power = 1.0 if mistake.is_within_a_class else tuning.POWER_FOR_PRECISION
             weights[place] = max(weights[place], (self._counts.max() / self._counts[place]) ** power)
-        is_plain = (weights == 1).all() or self._terms.abstain is not None
+        is_plain = (weights == 1).all() or self._request.abstain is not None
         return PLAIN_ERROR if is_plain else Objective(tuple(map(tuple, weights[:, None] * (1 - np.eye(len(labels))))))
 
     def scored(self, model: Model, training: Training) -> Model:
@@ -181,7 +182,7 @@ class Aim:
         is_of_focus = self.focus is not None and len(self._counts) > 2
         rare_share = (self._counts[self.focus] if is_of_focus else self._counts.min()) / self._counts.sum()
         path = self._path(held[:, 0].astype(np.float64), held[:, 1], rows, n_draws * tuning.USUAL_JUDGED)[1]
-        if self._terms.has_limits:
+        if self._request.has_limits:
             boosts = np.sqrt((1 - splits / n_draws) / tuning.USUAL_JUDGED)
             ends = np.array([path.expected_objective(boost) for boost in boosts])
         else:

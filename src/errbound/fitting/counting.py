@@ -17,8 +17,8 @@ from errbound.counting.marking import Marking
 from errbound.counting.scores import ranking_rates, rows_to_rank
 from errbound.counting.tally import Tally
 from errbound.decisions.walking import ScoreTally
+from errbound.fitting.job import FitRoles
 from errbound.fitting.priors import WeightedModel
-from errbound.fitting.request import FitRoles
 from errbound.fitting.target import Target
 from errbound.models.decision import Ruler
 from errbound.models.families import Model, OutsideModel

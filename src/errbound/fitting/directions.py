@@ -2,7 +2,7 @@
 
 from errbound.counting.true_labels import TrueLabels
 from errbound.errors import InputError
-from errbound.fitting.request import FitRoles, refuse_unless_features
+from errbound.fitting.job import FitRoles, refuse_unless_features
 from errbound.fitting.target import Target
 from errbound.models.monotone import Directions
 from errbound.storage.fitted_model import Settings

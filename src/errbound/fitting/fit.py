@@ -12,19 +12,20 @@ from errbound.breaches.survey import advice_from
 from errbound.claims.assumptions import Assumption, fit_assumptions, in_words, needs_alike_rows
 from errbound.claims.judging import estimates_of
 from errbound.claims.metrics import EVERY_CLASS
-from errbound.claims.questions import Terms, request_assumptions
+from errbound.claims.questions import request_assumptions
 from errbound.claims.records import FitCertificate
+from errbound.claims.request import Request
 from errbound.counting.marking import Marking
 from errbound.errors import VoidError
 from errbound.fitting.counting import JudgingRows, TableFacts
 from errbound.fitting.directions import monotone_label, orders_for
 from errbound.fitting.inspection import Inspection
-from errbound.fitting.judging import Winner, group_tallies, judge_by_error, judge_by_terms, refuse_unanswerable
+from errbound.fitting.job import FitJob, FitRoles
+from errbound.fitting.judging import Winner, group_tallies, judge_by_error, judge_by_request, refuse_unanswerable
 from errbound.fitting.list_prior import ListPrior
 from errbound.fitting.periods import lapse_causes, period_table
 from errbound.fitting.priors import CodePrior, Prior, WeightedModel
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows, thinned
-from errbound.fitting.request import FitRequest, FitRoles
 from errbound.fitting.risks import risk_table
 from errbound.fitting.second_readings import SecondReading, belies
 from errbound.fitting.target import Target, python_values, read_target
@@ -68,7 +69,7 @@ class VoidBeforeSearchError(VoidError):
 def fit_table(
     table: Table | Stream,
     roles: FitRoles,
-    request: FitRequest,
+    job: FitJob,
     progress: Progress = silent,
     workers: Workers = IN_THIS_THREAD,
     *,
@@ -80,23 +81,23 @@ def fit_table(
     """
     stream = Stream.of_table(table) if isinstance(table, Table) else table
     with interrupt_kept():
-        return _fit(stream, roles, request, progress, workers, stops_if_void)
+        return _fit(stream, roles, job, progress, workers, stops_if_void)
 
 
 def _fit(
-    stream: Stream, roles: FitRoles, request: FitRequest, progress: Progress, workers: Workers, stops_if_void: bool
+    stream: Stream, roles: FitRoles, job: FitJob, progress: Progress, workers: Workers, stops_if_void: bool
 ) -> FittedModel:
-    features, terms, settings = roles.features(stream), request.terms(roles), request.settings
+    features, request, settings = roles.features(stream), job.request(roles), job.settings
     target = read_target(stream.select([*features, *roles.beside_features]), roles, workers)
-    refuse_unanswerable(terms, target)
+    refuse_unanswerable(request, target)
     towards = monotone_label(settings, target, features, stream)
     orders = orders_for(settings, roles, stream)
     if target.timeline is None:
-        request = replace(request, seed=sound_seed(target.index, features, request.seed))
-    shuffled = _shuffle(target, features, request.seed, workers)
+        job = replace(job, seed=sound_seed(target.index, features, job.seed))
+    shuffled = _shuffle(target, features, job.seed, workers)
     sample = thinned(shuffled.leading)
     chosen = {*roles.used, *stream.reading.types, *roles.orders, *settings.increasing, *settings.decreasing}
-    inspection = Inspection(stream, sample, target, roles, terms, chosen, workers)
+    inspection = Inspection(stream, sample, target, roles, request, chosen, workers)
     if inspection.causes and stops_if_void:
         raise VoidBeforeSearchError(inspection.causes, target.index.n_rows)
 
@@ -104,7 +105,7 @@ def _fit(
     if (timeline := target.timeline) is not None:
         early = timeline.early_draws
         # By the user's seed alone, so that nothing in a judging row can bear on what is learned.
-        learned = _gather(target.index, request.seed, early, workers)
+        learned = _gather(target.index, job.seed, early, workers)
         learned = learned.take(np.flatnonzero(~timeline.is_set_aside[learned.places]))
         n_draws -= len(early) - learned.n_draws
     rows = ProposalRows(
@@ -119,7 +120,7 @@ def _fit(
         chosen=chosen,
         n_table_rows=stream.n_rows,
     )
-    prior: Prior = (ListPrior if settings.holdout else CodePrior)(rows, request, terms, progress)
+    prior: Prior = (ListPrior if settings.holdout else CodePrior)(rows, job, request, progress)
 
     # The prior is fixed, so from here on any row may be read.
     seen = ParsedSample.of(sample, prior.proposal.schema)
@@ -130,19 +131,19 @@ def _fit(
     n_proposal = rows.n_seen if timeline is None else len(timeline.early_draws)
     unjudged = learned.first(n_proposal).places if timeline is None else target.index.rows_of(~timeline.is_late)
     judging = JudgingRows(target, roles, seen.schema, unjudged, progress, workers)
-    marking = Marking(target.labels, terms.costs, terms.abstain)
+    marking = Marking(target.labels, request.costs, request.abstain)
     winner, causes = _judge(
-        candidates, judging, terms, target, marking, settings.within, shuffled.seed, inspection.readings
+        candidates, judging, request, target, marking, settings.within, shuffled.seed, inspection.readings
     )
     for column in seen.schema.features:
         if column.is_ordered and column.name in judging.facts.unparsed:
             refuse_stray_levels(column, judging.facts.unparsed[column.name][1])
-    findings = _Findings(roles, request, terms, target, shuffled, n_proposal, prior, seen, judging.facts, inspection)
+    findings = _Findings(roles, job, request, target, shuffled, n_proposal, prior, seen, judging.facts, inspection)
     record = amend(findings.keep(winner), monotone_label=towards)
     if timeline is not None:
         record = amend(record, periods=period_table(record, timeline, judging))
         if winner.shortfall is None and "unordered" not in settings.assume:
-            causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging, marking, terms)
+            causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging, marking, request)
     record = record.voided([*inspection.causes, *causes])
     record = amend(record, warnings=(*record.warnings, *result_warnings(record)))
     if record.certificate.verdict in (None, "pass") and len(target.labels.classes) == len(record.schema.labels) == 2:
@@ -153,7 +154,7 @@ def _fit(
 def _judge(
     candidates: Sequence[WeightedModel],
     judging: JudgingRows,
-    terms: Terms,
+    request: Request,
     target: Target,
     marking: Marking,
     within: float | None,
@@ -161,20 +162,20 @@ def _judge(
     readings: Sequence[SecondReading],
 ) -> tuple[Winner, list[str]]:
     """Pick the winner, and give the causes of any second readings that it does not hold up in."""
-    n_rows, ranking_seed = target.index.n_rows, seed if terms.has_scores else None
-    if terms.wants_least_error:
-        winner = judge_by_error(candidates, judging, terms, target.index.n_draws * terms.is_grouped, within)
+    n_rows, ranking_seed = target.index.n_rows, seed if request.has_scores else None
+    if request.wants_least_error:
+        winner = judge_by_error(candidates, judging, request, target.index.n_draws * request.is_grouped, within)
     else:
         scores = judging.score_tallies(candidates, marking, ranking_seed)
-        winner = judge_by_terms(candidates, scores, terms, n_rows, within)
+        winner = judge_by_request(candidates, scores, request, n_rows, within)
     if not readings or winner.shortfall is not None:
         return winner, []
-    if not terms.is_walked:
+    if not request.is_walked:
         best = candidates[winner.chosen]
-        recounts = {each.cause: each.count(judging, [best], marking, terms, ranking_seed) for each in readings}
-        return winner, [cause for cause, (own,) in recounts.items() if belies(own, best, winner, terms)]
-    recounts = {each.cause: each.count(judging, candidates, marking, terms, ranking_seed) for each in readings}
-    cautious = judge_by_terms(candidates, scores, terms, n_rows, within, list(recounts.values()))
+        recounts = {each.cause: each.count(judging, [best], marking, request, ranking_seed) for each in readings}
+        return winner, [cause for cause, (own,) in recounts.items() if belies(own, best, winner, request)]
+    recounts = {each.cause: each.count(judging, candidates, marking, request, ranking_seed) for each in readings}
+    cautious = judge_by_request(candidates, scores, request, n_rows, within, list(recounts.values()))
     return (cautious, []) if cautious.shortfall is None else (winner, list(recounts))
 
 
@@ -204,8 +205,8 @@ class _Findings:
     """What the stages found, from which the result is put together."""
 
     roles: FitRoles
-    request: FitRequest
-    terms: Terms
+    job: FitJob
+    request: Request
     target: Target
     shuffled: _Shuffled
     n_proposal: int
@@ -247,10 +248,10 @@ class _Findings:
                 opening_sum=opening_sum_of(target.index, model.columns),
                 sketches=sketches_of(thinned(leading).table, seen.schema, model.columns),
             ),
-            settings=self.request.settings,
+            settings=self.job.settings,
             split=Split(
                 hash=SPLIT_BY_VALUES if timeline is None else SPLIT_BY_TIME,
-                seed=self.request.seed,
+                seed=self.job.seed,
                 derived_seed=f"{self.shuffled.seed:016x}",
                 n_proposal=self.n_proposal,
                 time=None
@@ -261,10 +262,10 @@ class _Findings:
             candidates=winner.judged,
             chosen=winner.chosen,
             walk=winner.walk,
-            objective=self.terms.objective.metric.name,
+            objective=self.request.objective.metric.name,
             objective_label=self._objective_label(),
             positive=positive,
-            estimates=estimates_of(self.terms, tally, 0, positive),
+            estimates=estimates_of(self.request, tally, 0, positive),
             shortfall=winner.shortfall,
             confusion=tally.confusion(0) if len(target.labels.classes) <= MOST_CLASSES_IN_CONFUSION else (),
             baseline=target.baseline,
@@ -289,43 +290,43 @@ class _Findings:
         }
 
     def _objective_label(self) -> str | None:
-        word = self.terms.objective.label
+        word = self.request.objective.label
         return None if word in (None, EVERY_CLASS) else self.target.labels.find(str(word))
 
     def _positive(self, winner: Winner) -> str | None:
         """The class that the estimates are about: the one that was named or asked about, or of two the rarer."""
         classes, named = self.target.labels.classes, {claim.label for claim in winner.claims} - {None}
-        if len(classes) > MOST_CLASSES_IN_CONFUSION and self.terms.wants_least_error:
+        if len(classes) > MOST_CLASSES_IN_CONFUSION and self.request.wants_least_error:
             return None
         if len(named) == 1:
             return named.pop()
         return winner.positive or (min(classes, key=classes.__getitem__) if len(classes) == 2 else None)
 
     def _certificate(self, winner: Winner) -> tuple[FitCertificate, tuple[Assumption, ...]]:
-        chosen, terms = winner.judged[winner.chosen], self.terms
+        chosen, request = winner.judged[winner.chosen], self.request
         n_judged = int(winner.tally.counts["n"].sum())
-        is_binomial = self.terms.wants_least_error and not terms.is_grouped
+        is_binomial = self.request.wants_least_error and not request.is_grouped
         assumptions = fit_assumptions(
-            is_grouped=terms.is_grouped,
+            is_grouped=request.is_grouped,
             has_unlabelled=self.target.n_unlabelled > 0,
-            has_estimators=bool(self.request.estimators),
+            has_estimators=bool(self.job.estimators),
             is_timed=self.target.timeline is not None,
-            are_alike=needs_alike_rows(is_binomial, self.request.delta, n_judged - chosen.n_errors),
+            are_alike=needs_alike_rows(is_binomial, self.job.delta, n_judged - chosen.n_errors),
             has_used=bool(self.roles.used),
-            facts=self.request.settings.assume,
+            facts=self.job.settings.assume,
         )
-        assumptions += tuple(request_assumptions(terms, winner.tally))
+        assumptions += tuple(request_assumptions(request, winner.tally))
         certificate = FitCertificate(
             error_upper=chosen.error_upper,
             verdict=chosen.verdict,
-            delta=self.request.delta,
-            theorem=FALLBACK_WALK.id if terms.is_walked else winner.claims[0].theorem,
+            delta=self.job.delta,
+            theorem=FALLBACK_WALK.id if request.is_walked else winner.claims[0].theorem,
             n_rows=self.target.index.n_rows,
             n_errors=chosen.n_errors,
             assumes=in_words(assumptions, winner.tally.classes, self.roles.used),
             n_judged=n_judged,
             log_prior=chosen.log_prior,
-            groups=group_tallies(winner.tally) if terms.is_grouped else None,
+            groups=group_tallies(winner.tally) if request.is_grouped else None,
             claims=winner.claims,
         )
         return certificate, assumptions

@@ -28,10 +28,10 @@ from errbound.breaches.survey import (
     void_causes,
 )
 from errbound.breaches.unlabelled import find_unlike_column
-from errbound.claims.questions import Terms
+from errbound.claims.request import Request
 from errbound.errors import InputError
+from errbound.fitting.job import FitRoles
 from errbound.fitting.proposal_rows import ParsedSample
-from errbound.fitting.request import FitRoles
 from errbound.fitting.second_readings import SecondReading
 from errbound.fitting.target import Target
 from errbound.models.families import Model
@@ -66,12 +66,12 @@ class Inspection:
         sample: Sample,
         target: Target,
         roles: FitRoles,
-        terms: Terms,
+        request: Request,
         chosen: Collection[str],
         workers: Workers,
     ) -> None:
         self._sample, self._target, self._roles, self._chosen = sample, target, roles, chosen
-        self._facts = facts = terms.facts
+        self._facts = facts = request.facts
         self.causes: list[str] = []
         self.readings: list[SecondReading] = []
         features = [name for name in sample.table.column_names if name not in roles.beside_features]
@@ -97,7 +97,7 @@ class Inspection:
                 with suppress(InputError):
                     unlike = self._unlike_column(whole, self._ignored, ignored_schema, workers)
             if unlike:
-                self._heed_unlabelled(unlike, terms)
+                self._heed_unlabelled(unlike, request)
 
     def advice_on(self, model: Model, seen: ParsedSample) -> list[Breach]:
         """Ask what only the model can show, and give advice. `seen` is the sample, as the model reads it."""
@@ -237,7 +237,7 @@ class Inspection:
             labelled, {name: cells for name, cells in unlabelled.items() if cells.dtype == labelled[name].dtype}
         )
 
-    def _heed_unlabelled(self, name: str, terms: Terms) -> None:
+    def _heed_unlabelled(self, name: str, request: Request) -> None:
         index, n_unlabelled = self._target.index, self._target.n_unlabelled
         cause = (
             f"The {counted(n_unlabelled, 'row')} with no label differ from the others in column {quoted(name)}, beyond "
@@ -245,7 +245,13 @@ class Inspection:
             "rows that get a label, declare that with --assume labelled-only."
         )
         share = n_unlabelled / index.n_rows
-        if share > _MOST_SURVIVED or terms.is_grouped or terms.has_subgroups or terms.has_scores or self._roles.time:
+        if (
+            share > _MOST_SURVIVED
+            or request.is_grouped
+            or request.has_subgroups
+            or request.has_scores
+            or self._roles.time
+        ):
             self.causes.append(cause)
         else:
             self.readings.append(SecondReading(cause, unlabelled=share))

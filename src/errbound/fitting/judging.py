@@ -17,9 +17,10 @@ from errbound.claims.judging import (
     rates_of,
 )
 from errbound.claims.metrics import ERROR, UNDECIDED
-from errbound.claims.questions import Question, Terms, find_positive, objective_quantity, pose_questions
+from errbound.claims.questions import Question, find_positive, objective_quantity, pose_questions
 from errbound.claims.rates import Quantity
 from errbound.claims.records import Claim, GroupTally
+from errbound.claims.request import Request
 from errbound.counting.marking import Marking
 from errbound.counting.scores import Step
 from errbound.counting.tally import Tally
@@ -56,27 +57,27 @@ class Winner:
     shortfall: Shortfall | None = None
 
 
-def refuse_unanswerable(terms: Terms, target: Target) -> None:
+def refuse_unanswerable(request: Request, target: Target) -> None:
     """Raise InputError if the goal names a class that the table lacks, or leaves one unnamed."""
-    evidence = Tally(target.memberships, (), Marking(target.labels, terms.costs, terms.abstain), 0)
-    positive = find_positive(terms, evidence)
-    pose_questions(terms, evidence, positive)
-    objective_quantity(terms.objective, terms, evidence, positive)
-    if terms.has_scores and len(evidence.classes) > 2:
+    evidence = Tally(target.memberships, (), Marking(target.labels, request.costs, request.abstain), 0)
+    positive = find_positive(request, evidence)
+    pose_questions(request, evidence, positive)
+    objective_quantity(request.objective, request, evidence, positive)
+    if request.has_scores and len(evidence.classes) > 2:
         raise InputError(
             f"auc is for two classes, and the labels are {listed(evidence.classes)}. Use macro_f1 or recall instead."
         )
 
 
 def judge_by_error(
-    candidates: Sequence[WeightedModel], rows: JudgingRows, terms: Terms, n_groups: int, within: float | None
+    candidates: Sequence[WeightedModel], rows: JudgingRows, request: Request, n_groups: int, within: float | None
 ) -> Winner:
     """Bound each model's error at its weight, and take the smallest whose bound is `within` this of the lowest."""
     size, judged, outcomes = max(1, _MOST_COUNTS // max(1, 2 * n_groups)), list[JudgedModel](), dict[int, Winner]()
     for start in range(0, len(candidates), size):
         part = candidates[start : start + size]
         tally = rows.tally([each.model for each in part])
-        judgement = judge_candidates(terms, tally, [each.log_prior for each in part])
+        judgement = judge_candidates(request, tally, [each.log_prior for each in part])
         judged += [
             _judged(each, claim.observed, claim.n_errors, claim.bound)
             for each, (claim,) in zip(part, judgement.claims, strict=True)
@@ -106,10 +107,10 @@ def _judged(
     )
 
 
-def judge_by_terms(
+def judge_by_request(
     candidates: Sequence[WeightedModel],
     scores: Sequence[ScoreTally],
-    terms: Terms,
+    request: Request,
     n_rows: int,
     within: float | None,
     recounts: Sequence[Sequence[ScoreTally]] = (),
@@ -123,14 +124,17 @@ def judge_by_terms(
         Candidate(own, each.log_prior, each.plan.steps, each.plan.weights, others)
         for each, own, *others in zip(candidates, scores, *recounts, strict=True)
     ]
-    outcome = certify(terms, entered)
+    outcome = certify(request, entered)
     walker, tally, claims, ends = outcome.walker, outcome.tally, outcome.judgement.claims, outcome.endings
     positive, method, steps = walker.positive, walker.method, [end.step for end in ends]
-    objective, error = objective_quantity(terms.objective, terms, tally, positive), Quantity(ERROR, ((ERROR, None),))
-    is_floor, judged = terms.objective.metric.is_complement, []
+    objective, error = (
+        objective_quantity(request.objective, request, tally, positive),
+        Quantity(ERROR, ((ERROR, None),)),
+    )
+    is_floor, judged = request.objective.metric.is_complement, []
     for place, (candidate, own) in enumerate(zip(candidates, claims, strict=True)):
         errors = rates_of(error, tally, place)
-        upper = error_upper_of(own, terms, partial(error.bound, errors, method, upper=True))
+        upper = error_upper_of(own, request, partial(error.bound, errors, method, upper=True))
         overall = [claim for claim in own if claim.subgroup is None] or own
         judged.append(
             replace(
@@ -138,7 +142,7 @@ def judge_by_terms(
                 verdict=joint_verdict(own),
                 objective=objective.observed(rates_of(objective, tally, place), complement=is_floor),
                 objective_bound=None
-                if terms.is_walked
+                if request.is_walked
                 else (min if is_floor else max)(claim.bound for claim in overall),
             )
         )
@@ -146,9 +150,9 @@ def judge_by_terms(
     def shortage(place: int) -> tuple[float, float]:
         """A model with little weight needs more room to pass."""
         room = float(scores[place].curve.room(walker.questions, np.array([steps[place]]), 1.0)[0])
-        return -float(ndtri_exp(math.log(terms.delta) + judged[place].log_prior)) - room, -judged[place].log_prior
+        return -float(ndtri_exp(math.log(request.delta) + judged[place].log_prior)) - room, -judged[place].log_prior
 
-    if (chosen := picked(judged, terms.objective.metric.name, within)) is None:
+    if (chosen := picked(judged, request.objective.metric.name, within)) is None:
         chosen = min(range(len(judged)), key=shortage)
     plan, is_shown = candidates[chosen].plan, judged[chosen].verdict != "not_shown"
     return Winner(
@@ -158,8 +162,8 @@ def judge_by_terms(
         tally.of(chosen),
         positive,
         steps[chosen],
-        plan.decision(steps[chosen], terms.abstain),
-        _saved_walk(walker, plan, scores[chosen], ends[chosen], terms.abstain) if is_shown else None,
+        plan.decision(steps[chosen], request.abstain),
+        _saved_walk(walker, plan, scores[chosen], ends[chosen], request.abstain) if is_shown else None,
         None if is_shown else _shortfall(walker, tally.of(chosen), claims[chosen], judged[chosen].log_prior, n_rows),
     )
 

@@ -10,13 +10,13 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from errbound.arrays import Mask, Numbers
-from errbound.claims.questions import Terms
+from errbound.claims.request import Request
 from errbound.errors import InputError
 from errbound.fitting import tuning
 from errbound.fitting.aim import ModelPath
+from errbound.fitting.job import FitJob
 from errbound.fitting.priors import WeightedModel, log_down
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows
-from errbound.fitting.request import FitRequest
 from errbound.fitting.searches import Search, listed_searches
 from errbound.fitting.trial import Trial, error_rates
 from errbound.fitting.validation import Validator
@@ -32,11 +32,11 @@ _ROUNDING = 1e-9
 class ListPrior:
     """A weight for each of a list of models, which sum to less than 1."""
 
-    def __init__(self, rows: ProposalRows, request: FitRequest, terms: Terms, progress: Progress) -> None:
-        self._validator, searches, trial = _validate_in_stages(rows, request, terms, progress)
+    def __init__(self, rows: ProposalRows, job: FitJob, request: Request, progress: Progress) -> None:
+        self._validator, searches, trial = _validate_in_stages(rows, job, request, progress)
         self.proposal = self._validator.sample
-        models, self._trial = _trained(self._validator, searches, trial, request.settings.max_size)
-        weighted = _weighted(self._validator, models, self._trial, request.settings.max_size, terms)
+        models, self._trial = _trained(self._validator, searches, trial, job.settings.max_size)
+        weighted = _weighted(self._validator, models, self._trial, job.settings.max_size, request)
         self._rungs, self._weights = [rung for rung, *_ in weighted], tuple(weight for _, _, weight, _ in weighted)
         self.weighted = [
             WeightedModel(
@@ -68,40 +68,40 @@ class ListPrior:
 
 
 def _validate_in_stages(
-    rows: ProposalRows, request: FitRequest, terms: Terms, progress: Progress
+    rows: ProposalRows, job: FitJob, request: Request, progress: Progress
 ) -> tuple[Validator, Sequence[Search], Trial | None]:
     """All the proposal rows, the searches that are worth training on them, and how those validated."""
     n = rows.n_draws
 
     def first(n_draws: int) -> Validator:
-        return Validator(rows.first(n_draws), n, request, terms, progress)
+        return Validator(rows.first(n_draws), n, job, request, progress)
 
     # A user's estimator may be slow, and may refuse a small sample.
-    if n < tuning.FEWEST_TO_FORECAST or request.estimators:
+    if n < tuning.FEWEST_TO_FORECAST or job.estimators:
         validator = first(rows.most if rows.is_fixed else round(tuning.USUAL_SHARE * n))
-        searches = listed_searches(request, validator.sample.schema.target, has_decision=not terms.wants_least_error)
+        searches = listed_searches(job, validator.sample.schema.target, has_decision=not request.wants_least_error)
         has_choice = validator.n_draws > 1 and (
-            len(searches) > 1 or not request.estimators or not terms.wants_least_error
+            len(searches) > 1 or not job.estimators or not request.wants_least_error
         )
         return validator, searches, validator.try_out(searches) if has_choice else None
 
     validator = first(min(round(tuning.FIRST_SHARE * n), tuning.MOST_FIRST_DRAWS))
     trial = validator.scout(
-        listed_searches(request, validator.sample.schema.target, has_decision=not terms.wants_least_error)
+        listed_searches(job, validator.sample.schema.target, has_decision=not request.wants_least_error)
     )
-    wanted = rows.most if rows.is_fixed else min(rows.most, _wanted_draws(trial, validator, request.delta))
+    wanted = rows.most if rows.is_fixed else min(rows.most, _wanted_draws(trial, validator, job.delta))
     while True:
         is_last = (
             rows.is_fixed
-            or not terms.wants_least_error
+            or not request.wants_least_error
             or trial.errors.min() * trial.losses.shape[1] >= tuning.ENOUGH_ERRORS
         )
         wanted = wanted if is_last else min(wanted, validator.n_draws + round(tuning.STEP_SHARE * n))
-        trial = trial.of(_worth_more_rows(trial, validator, terms))
+        trial = trial.of(_worth_more_rows(trial, validator, request))
         earlier, validator = validator, first(wanted)
         can_carry_over = (
             is_last
-            and terms.wants_least_error
+            and request.wants_least_error
             and earlier.is_large
             and all(each.is_readable for each in trial.searches)
         )
@@ -110,7 +110,7 @@ def _validate_in_stages(
         trial = validator.try_out(trial.searches)
         if (
             is_last
-            or (wanted := min(rows.most, _wanted_draws(trial, validator, request.delta)))
+            or (wanted := min(rows.most, _wanted_draws(trial, validator, job.delta)))
             < tuning.LEAST_GROWTH * validator.n_draws
         ):
             return validator, trial.searches, trial
@@ -144,11 +144,11 @@ def _best_split(trial: Trial, n_seen: int, n_draws: int, delta: float) -> int:
     return round(float(splits[bounds.argmin()]))
 
 
-def _worth_more_rows(trial: Trial, validator: Validator, terms: Terms) -> list[int]:
+def _worth_more_rows(trial: Trial, validator: Validator, request: Request) -> list[int]:
     """The contenders, and whatever their blend is made of."""
     recipe, is_quick = (
         validator.recipe(trial),
-        terms.wants_least_error and all(each.is_readable for each in trial.searches),
+        request.wants_least_error and all(each.is_readable for each in trial.searches),
     )
     is_quick &= validator.n_draws < tuning.QUICK_DRAWS
     kept = trial.contenders(len(trial.searches) if is_quick else tuning.MOST_RIVALS if recipe is None else 1)
@@ -180,7 +180,7 @@ def _trained(
 
 
 def _weighted(
-    validator: Validator, models: Sequence[Model], trial: Trial | None, most: int | None, terms: Terms
+    validator: Validator, models: Sequence[Model], trial: Trial | None, most: int | None, request: Request
 ) -> list[tuple[int, Model, float, float]]:
     """Each different model of at most this size that is worth judging, with its rung, weight and training error."""
     sizes = np.array([model.size for model in models])
@@ -193,7 +193,7 @@ def _weighted(
     readable = np.flatnonzero([model.family in READABLE_FAMILIES for model in models]).tolist()
     training = validator.training
     losses = validator.outcomes([models[place] for place in readable], training.everywhere())
-    rates = error_rates(losses, training.weights).tolist() if terms.wants_least_error else []
+    rates = error_rates(losses, training.weights).tolist() if request.wants_least_error else []
     training_errors, by_rows = dict(zip(readable, rates, strict=False)), dict(zip(readable, losses, strict=True))
     errors = np.zeros(len(models)) if trial is None else trial.errors
     if trial is not None and trial.is_stale:
@@ -209,7 +209,7 @@ def _weighted(
         if not is_slow or shares[place] >= tuning.LEAST_SHARE_JUDGED * shares.max():
             alike.setdefault(by_rows[place].tobytes() if is_by_rows else models[place], []).append(place)
     is_huge = validator.n_in_all >= tuning.HUGE_DRAWS
-    most_judged = tuning.MOST_OF_HUGE if is_huge else None if terms.wants_least_error else tuning.MOST_PATHS
+    most_judged = tuning.MOST_OF_HUGE if is_huge else None if request.wants_least_error else tuning.MOST_PATHS
     best = set(sorted(alike, key=lambda key: -shares[alike[key]].sum())[:most_judged])
     alike = {key: group for key, group in alike.items() if key in best}
     shares /= sum(shares[group].sum() for group in alike.values())

@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from errbound.claims.questions import Terms
+from errbound.claims.request import Request
 from errbound.fitting import tuning
 from errbound.fitting.aim import ModelPath
 from errbound.fitting.directions import directions_for
+from errbound.fitting.job import FitJob, largest_size
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows
-from errbound.fitting.request import FitRequest, largest_size
 from errbound.fitting.searches import coded_searches, size_ladder
 from errbound.fitting.validation import calibration_of
 from errbound.models.calibration import Calibration
@@ -61,27 +61,27 @@ def log_down(log_value: float) -> float:
 class CodePrior:
     """A few proposal rows fix the vocabulary of a code, and a model's weight is 2 to the minus its length."""
 
-    def __init__(self, rows: ProposalRows, request: FitRequest, terms: Terms, progress: Progress) -> None:
-        self._request, self._progress = request, progress
+    def __init__(self, rows: ProposalRows, job: FitJob, request: Request, progress: Progress) -> None:
+        self._job, self._progress = job, progress
         self.proposal = rows.first(min(round(tuning.VOCABULARY_FACTOR * math.sqrt(rows.n_draws)), rows.n_draws // 2))
         affordable = max(tuning.FEWEST_THRESHOLDS, self.proposal.rows.n_rows // tuning.ROWS_PER_THRESHOLD)
         self.vocabularies = find_vocabularies(
             self.proposal.rows, min(tuning.MOST_THRESHOLDS, affordable), for_code=True
         )
-        self._directions = directions_for(request.settings, self.proposal.schema)
+        self._directions = directions_for(job.settings, self.proposal.schema)
         self._code = Code(self.vocabularies, len(self.proposal.schema.labels))
 
     def candidates(self, seen: ParsedSample) -> list[WeightedModel]:
         """Models that fit these rows well for their length."""
         # No model can predict a label that the proposal rows lack, so its rows teach nothing.
-        request, n_labels, usable = self._request, len(seen.schema.labels), np.flatnonzero(seen.labels >= 0)
+        job, n_labels, usable = self._job, len(seen.schema.labels), np.flatnonzero(seen.labels >= 0)
         training = Training.of(
             seen.rows.take(usable), seen.labels[usable], seen.weights[usable], n_labels, self.vocabularies, self._code
         )
         self._training = training = replace(training, directions=self._directions)
-        sizes = size_ladder(largest_size(request.settings, n_labels), tuning.CODED_GROWTH)
-        tasks = [partial(search, training, sizes) for search in coded_searches(request.settings)]
-        found = run_all(tasks, n_cells=training.bins.size, n_jobs=request.n_jobs, progress=self._progress)
+        sizes = size_ladder(largest_size(job.settings, n_labels), tuning.CODED_GROWTH)
+        tasks = [partial(search, training, sizes) for search in coded_searches(job.settings)]
+        found = run_all(tasks, n_cells=training.bins.size, n_jobs=job.n_jobs, progress=self._progress)
         # The stand-ins are fixed with the code, so a completed model may have the weight of the one that it came from.
         self._lengths = lengths = {
             self.proposal.completed(model): self._code.length(model)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from errbound.fitting.request import FitRequest
+from errbound.fitting.job import FitJob
 from errbound.fitting.user_estimator import learn_outside
 from errbound.models.families import READABLE_FAMILIES, Model
 from errbound.search.additive import learn_linear_rules, learn_scorecards
@@ -35,13 +35,13 @@ class Search:
         return self.family in READABLE_FAMILIES
 
 
-def listed_searches(request: FitRequest, target: Column, *, has_decision: bool = False) -> list[Search]:
+def listed_searches(job: FitJob, target: Column, *, has_decision: bool = False) -> list[Search]:
     """They differ in what suits clean, intricate data and what suits noisy data. The slowest come first."""
-    literals, families = request.settings.max_literals, request.settings.families
+    literals, families = job.settings.max_literals, job.settings.families
     boosting, forest = partial(learn_boosting, n_rounds=400, rate=0.06), partial(learn_forest, n_trees=100)
     ranking = Search("linear", partial(learn_linear_rules, max_tests=1, thresholds=False, ridge=20.0))
     searches = [
-        *(Search("estimator", partial(learn_outside, estimator, target)) for estimator in request.estimators),
+        *(Search("estimator", partial(learn_outside, estimator, target)) for estimator in job.estimators),
         Search("boosting", partial(boosting, depth=7)),
         Search("boosting", partial(boosting, depth=3), is_variant=True),
         Search("forest", partial(forest, fewest=2)),

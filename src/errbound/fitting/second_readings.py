@@ -10,7 +10,8 @@ import polars as pl
 from errbound.arrays import Positions
 from errbound.claims.judging import judge_candidates, make_claim, rates_of
 from errbound.claims.metrics import ERROR, UNDECIDED
-from errbound.claims.questions import Terms, choose_method, pose_questions
+from errbound.claims.questions import choose_method, pose_questions
+from errbound.claims.request import Request
 from errbound.counting.marking import Marking
 from errbound.decisions.walking import ScoreTally, tally_at
 from errbound.fitting.counting import JudgingRows
@@ -34,25 +35,25 @@ class SecondReading:
         judging: JudgingRows,
         candidates: Sequence[WeightedModel],
         marking: Marking,
-        terms: Terms,
+        request: Request,
         seed: int | None,
     ) -> list[ScoreTally]:
         scores = judging.without(self.copies).score_tallies(candidates, marking, seed)
         if not self.unlabelled:
             return scores
         # Their classes are unknown, so where those matter each class gets them all. A row with no level is wrong.
-        is_by_class = any(each.metric.mistake not in (ERROR, UNDECIDED) for each in terms.requirements)
+        is_by_class = any(each.metric.mistake not in (ERROR, UNDECIDED) for each in request.requirements)
         classes = list(marking.labels.classes)[: None if is_by_class else 1]
         n_rows = int(np.ceil(self.unlabelled * int(scores[0].by_level["n"].sum())))
         worst = pl.DataFrame({"truth": classes, "n": n_rows})
         return [replace(each, by_level=pl.concat([each.by_level, worst], how="diagonal_relaxed")) for each in scores]
 
 
-def is_refuted(scores: ScoreTally, winner: Winner, terms: Terms, chance: float) -> bool:
+def is_refuted(scores: ScoreTally, winner: Winner, request: Request, chance: float) -> bool:
     """Whether these counts refute one of the winner's claims, by a test that a true one fails with this chance."""
     tally = tally_at([scores], [winner.step], [None])
-    method, questions = choose_method(terms, tally), pose_questions(terms, tally, winner.positive)
-    log_share = min(0.0, math.log(chance / terms.delta / len(questions)))
+    method, questions = choose_method(request, tally), pose_questions(request, tally, winner.positive)
+    log_share = min(0.0, math.log(chance / request.delta / len(questions)))
     for question, claim in zip(questions, winner.claims, strict=True):
         at_bound = replace(question, requirement=replace(question.requirement, limit=claim.bound))
         rates = rates_of(question.quantity, tally, 0, question.subgroup)
@@ -61,10 +62,10 @@ def is_refuted(scores: ScoreTally, winner: Winner, terms: Terms, chance: float) 
     return False
 
 
-def belies(scores: ScoreTally, candidate: WeightedModel, winner: Winner, terms: Terms) -> bool:
+def belies(scores: ScoreTally, candidate: WeightedModel, winner: Winner, request: Request) -> bool:
     """Whether a model that was bounded with no requirement is past one of its bounds, as observed in these counts."""
     tally = tally_at([scores], [winner.step], [None])
-    (claims,) = judge_candidates(terms, tally, [candidate.log_prior]).claims
+    (claims,) = judge_candidates(request, tally, [candidate.log_prior]).claims
     return any(
         other.observed is not None
         and (other.observed > own.bound if own.side == "upper" else other.observed < own.bound)

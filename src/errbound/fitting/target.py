@@ -14,7 +14,7 @@ from errbound.counting.batches import in_words, merge_counts
 from errbound.counting.subgroups import Subgroups, refuse_no_subgroups
 from errbound.counting.true_labels import TrueLabels, totals
 from errbound.errors import InputError
-from errbound.fitting.request import FitRoles
+from errbound.fitting.job import FitRoles
 from errbound.storage.fitted_model import Label
 from errbound.tables.labels import case_doubts, label_numbers, refuse_marked_names, refuse_padded_groups
 from errbound.tables.limits import MAX_CLASSES

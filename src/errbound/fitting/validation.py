@@ -9,13 +9,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from errbound.arrays import Mask, Numbers, Positions
-from errbound.claims.questions import Terms
+from errbound.claims.request import Request
 from errbound.fitting import tuning
 from errbound.fitting.aim import Aim, positions_of
 from errbound.fitting.blending import Recipe, find_recipe
 from errbound.fitting.directions import directions_for
+from errbound.fitting.job import FitJob, largest_size
 from errbound.fitting.proposal_rows import ParsedSample
-from errbound.fitting.request import FitRequest, largest_size
 from errbound.fitting.searches import Search, size_ladder
 from errbound.fitting.trial import Fold, Losses, Trial, error_rates
 from errbound.models.calibration import Calibration
@@ -48,16 +48,14 @@ _Outcomes = dict[Search, list[_Outcome]]
 class Validator:
     """The proposal rows so far, ready for any search."""
 
-    def __init__(
-        self, sample: ParsedSample, n_in_all: int, request: FitRequest, terms: Terms, progress: Progress
-    ) -> None:
+    def __init__(self, sample: ParsedSample, n_in_all: int, job: FitJob, request: Request, progress: Progress) -> None:
         self.sample, self.n_draws, n_labels = sample, int(sample.draws.max()) + 1, len(sample.schema.labels)
         self.is_large, self.n_in_all = self.n_draws >= tuning.MANY_DRAWS, n_in_all
         self._n_first_folds = 2 if self.is_large else tuning.N_FIRST_FOLDS
         self._screens = self._screened()
         if self._screens:
             sample = replace(sample, rows=sample.rows.narrowed(sorted(set().union(*self._screens.values()))))
-        self.aim = Aim(terms, sample)
+        self.aim = Aim(request, sample)
         n_thresholds = min(
             tuning.MOST_THRESHOLDS, tuning.FEWEST_LISTED_THRESHOLDS + self.n_draws // tuning.DRAWS_PER_THRESHOLD
         )
@@ -69,13 +67,13 @@ class Validator:
         self.training = replace(
             training,
             is_for_scores=self.aim.shape is not None,
-            directions=directions_for(request.settings, sample.schema),
+            directions=directions_for(job.settings, sample.schema),
         )
-        *sizes, largest = size_ladder(largest_size(request.settings, n_labels), tuning.LISTED_GROWTH)
+        *sizes, largest = size_ladder(largest_size(job.settings, n_labels), tuning.LISTED_GROWTH)
         self._sizes = [*(size for size in sizes if not 0 < size < n_labels // tuning.LABELS_PER_TEST), largest]
         self._sharp_cuts: dict[bytes, dict[str, list[float]]] = {}
-        self._blends = "blend" in request.settings.families
-        self._run = partial(run_all, n_jobs=request.n_jobs, progress=progress)
+        self._blends = "blend" in job.settings.families
+        self._run = partial(run_all, n_jobs=job.n_jobs, progress=progress)
 
     def _screened(self) -> dict[bytes, set[str]]:
         """Of a very wide table, the columns to search when each fold is held out, and when none is.

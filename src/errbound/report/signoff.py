@@ -33,7 +33,7 @@ from errbound.report.statements import (
     working_text,
 )
 from errbound.report.view import Lines, ReportTable, View
-from errbound.signoff.request import Cutoffs
+from errbound.signoff.job import Cutoffs
 from errbound.signoff.results import MOST_RIVALS_SHOWN, Candidate, Check, Comparison
 from errbound.text import counted, number_text, percent, percent_up, printable, quoted
 from errbound.theorems.catalogue import THEOREMS

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from errbound.errors import InputError
+from errbound.signoff.job import CandidateKind, make_comparison, make_job, make_roles
 from errbound.signoff.judging import ErrorCount
 from errbound.signoff.judging import judge as judge_counts
-from errbound.signoff.request import CandidateKind, make_comparison, make_request, make_roles
 from errbound.signoff.results import Check, Comparison
 from errbound.workers import open_workers
 
@@ -155,7 +155,7 @@ def check(
             raise InputError("Give either the counts, or rows with their columns, not both.")
         if (spelling, na, scheduler) != (None, None, None):
             raise InputError("spelling, na and scheduler are for a table, and not for counts. Leave them out.")
-        return judge_counts(make_request(None, **options), ErrorCount(n_errors, n_rows))
+        return judge_counts(make_job(None, **options), ErrorCount(n_errors, n_rows))
 
     from errbound.signoff.checking import check_stream
     from errbound.signoff.inputs import Columns, as_table, saved_model
@@ -163,7 +163,7 @@ def check(
     columns = Columns(table, options["positive"])
     given: dict[CandidateKind, Any] = {"pred": pred, "score": score, "loss": loss, "correct": correct}
     if model is not None:
-        from errbound.signoff.saved_model import check_model, model_request, refuse_beside_model
+        from errbound.signoff.saved_model import check_model, model_job, refuse_beside_model
 
         refuse_beside_model(
             {**{str(kind): each for kind, each in given.items()}, **options, "predictions": predictions}
@@ -171,10 +171,10 @@ def check(
         parts = {"truth": truth, "by": by, "group": group, "id": id, "judge": judge}
         named = {part: columns.one(each, part) for part, each in parts.items()}
         record, name = saved_model(model)
-        request = model_request(record, name, {**named, "spelling": spelling, "na": na}, options)
+        job = model_job(record, name, {**named, "spelling": spelling, "na": na}, options)
         with open_workers(scheduler) as workers:
             training = None if train is None else as_table(train, "the training table", [*filter(None, named.values())])
-            return check_model(record, columns.pieces(record), request, training, workers)[0]
+            return check_model(record, columns.pieces(record), job, training, workers)[0]
     models = columns if predictions is None else Columns(predictions)
     if predictions is not None and not (isinstance(id, str) and models.are_names(given.values())):
         raise InputError("With predictions=, give id and the models as the names of columns.")
@@ -190,15 +190,15 @@ def check(
         are_elsewhere=predictions is not None,
     )
     options["positive"] = columns.positive(roles)
-    request = make_request(roles, **options)
+    job = make_job(roles, **options)
     own = roles if predictions is None else replace(roles, candidates=())
-    stream = columns.stream(own, request.terms.facts, with_features=train is not None)
+    stream = columns.stream(own, job.request.facts, with_features=train is not None)
     predicted = (
         None if predictions is None else (models.stream(roles.of_predictions, with_features=False), models.sight)
     )
     with open_workers(scheduler) as workers:
         training = None if train is None else as_table(train, "the training table", own.columns)
-        return check_stream(stream, request, training, workers, columns.sight, predicted)
+        return check_stream(stream, job, training, workers, columns.sight, predicted)
 
 
 def compare(
@@ -283,9 +283,9 @@ def compare(
         na=na,
     )
     positive = None if positive is None else str(positive)
-    request = make_comparison(
+    job = make_comparison(
         roles, metric=metric, positive=positive, costs=costs, margin=margin, delta=delta, assume=assume
     )
-    stream = columns.stream(roles, request.terms.facts, with_features=False)
+    stream = columns.stream(roles, job.request.facts, with_features=False)
     with open_workers(scheduler) as workers:
-        return compare_stream(stream, request, workers, columns.sight)
+        return compare_stream(stream, job, workers, columns.sight)

@@ -17,12 +17,12 @@ from errbound.readers.read import open_table
 from errbound.signoff.gates.passing import pass_gates, with_rivals_gated
 from errbound.signoff.gates.readings import advised
 from errbound.signoff.gates.run import Run
+from errbound.signoff.job import CheckJob, CheckRoles
 from errbound.signoff.joining import join_predictions, with_spare_predictions
 from errbound.signoff.judging import judge
 from errbound.signoff.leakage import find_leakage, refuse_repeated_ids
 from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.predictions import Predictions, are_unlike_at_random, count_results
-from errbound.signoff.request import CheckRequest, CheckRoles
 from errbound.signoff.results import CheapJudge, Check
 from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_check
@@ -98,7 +98,7 @@ def _count_batch(
 
 def check_stream(
     stream: Stream,
-    request: CheckRequest,
+    job: CheckJob,
     train: Table | None,
     workers: Workers,
     sight: InSight | None = None,
@@ -106,8 +106,8 @@ def check_stream(
     scores: str | None = None,
 ) -> Check:
     """The candidates are in `predicted`, if that is given. `scores` names the column of a saved model's."""
-    assert request.roles is not None
-    roles, notes, leakage, sight = request.roles, list(stream.reading.warnings), None, sight or InSight()
+    assert job.roles is not None
+    roles, notes, leakage, sight = job.roles, list(stream.reading.warnings), None, sight or InSight()
     if predicted is not None:
         stream, roles, places, about_join = join_predictions(stream, predicted[0], roles)
         sight = replace(sight, others=sight.others.beside(predicted[1].others, places))
@@ -117,44 +117,44 @@ def check_stream(
         test = stream.select([*roles.columns, *shared]).collect()
         refuse_repeated_ids(test, roles)
     if train is not None:
-        leakage, sight = find_leakage(test, train, roles, request.terms.facts, sight)
+        leakage, sight = find_leakage(test, train, roles, job.request.facts, sight)
         notes += [f"In {train.name}: {each}" for each in train.reading.warnings]
     if causes := list(void_causes(sight.breaches)):
-        result = void_check(replace(request, roles=roles), causes, stream.n_rows)
+        result = void_check(replace(job, roles=roles), causes, stream.n_rows)
         return replace(result, leakage=leakage, warnings=tuple(notes))
     if predicted is not None:
-        stream = with_spare_predictions(stream, roles, predicted[0], request.roles)
-    request = replace(request, roles=(roles := replace(roles, id=None)))
-    run = _count_and_judge(stream.select([*roles.columns, *filter(None, [scores])]), request, workers, scores)
-    result, causes = pass_gates(run, sight, request.terms.facts)
+        stream = with_spare_predictions(stream, roles, predicted[0], job.roles)
+    job = replace(job, roles=(roles := replace(roles, id=None)))
+    run = _count_and_judge(stream.select([*roles.columns, *filter(None, [scores])]), job, workers, scores)
+    result, causes = pass_gates(run, sight, job.request.facts)
     if causes := [*void_causes(_unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)), *causes]:
-        result = void_check(request, causes, stream.n_rows, result)
+        result = void_check(job, causes, stream.n_rows, result)
     else:
-        result = with_rivals_gated(run, result, sight, request.terms.facts)
+        result = with_rivals_gated(run, result, sight, job.request.facts)
     return replace(result, leakage=leakage, warnings=(*notes, *advice_from(sight.breaches), *result.warnings))
 
 
-def _count_and_judge(stream: Stream, request: CheckRequest, workers: Workers, scores: str | None) -> Run[Check]:
-    assert request.roles is not None
-    roles, terms, decided, rankings = request.roles, request.terms, None, None
-    if terms.has_scores:
+def _count_and_judge(stream: Stream, job: CheckJob, workers: Workers, scores: str | None) -> Run[Check]:
+    assert job.roles is not None
+    roles, request, decided, rankings = job.roles, job.request, None, None
+    if request.has_scores:
         # Imported here, because it loads SciPy.
         from errbound.signoff.scoring import decide_scores, rank_scores
 
-        decided = decide_scores(stream, request, workers) if roles.kind == "score" else None
-        rankings = decided.rankings if decided else rank_scores(stream, request, str(scores), workers)
+        decided = decide_scores(stream, job, workers) if roles.kind == "score" else None
+        rankings = decided.rankings if decided else rank_scores(stream, job, str(scores), workers)
     label: Preparer = decided.labeller if decided else copy
     counts, spaced, stride = count_rows(stream, roles, count_results, workers, label)
-    predictions = Predictions(counts, roles, terms, rankings)
-    result = judge(request, predictions.tally) if decided is None else _judge_scores(request, predictions, decided)
+    predictions = Predictions(counts, roles, request, rankings)
+    result = judge(job, predictions.tally) if decided is None else _judge_scores(job, predictions, decided)
 
     def again(rows: Stream, parts: CheckRoles) -> Check:
-        other = replace(request, roles=parts, terms=replace(terms, is_grouped=parts.group is not None))
+        other = replace(job, roles=parts, request=replace(request, is_grouped=parts.group is not None))
         return _count_and_judge(rows, other, workers, scores).result
 
     def at_worst() -> Check:
         return judge(
-            replace(request, terms=replace(terms, has_scores=terms.asks_for(MISORDERED))), predictions.worst_labels()
+            replace(job, request=replace(request, has_scores=request.asks_for(MISORDERED))), predictions.worst_labels()
         )
 
     best = str(result.best)
@@ -162,7 +162,7 @@ def _count_and_judge(stream: Stream, request: CheckRequest, workers: Workers, sc
         result,
         stream,
         roles,
-        terms,
+        request,
         predictions,
         (best,),
         spaced,
@@ -174,11 +174,11 @@ def _count_and_judge(stream: Stream, request: CheckRequest, workers: Workers, sc
     )
 
 
-def _judge_scores(request: CheckRequest, predictions: Predictions, decided: "Decided") -> Check:
+def _judge_scores(job: CheckJob, predictions: Predictions, decided: "Decided") -> Check:
     result = (
-        judge(request, predictions.tally)
+        judge(job, predictions.tally)
         if (outcome := decided.outcome) is None
-        else judge(request, outcome.tally, outcome.judgement, [each.loss for each in outcome.endings])
+        else judge(job, outcome.tally, outcome.judgement, [each.loss for each in outcome.endings])
     )
     best, step = [each.name for each in result.candidates].index(result.best), result.next_test
     if step is not None and decided.n_set_aside:

@@ -24,8 +24,8 @@ from errbound.signoff.checking import count_rows
 from errbound.signoff.gates.passing import pass_gates
 from errbound.signoff.gates.readings import weaker
 from errbound.signoff.gates.run import Run
+from errbound.signoff.job import CheckRoles, CompareJob
 from errbound.signoff.predictions import Predictions, named_keys
-from errbound.signoff.request import CheckRoles, CompareRequest
 from errbound.signoff.results import Comparison
 from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_comparison
@@ -48,34 +48,32 @@ _FALL_IN_RECALL = 0.05
 _HALF = equal_log_share(2)
 
 
-def compare_stream(
-    stream: Stream, request: CompareRequest, workers: Workers, sight: InSight | None = None
-) -> Comparison:
+def compare_stream(stream: Stream, job: CompareJob, workers: Workers, sight: InSight | None = None) -> Comparison:
     sight, result = sight or InSight(), None
     causes = list(void_causes(sight.breaches))
     if not causes:
-        run = _count_and_compare(stream.select(request.roles.columns), request, workers)
-        result, causes = pass_gates(run, sight, request.terms.facts)
+        run = _count_and_compare(stream.select(job.roles.columns), job, workers)
+        result, causes = pass_gates(run, sight, job.request.facts)
     if result is None or causes:
-        result = void_comparison(request, causes, stream.n_rows, result)
+        result = void_comparison(job, causes, stream.n_rows, result)
     return replace(result, warnings=(*stream.reading.warnings, *result.warnings))
 
 
-def _count_and_compare(stream: Stream, request: CompareRequest, workers: Workers) -> Run[Comparison]:
-    roles, terms = request.roles, request.terms
+def _count_and_compare(stream: Stream, job: CompareJob, workers: Workers) -> Run[Comparison]:
+    roles, request = job.roles, job.request
     pairs, spaced, stride = count_rows(stream, roles, _count_losses if roles.truth is None else _count_pairs, workers)
-    result, predictions = _compare(pairs, request)
+    result, predictions = _compare(pairs, job)
 
     def again(rows: Stream, parts: CheckRoles) -> Comparison:
-        other = replace(request, roles=parts, terms=replace(terms, is_grouped=parts.group is not None))
+        other = replace(job, roles=parts, request=replace(request, is_grouped=parts.group is not None))
         return _count_and_compare(rows, other, workers).result
 
     def at_worst() -> Comparison:
-        if request.metric.mistake != ERROR:
+        if job.metric.mistake != ERROR:
             raise InputError("Only for the error is one label plainly the worst for a difference.")
-        return weaker(*(_compare(_favouring(pairs, predictions, *parts), request)[0] for parts in ("ab", "ba")))
+        return weaker(*(_compare(_favouring(pairs, predictions, *parts), job)[0] for parts in ("ab", "ba")))
 
-    return Run(result, stream, roles, terms, predictions, roles.candidates, spaced, stride, copy, again, at_worst)
+    return Run(result, stream, roles, request, predictions, roles.candidates, spaced, stride, copy, again, at_worst)
 
 
 def _favouring(pairs: pl.DataFrame, predictions: Predictions, own: str, other: str) -> pl.DataFrame:
@@ -142,8 +140,8 @@ def paired_interval(lowest: Spread, highest: Spread, delta: float) -> Interval:
     return lowest.bound(delta, _HALF, upper=False), highest.bound(delta, _HALF, upper=True)
 
 
-def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, Predictions]:
-    roles, terms, margin, mistake = request.roles, request.terms, request.margin, request.metric.mistake
+def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predictions]:
+    roles, request, margin, mistake = job.roles, job.request, job.margin, job.metric.mistake
     if roles.truth is None:
         one_each, pairs = pairs.filter(pairs["candidate"] < 2), pairs.filter(candidate=2)
     else:
@@ -152,9 +150,9 @@ def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, 
             for place, (own, other) in enumerate((("a", "b"), ("b", "a")))
         )
         one_each = pl.concat(parts, how="diagonal")
-    predictions = Predictions(one_each, roles, terms)
+    predictions = Predictions(one_each, roles, request)
     tally = predictions.tally
-    positive = find_positive(terms, tally)
+    positive = find_positive(request, tally)
     if mistake.about == "one class" and (positive is None or len(tally.classes) < 1 + (mistake == FALSE_ALARM)):
         raise InputError(
             f"The true labels are {listed(tally.classes)}. Recall needs rows of one class, named with --positive, and "
@@ -169,19 +167,19 @@ def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, 
         differences = _Differences.of_labels(
             predictions.in_usual_spellings(pairs, "ab"), predictions.marking, mistake, label
         )
-    lower, upper = interval = paired_interval(differences.lowest, differences.highest, terms.delta)
+    lower, upper = interval = paired_interval(differences.lowest, differences.highest, request.delta)
 
     a, b = (tally.rates(mistake, label)[position, None] for position in (0, 1))
     first, second = roles.candidates
     better = second if lower > 0 else first if upper < 0 else None
-    pooled, warnings = float(Fraction(a.pooled - b.pooled, a.n_rows)), list(delta_warnings(terms.delta))
+    pooled, warnings = float(Fraction(a.pooled - b.pooled, a.n_rows)), list(delta_warnings(request.delta))
     if roles.group is not None and (pooled * (a.mean - b.mean) < 0 or not lower <= pooled <= upper):
         warnings.append(
-            f"Over pooled rows the difference is about {value_text(request.metric.name, pooled)}, unlike that in the "
+            f"Over pooled rows the difference is about {value_text(job.metric.name, pooled)}, unlike that in the "
             "average group. The interval weights groups equally, and large groups fare differently."
         )
     shown, recalls = (
-        _rare_recalls(tally, positive, is_named=terms.positive is not None) if label is None else (label, None)
+        _rare_recalls(tally, positive, is_named=request.positive is not None) if label is None else (label, None)
     )
     if (
         recalls
@@ -195,7 +193,7 @@ def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, 
         )
     n_fresh = None
     if roles.group is None and not _is_settled(margin, interval):
-        n_fresh = _draws_to_settle(differences, pooled, margin, terms.delta)
+        n_fresh = _draws_to_settle(differences, pooled, margin, request.delta)
         n_fresh = n_fresh and math.ceil(n_fresh * (sum(tally.classes.values()) or a.n_rows) / a.n_rows)
     return Comparison(
         difference_lower=lower,
@@ -203,7 +201,7 @@ def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, 
         better=better,
         verdict=_verdict(interval, margin),
         margin=margin,
-        delta=terms.delta,
+        delta=request.delta,
         names=(first, second),
         observed_difference=float(a.mean - b.mean),
         n_rows=a.n_rows,
@@ -221,15 +219,15 @@ def _compare(pairs: pl.DataFrame, request: CompareRequest) -> tuple[Comparison, 
             MODELS_FIXED,
             ROWS_FIXED if roles.group is None else "the number of groups was fixed in advance",
             *([LABELLED_ROWS] if tally.n_unlabelled else []),
-            *declarations(request.terms.facts),
+            *declarations(job.request.facts),
         ),
         warnings=tuple(warnings),
         _advice=tuple(warnings),
-        metric=request.metric.name,
+        metric=job.metric.name,
         positive=shown,
         observed=(float(a.mean), float(b.mean)),
         recalls=recalls,
-        costs=() if terms.costs is None else terms.costs.about(tally.find_label).prices,
+        costs=() if request.costs is None else request.costs.about(tally.find_label).prices,
     ), predictions
 
 

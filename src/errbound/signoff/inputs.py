@@ -13,8 +13,8 @@ from errbound.errors import InputError
 from errbound.predicting.labelling import open_for
 from errbound.readers.read import open_table
 from errbound.signoff.checking import open_results
+from errbound.signoff.job import CheckRoles
 from errbound.signoff.other_columns import OtherColumns
-from errbound.signoff.request import CheckRoles
 from errbound.signoff.sight import InSight
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables.frames import (

@@ -6,8 +6,8 @@ import polars as pl
 
 from errbound.errors import InputError
 from errbound.readers.decimals import with_other_mark
+from errbound.signoff.job import CheckRoles
 from errbound.signoff.leakage import id_keys, refuse_repeated_ids, written_ids
-from errbound.signoff.request import CheckRoles
 from errbound.tables.labels import refuse_marked_names
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, require_columns

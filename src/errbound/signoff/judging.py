@@ -15,12 +15,13 @@ from errbound.claims.judging import (
     shortfall,
 )
 from errbound.claims.metrics import ERROR, UNDECIDED, Mistake
-from errbound.claims.questions import Evidence, Rates, Terms, quantity_of, subgroup_theorem
+from errbound.claims.questions import Evidence, Rates, quantity_of, subgroup_theorem
 from errbound.claims.rates import NO_ROWS, Method, Quantity, Rate
 from errbound.claims.records import Baseline, Claim, Confusion, commonest_label
+from errbound.claims.request import Request
 from errbound.errors import InputError
 from errbound.planning.next_test import plan_next_test
-from errbound.signoff.request import CheckRequest
+from errbound.signoff.job import CheckJob
 from errbound.signoff.results import Candidate, CheapJudge, Check, Luck
 from errbound.signoff.warnings import assumptions, result_warnings
 from errbound.theorems.checks import checked_counts
@@ -57,7 +58,7 @@ class ErrorCount:
 
 
 def judge(
-    request: CheckRequest,
+    job: CheckJob,
     evidence: Evidence,
     judged: Judgement | None = None,
     objectives: Sequence[float] | None = None,
@@ -66,13 +67,13 @@ def judge(
 
     Where decisions were chosen, they are already `judged`, and the models that pass are ranked by their `objectives`.
     """
-    terms = request.terms
+    request = job.request
     judged = judged or judge_candidates(
-        terms, evidence, [equal_log_share(request.terms.n_tried)] * len(evidence.candidates)
+        request, evidence, [equal_log_share(job.request.n_tried)] * len(evidence.candidates)
     )
     positive, method = judged.positive, judged.method
-    error = quantity_of(ERROR, None, terms, evidence, positive)
-    candidates = _candidates(request, judged, error, evidence)
+    error = quantity_of(ERROR, None, request, evidence, positive)
+    candidates = _candidates(job, judged, error, evidence)
     # The best passes if any does, and fails only if all do, so its verdict is the verdict.
     position = min(
         range(len(candidates)),
@@ -84,83 +85,83 @@ def judge(
         for question, claim in zip(judged.questions, best.claims, strict=True)
     ]
     decided = evidence.rates(ERROR, None).get((position, None), NO_ROWS)
-    everything = decided if terms.abstain is None else evidence.rates(UNDECIDED, None)[position, None]
+    everything = decided if request.abstain is None else evidence.rates(UNDECIDED, None)[position, None]
     theorems = [
         theorem
         for question, rates, claim in answers
         for theorem in question.quantity.theorems(rates, method, claim.log_share)
     ]
-    choice = (FALLBACK_WALK if request.sets_rows_aside else MONOTONE_THRESHOLD).id if terms.is_walked else None
+    choice = (FALLBACK_WALK if job.sets_rows_aside else MONOTONE_THRESHOLD).id if request.is_walked else None
     has_labels = best.observed_error is not None
     pooled_error = float(decided.pooled / decided.n_rows) if has_labels else None
-    baseline = _baseline(evidence, terms.prevalence, positive) if has_labels else None
-    is_plain = not request.chooses_threshold and all(claim.metric not in ("auc", "cost") for claim in best.claims)
-    advice = tuple(result_warnings(request, evidence, best, pooled_error, baseline))
+    baseline = _baseline(evidence, request.prevalence, positive) if has_labels else None
+    is_plain = not job.chooses_threshold and all(claim.metric not in ("auc", "cost") for claim in best.claims)
+    advice = tuple(result_warnings(job, evidence, best, pooled_error, baseline))
     return Check(
         verdict=best.verdict,
         error_upper=best.error_upper,
-        delta=terms.delta,
+        delta=request.delta,
         n_rows=everything.n_rows,
         n_errors=best.n_errors,
         observed_error=best.observed_error,
         claims=best.claims,
         best=best.name,
-        n_tried=request.terms.n_tried,
+        n_tried=job.request.n_tried,
         candidates=tuple(candidates),
-        luck=_weigh_luck(request, error, rates_of(error, evidence, position), len(evidence.classes))
+        luck=_weigh_luck(job, error, rates_of(error, evidence, position), len(evidence.classes))
         if is_plain and has_labels
         else None,
-        next_test=plan_next_test(answers, method, everything, is_walked=terms.is_walked)
+        next_test=plan_next_test(answers, method, everything, is_walked=request.is_walked)
         if best.verdict == "not_shown"
         else None,
         estimates=tuple(
             each
-            for each in estimates_of(terms, evidence, position, positive)
-            if each.metric == "auc" or not request.is_only_ranking
+            for each in estimates_of(request, evidence, position, positive)
+            if each.metric == "auc" or not job.is_only_ranking
         ),
         baseline=baseline,
-        confusion=() if request.is_only_ranking else evidence.confusion(position),
+        confusion=() if job.is_only_ranking else evidence.confusion(position),
         positive=positive,
-        prevalence=terms.prevalence,
-        anytime=terms.anytime,
-        n_groups=everything.n_draws if terms.is_grouped else None,
+        prevalence=request.prevalence,
+        anytime=request.anytime,
+        n_groups=everything.n_draws if request.is_grouped else None,
         pooled_error=pooled_error,
         n_missing=best.n_missing,
         n_unlabelled=evidence.n_unlabelled,
         leakage=None,
-        theorems=tuple(dict.fromkeys(filter(None, [*theorems, choice, subgroup_theorem(terms, evidence)]))),
-        assumes=assumptions(request, evidence),
+        theorems=tuple(dict.fromkeys(filter(None, [*theorems, choice, subgroup_theorem(request, evidence)]))),
+        assumes=assumptions(job, evidence),
         warnings=advice,
         _advice=advice,
-        objective=_objective(terms, evidence, positive) if request.chooses_threshold else None,
-        abstain=terms.abstain,
-        n_decided=None if terms.abstain is None else decided.n_rows,
-        costs=() if terms.costs is None else terms.costs.about(evidence.find_label).prices,
+        objective=_objective(request, evidence, positive) if job.chooses_threshold else None,
+        abstain=request.abstain,
+        n_decided=None if request.abstain is None else decided.n_rows,
+        costs=() if request.costs is None else request.costs.about(evidence.find_label).prices,
         judge=decided.judge and CheapJudge(**decided.judge._asdict()),
     )
 
 
-def _objective(terms: Terms, evidence: Evidence, positive: str | None) -> str:
+def _objective(request: Request, evidence: Evidence, positive: str | None) -> str:
     """The objective's name as the positive class sees it, whose false alarms are the other's misses."""
-    name, label = terms.objective.metric.name, terms.objective.label
+    name, label = request.objective.metric.name, request.objective.label
     return name if label is None or evidence.find_label(label) == positive else {"fpr": "recall", "recall": "fpr"}[name]
 
 
-def _candidates(request: CheckRequest, judged: Judgement, error: Quantity, evidence: Evidence) -> list[Candidate]:
-    terms = request.terms
+def _candidates(job: CheckJob, judged: Judgement, error: Quantity, evidence: Evidence) -> list[Candidate]:
+    request = job.request
 
     @cache
     def summary(rates: tuple[Rate, ...], claims: tuple[Claim, ...]) -> dict[str, Any]:
         overall = partial(error.bound, rates, judged.method, upper=True)
-        are_whole = not terms.has_losses or (
-            request.roles is not None and request.roles.kind == "correct" and all(map(_is_all_or_nothing, rates))
+        are_whole = not request.has_losses or (
+            job.roles is not None and job.roles.kind == "correct" and all(map(_is_all_or_nothing, rates))
         )
-        observed = None if request.is_only_ranking else error.observed(rates)
+        observed = None if job.is_only_ranking else error.observed(rates)
         return {
             "verdict": joint_verdict(claims),
-            "error_upper": error_upper_of(claims, terms, overall),
+            "error_upper": error_upper_of(claims, request, overall),
             "observed_error": observed,
-            "n_errors": sum(int(rate.pooled) for rate in rates) if are_whole and not request.is_only_ranking else None,
+            "n_errors": sum(int(rate.pooled) for rate in rates) if are_whole and not job.is_only_ranking else None,
             "claims": claims,
         }
 
@@ -197,20 +198,20 @@ def _baseline(evidence: Evidence, prevalence: float | None, positive: str | None
     return commonest_label(evidence.classes)
 
 
-def _weigh_luck(request: CheckRequest, error: Quantity, rates: Sequence[Rate], n_classes: int) -> Luck | None:
+def _weigh_luck(job: CheckJob, error: Quantity, rates: Sequence[Rate], n_classes: int) -> Luck | None:
     """How much of a winner's score the choosing alone could explain."""
-    if request.terms.n_tried == 1:
+    if job.request.n_tried == 1:
         return None
     # The best of M does this well half the time when each does with chance 1 - 2^(-1/M), which tends to ln(2) / M.
-    log_rate = math.log(math.log(2)) - math.log(request.terms.n_tried)
+    log_rate = math.log(math.log(2)) - math.log(job.request.n_tried)
     log_chance = log_rate if log_rate < -40 else math.log(-math.expm1(-math.exp(log_rate)))
-    method = Method(delta=0.5, is_grouped=request.terms.is_grouped, has_losses=request.terms.has_losses)
+    method = Method(delta=0.5, is_grouped=job.request.is_grouped, has_losses=job.request.has_losses)
     guessing_chance = None
     if len(rates) == 1 and not method.is_fractional(ERROR):
         guessing_chance = luck_chance(
             n_errors=int(rates[0].total),
             n_rows=rates[0].n_rows,
-            n_tried=request.terms.n_tried,
+            n_tried=job.request.n_tried,
             true_error=1 - 1 / max(2, n_classes),
         )
     equal_error = error.bound(

@@ -11,7 +11,7 @@ from errbound.breaches.copies import find_shared_rows
 from errbound.breaches.survey import Breach, Survey
 from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
-from errbound.signoff.request import CheckRoles
+from errbound.signoff.job import CheckRoles
 from errbound.signoff.results import Leakage
 from errbound.signoff.sight import InSight
 from errbound.tables.cell_hashes import cell_hashes

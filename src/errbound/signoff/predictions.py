@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from errbound.claims.metrics import EVERY_CLASS
-from errbound.claims.questions import Rates, Terms
+from errbound.claims.questions import Rates
+from errbound.claims.request import Request
 from errbound.counting.batches import count_losses, count_predictions, read_losses
 from errbound.counting.marking import Marking
 from errbound.counting.subgroups import Subgroups, refuse_no_subgroups
@@ -17,7 +18,7 @@ from errbound.counting.tally import Tally
 from errbound.counting.true_labels import USUAL_PAIRS, USUAL_POSITIVES, TrueLabels, respelled, totals
 from errbound.counting.worst_labels import WorstLabels
 from errbound.errors import InputError
-from errbound.signoff.request import CheckRoles
+from errbound.signoff.job import CheckRoles
 from errbound.tables.labels import (
     Doubt,
     case_doubts,
@@ -49,7 +50,7 @@ def named_keys(roles: CheckRoles, table: Table) -> dict[str, pl.Series]:
     return {part: table.column(name) for part, name in named.items() if name is not None}
 
 
-def true_labels(roles: CheckRoles, terms: Terms, words: Mapping[str, int]) -> TrueLabels:
+def true_labels(roles: CheckRoles, request: Request, words: Mapping[str, int]) -> TrueLabels:
     """False alarms are counted on the other class alone, so rows of one class may be all that there are."""
     if roles.judge is not None and not words:
         raise InputError(
@@ -57,8 +58,8 @@ def true_labels(roles: CheckRoles, terms: Terms, words: Mapping[str, int]) -> Tr
             "any way. Give trusted labels for some rows, chosen at random. 100 to 200 are a good start."
         )
     labels = TrueLabels(str(roles.truth), words, roles.spelling, roles.na, roles.classes)
-    named = {each.label or terms.positive for each in terms.requirements}
-    are_false_alarms = all(each.metric.name in ("fpr", "specificity") for each in terms.requirements)
+    named = {each.label or request.positive for each in request.requirements}
+    are_false_alarms = all(each.metric.name in ("fpr", "specificity") for each in request.requirements)
     if len(labels.classes) > 1 or not are_false_alarms or len(named) > 1 or (positive := named.pop()) is None:
         return labels
     if positive == EVERY_CLASS or labels.has(positive) or not _may_be_another_class(positive, *labels.classes):
@@ -99,17 +100,17 @@ class Predictions:
     """
 
     def __init__(
-        self, counts: pl.DataFrame, roles: CheckRoles, terms: Terms, rankings: Callable[[bool], Rates] | None = None
+        self, counts: pl.DataFrame, roles: CheckRoles, request: Request, rankings: Callable[[bool], Rates] | None = None
     ) -> None:
-        self._roles, self._terms, self._rankings = roles, terms, rankings
+        self._roles, self._request, self._rankings = roles, request, rankings
         self._advice, self._notes, self.unlabelled = list[str](), list[str](), counts.clear()
         self._strangers: set[str] = set()
         self.marking: Marking | None = None
         self.n_unlabelled, self.judged = 0, None
         if roles.truth is not None:
             first = counts.filter(counts["candidate"] == 0)
-            self.labels = true_labels(roles, terms, totals(first, "truth"))
-            self.marking = Marking(self.labels, terms.costs, terms.abstain)
+            self.labels = true_labels(roles, request, totals(first, "truth"))
+            self.marking = Marking(self.labels, request.costs, request.abstain)
             self._notes += self.labels.spelling_warnings()
             self._read_words(sorted(counts["pred"].drop_nulls().unique()) if "pred" in counts else [])
             if roles.judge is None:
@@ -154,7 +155,7 @@ class Predictions:
             yield from (([roles.by], each) for each in case_doubts("subgroup", self.subgroups.usual, roles.spelling))
 
     def _read_words(self, words: list[str]) -> None:
-        labels, abstain, self._words = self.labels, self._terms.abstain, words
+        labels, abstain, self._words = self.labels, self._request.abstain, words
         keys = {word: word_key(word, labels.spelling) for word in words}
         known = labels.by_key | ({} if abstain is None else {word_key(abstain, labels.spelling): abstain})
         self._usual = {
@@ -229,7 +230,7 @@ class Predictions:
         for candidate, word, n in tally.drop_nulls("pred").group_by("candidate", "pred").agg(pl.sum("n")).iter_rows():
             by_candidate.setdefault(candidate, Counter())[word] = n
         for candidate, counts in sorted(by_candidate.items()):
-            counts.pop(self._terms.abstain or "", None)
+            counts.pop(self._request.abstain or "", None)
             words = sorted(counts, key=lambda word: (-counts[word], word))
             unknown = [word for word in words if word not in self.labels.classes]
             numbers = label_numbers(unknown)

@@ -7,7 +7,7 @@ from errbound.claims.records import Baseline, Claim, Confusion, Estimate, Verdic
 from errbound.claims.verdicts import TrueIfPassed
 from errbound.display import Displayed
 from errbound.planning.next_test import NextTest
-from errbound.signoff.request import Cutoffs
+from errbound.signoff.job import Cutoffs
 
 MOST_RIVALS_SHOWN = 12
 

@@ -22,8 +22,8 @@ from errbound.predicting.labelling import Labelled, LabelledBatches
 from errbound.predicting.own_rows import n_rows_searched, was_fitted_on
 from errbound.predicting.watching import LOOK_FOR_A_CAUSE
 from errbound.signoff.checking import check_stream
+from errbound.signoff.job import CheckJob, CheckRoles, make_job, make_roles
 from errbound.signoff.other_columns import OtherColumns
-from errbound.signoff.request import CheckRequest, CheckRoles, make_request, make_roles
 from errbound.signoff.results import Check
 from errbound.signoff.sight import InSight
 from errbound.storage.fitted_model import FittedModel
@@ -68,10 +68,8 @@ def certified_requirements(claims: Sequence[Claim], n_classes: int) -> list[Requ
     ]
 
 
-def model_request(
-    record: FittedModel, name: str, columns: Mapping[str, Any], options: Mapping[str, Any]
-) -> CheckRequest:
-    """`columns` and `options` are the user's, for `make_roles` and `make_request`. The rest comes from the model."""
+def model_job(record: FittedModel, name: str, columns: Mapping[str, Any], options: Mapping[str, Any]) -> CheckJob:
+    """`columns` and `options` are the user's, for `make_roles` and `make_job`. The rest comes from the model."""
     if isinstance(record.model, OutsideModel):
         raise InputError("This model is your own estimator, which reads only X as it is. Pass it as pred=, not model=.")
     classes, asked = tuple(label_words(np.array(record.classes))), record.settings.asked
@@ -97,17 +95,17 @@ def model_request(
         "costs": asked.costs_by_mistake,
         "abstain": asked.abstain,
     }
-    return make_request(roles, **{**options, **own}, certified=certified_requirements(claims, len(classes)))
+    return make_job(roles, **{**options, **own}, certified=certified_requirements(claims, len(classes)))
 
 
 def check_model(
-    record: FittedModel, pieces: Iterable[Stream], request: CheckRequest, train: Table | None, workers: Workers
+    record: FittedModel, pieces: Iterable[Stream], job: CheckJob, train: Table | None, workers: Workers
 ) -> tuple[Check, Stream]:
     """The result, and the columns that it rests on: the true labels, the predictions and any groups."""
-    roles, pieces = request.roles, iter(pieces)
+    roles, pieces = job.roles, iter(pieces)
     assert roles is not None
     leading = [next(pieces)]
-    request = replace(request, roles=(roles := roles.as_named_in(leading[0].column_names, record.own_names)))
+    job = replace(job, roles=(roles := roles.as_named_in(leading[0].column_names, record.own_names)))
     kept = _kept_columns(record, leading[0], roles, train)
 
     def every_piece() -> Iterator[Stream]:
@@ -116,7 +114,7 @@ def check_model(
             leading.extend([piece] * (sum(each.n_rows for each in leading) < n_rows_searched(record)))
             yield piece
 
-    positive = _positive(record, request) if request.terms.has_scores else None
+    positive = _positive(record, job) if job.request.has_scores else None
     batches = LabelledBatches(
         record, every_piece(), kept, partial(_narrow, record, roles.candidates[0], positive), workers
     )
@@ -134,11 +132,11 @@ def check_model(
     _refuse_blank_subgroups(frame, truth, roles)
     sight = InSight(
         OtherColumns.of_streams(leading, roles.columns),
-        _new_classes(record, truth, request) + _early_rows(record, leading),
+        _new_classes(record, truth, job) + _early_rows(record, leading),
     )
-    sight = _with_features(sight, record, leading[0], truth, groups, request.terms.facts)
+    sight = _with_features(sight, record, leading[0], truth, groups, job.request.facts)
     scores = None if positive is None else _score_name(roles.candidates[0])
-    result = check_stream(stream, request, train, workers, sight, scores=scores)
+    result = check_stream(stream, job, train, workers, sight, scores=scores)
     warnings = (*result.warnings, *batches.sightings.warnings(record, record.used_columns, LOOK_FOR_A_CAUSE))
     return replace(result, warnings=warnings, assumes=(*result.assumes, FRESH_ROWS)), stream.select(roles.columns)
 
@@ -159,9 +157,9 @@ def _kept_columns(record: FittedModel, first: Stream, roles: CheckRoles, train: 
     ]
 
 
-def _positive(record: FittedModel, request: CheckRequest) -> int:
+def _positive(record: FittedModel, job: CheckJob) -> int:
     keys = [word_key(label, record.schema.spelling) for label in record.schema.labels]
-    if len(record.classes) != 2 or (key := word_key(request.terms.positive or "", record.schema.spelling)) not in keys:
+    if len(record.classes) != 2 or (key := word_key(job.request.positive or "", record.schema.spelling)) not in keys:
         raise InputError(
             f"The AUC is for two classes, one of them --positive. This model has {listed(record.schema.labels)}."
         )
@@ -193,17 +191,17 @@ def _in_own_terms(record: FittedModel, truth: pl.Series, *, keeps_marks: bool) -
     return cells.clear(len(cells)).zip_with(is_blank, cells)
 
 
-def _new_classes(record: FittedModel, truth: pl.Series, request: CheckRequest) -> list[Breach]:
+def _new_classes(record: FittedModel, truth: pl.Series, job: CheckJob) -> list[Breach]:
     """A class under another name would be free to miss, and could make a broken model pass."""
-    assert request.roles is not None
-    spelling, counts = request.roles.spelling or "merge", word_counts(truth)
-    known, found = ({word_key(word, spelling): word for word in each} for each in (request.roles.classes, counts))
+    assert job.roles is not None
+    spelling, counts = job.roles.spelling or "merge", word_counts(truth)
+    known, found = ({word_key(word, spelling): word for word in each} for each in (job.roles.classes, counts))
     new = sorted(word for key, word in found.items() if key and key not in known and not is_mark(word))
     if not new:
         return []
     absent = [word for key, word in known.items() if key not in found]
     start = f"Column {quoted(truth.name)} has the label{'s' * (len(new) > 1)} {listed(new)}, which the model lacks"
-    is_plain = not request.terms.costs and all(each.metric.mistake == ERROR for each in request.terms.requirements)
+    is_plain = not job.request.costs and all(each.metric.mistake == ERROR for each in job.request.requirements)
     if absent and not (is_plain and 2 * len(absent) < len(known)):
         raise InputError(f"{start}, and no row of {listed(absent)}. Write the labels in the model's own terms.")
     if is_plain:

@@ -20,8 +20,8 @@ from errbound.decisions.curve import Curve
 from errbound.decisions.paths import Shape, all_steps, plan_path, round_edges
 from errbound.decisions.walking import ScoreTally, Walker
 from errbound.errors import InputError
+from errbound.signoff.job import CheckJob, CheckRoles, Cutoffs
 from errbound.signoff.predictions import Predictions, named_keys, true_labels
-from errbound.signoff.request import CheckRequest, CheckRoles, Cutoffs
 from errbound.signoff.results import TradeOff
 from errbound.tables.numbers import as_numbers, unparsed, widened
 from errbound.tables.sample import LabelIndex, LabelRule, MarkedBatch, count_words, target_batches
@@ -81,13 +81,13 @@ class Decided:
     outcome: Outcome | None = None
 
 
-def decide_scores(stream: Stream, request: CheckRequest, workers: Workers) -> Decided:
+def decide_scores(stream: Stream, job: CheckJob, workers: Workers) -> Decided:
     """Count the scores, and choose each column's threshold unless the user has."""
-    counted = _CountedScores(stream, request, workers)
-    names, terms, positive = counted.roles.candidates, request.terms, counted.positive
-    labels, drawn = (counted.negative, terms.abstain, positive), counted.trade_off
-    if not request.chooses_threshold:
-        given = request.threshold
+    counted = _CountedScores(stream, job, workers)
+    names, request, positive = counted.roles.candidates, job.request, counted.positive
+    labels, drawn = (counted.negative, request.abstain, positive), counted.trade_off
+    if not job.chooses_threshold:
+        given = job.threshold
         steps = [
             None if given is None else Step(*np.searchsorted(edges, band).tolist())
             for edges, band in zip(counted.edges, counted.given_bands, strict=True)
@@ -101,7 +101,7 @@ def decide_scores(stream: Stream, request: CheckRequest, workers: Workers) -> De
             counted.tie_warnings,
         )
 
-    outcome = certify(counted.terms, [counted.candidate(place) for place in range(len(names))])
+    outcome = certify(counted.request, [counted.candidate(place) for place in range(len(names))])
     endings = outcome.endings
     bands = [
         (float(edges[low]), float(edges[high])) for edges, ((low, high), *_) in zip(counted.edges, endings, strict=True)
@@ -110,7 +110,7 @@ def decide_scores(stream: Stream, request: CheckRequest, workers: Workers) -> De
         Labeller(dict(zip(names, bands, strict=True)), labels),
         counted.rankings,
         [
-            None if not ending.passed else band if terms.abstain else band[1]
+            None if not ending.passed else band if request.abstain else band[1]
             for band, ending in zip(bands, endings, strict=True)
         ],
         lambda place: drawn(place, endings[place].step if endings[place].passed else None),
@@ -120,34 +120,34 @@ def decide_scores(stream: Stream, request: CheckRequest, workers: Workers) -> De
     )
 
 
-def rank_scores(stream: Stream, request: CheckRequest, column: str, workers: Workers) -> Callable[[bool], Rates]:
+def rank_scores(stream: Stream, job: CheckJob, column: str, workers: Workers) -> Callable[[bool], Rates]:
     """The rates behind the AUC, for a candidate whose labels are given and whose scores are in this column."""
-    assert request.roles is not None
-    roles = replace(request.roles, kind="score", candidates=(column,))
-    requirements = tuple(each for each in request.terms.requirements if each.metric.mistake == MISORDERED)
-    terms = replace(request.terms, requirements=requirements)
-    return decide_scores(stream, replace(request, roles=roles, terms=terms), workers).rankings
+    assert job.roles is not None
+    roles = replace(job.roles, kind="score", candidates=(column,))
+    requirements = tuple(each for each in job.request.requirements if each.metric.mistake == MISORDERED)
+    request = replace(job.request, requirements=requirements)
+    return decide_scores(stream, replace(job, roles=roles, request=request), workers).rankings
 
 
 class _CountedScores:
     """Each column's scores, counted by level. Where rows are set aside, those alone fix the edges and the path."""
 
-    def __init__(self, stream: Stream, request: CheckRequest, workers: Workers) -> None:
-        assert request.roles is not None
-        self._request, self.roles = request, (roles := replace(request.roles, id=None, judge=None))
-        self._shape: Shape = "cut" if request.terms.abstain is None else "band"
+    def __init__(self, stream: Stream, job: CheckJob, workers: Workers) -> None:
+        assert job.roles is not None
+        self._job, self.roles = job, (roles := replace(job.roles, id=None, judge=None))
+        self._shape: Shape = "cut" if job.request.abstain is None else "band"
         stream = stream.select(roles.columns)
         words = list(workers.map(count_words, target_batches(stream, str(roles.truth))))
-        labels = true_labels(request.roles, request.terms, sum(words, Counter[str]()))
-        self.positive, self.negative = _two_classes(labels, request.terms.positive)
-        self.terms = request.terms
+        labels = true_labels(job.roles, job.request, sum(words, Counter[str]()))
+        self.positive, self.negative = _two_classes(labels, job.request.positive)
+        self.request = job.request
         index = LabelIndex.take(stream, words, LabelRule(labels.column, labels.no_label, labels.spelling), roles.group)
         seed = derive_seed(
-            request.seed, index.sum_values([*roles.candidates, *filter(None, [roles.by])], workers).by_column
+            job.seed, index.sum_values([*roles.candidates, *filter(None, [roles.by])], workers).by_column
         )
 
-        n_aside = min(round(_SHARE_SET_ASIDE * index.n_draws), _MOST_SET_ASIDE) if request.sets_rows_aside else 0
-        if request.sets_rows_aside and not n_aside:
+        n_aside = min(round(_SHARE_SET_ASIDE * index.n_draws), _MOST_SET_ASIDE) if job.sets_rows_aside else 0
+        if job.sets_rows_aside and not n_aside:
             raise InputError("It takes at least 3 rows, or groups, to choose a threshold and then test it. Add more.")
         aside, draws = index.leading_rows(seed, n_aside)
         self.n_set_aside, self._growth = len(aside), index.n_draws / max(1, n_aside) - 1
@@ -156,11 +156,11 @@ class _CountedScores:
         rows = scored(index.gather(aside, draws, workers).table) if n_aside else ranked
         self._ranked = ranked
         self._types = [kind if (kind := stream.schema[name]).is_float() else pl.Float64() for name in roles.candidates]
-        self.given_bands = [_as_scores_are_read(request.threshold or 0.0, kind) for kind in self._types]
+        self.given_bands = [_as_scores_are_read(job.threshold or 0.0, kind) for kind in self._types]
         self.edges = [self._edges(rows, place) for place in range(len(roles.candidates))]
 
         counts = merge_counts(workers.map(partial(_count_levels, roles, self.edges), index.marked_batches(aside)))
-        self._read = Predictions(counts, roles, request.terms)
+        self._read = Predictions(counts, roles, job.request)
         self._counts = self._read.counts.with_columns(above=pl.lit(self.positive), below=pl.lit(self.negative))
         if roles.by is not None:
             ranked = ranked.with_columns(self._read.subgroups.names(ranked["by"]))
@@ -168,12 +168,12 @@ class _CountedScores:
         self._n_unlabelled = stream.n_rows - index.n_rows
 
     def _edges(self, rows: pl.DataFrame, place: int) -> Numbers:
-        scores, is_positive, request = rows[f"score {place}"].to_numpy(), rows["is_positive"].to_numpy(), self._request
+        scores, is_positive, job = rows[f"score {place}"].to_numpy(), rows["is_positive"].to_numpy(), self._job
         edges = round_edges(scores, is_positive == (is_positive.mean() < 0.5), self._shape)
-        if request.chooses_threshold and not request.sets_rows_aside:
+        if job.chooses_threshold and not job.sets_rows_aside:
             # The walk is over every real threshold, so the rows that judge it may also say where counts change.
             return np.unique(np.append(scores[~np.isnan(scores)], edges[-1]))
-        return edges if request.threshold is None else np.union1d(edges, self.given_bands[place])
+        return edges if job.threshold is None else np.union1d(edges, self.given_bands[place])
 
     def tie_warnings(self, place: int, threshold: Cutoffs | None) -> list[str]:
         """Of narrow floats that sit on a threshold, and would drop below it if they were cast to doubles."""
@@ -200,8 +200,8 @@ class _CountedScores:
 
     def candidate(self, place: int) -> Candidate:
         """Enter a column, with a path that the rows set aside have planned, if there are such."""
-        own = Candidate(self._scores(place), equal_log_share(self.terms.n_tried), name=self.roles.candidates[place])
-        if not self._request.sets_rows_aside:
+        own = Candidate(self._scores(place), equal_log_share(self.request.n_tried), name=self.roles.candidates[place])
+        if not self._job.sets_rows_aside:
             return own
         aside = self._by_level(place, is_judged=False)
         known = {None, *aside.get_column("by", default=())}
@@ -212,23 +212,27 @@ class _CountedScores:
 
     @cached_property
     def _walker(self) -> Walker:
-        return walker_for(self.terms, self._scores(0))
+        return walker_for(self.request, self._scores(0))
 
     def trade_off(self, place: int, chosen: Step | None) -> TradeOff:
         """Recall against false alarms or precision or, for a band, the least error at each coverage."""
-        terms, scores, evidence = self.terms, self._scores(place), self._scores(0).at([Step(0, 0)])
-        has_precision = terms.asks_for(METRICS["precision"].mistake) or terms.asks_for(METRICS["f1"].mistake)
+        request, scores, evidence = self.request, self._scores(place), self._scores(0).at([Step(0, 0)])
+        has_precision = request.asks_for(METRICS["precision"].mistake) or request.asks_for(METRICS["f1"].mistake)
         names = (
-            ("coverage", "error") if terms.abstain else ("recall", "precision") if has_precision else ("fpr", "recall")
+            ("coverage", "error")
+            if request.abstain
+            else ("recall", "precision")
+            if has_precision
+            else ("fpr", "recall")
         )
         steps = np.vstack([all_steps(scores.n_edges, self._shape), [chosen or (0, 0)]])
         curve, axes = scores.curve, []
         for metric in map(METRICS.__getitem__, names):
-            rates = curve.values(objective_quantity(Requirement(metric, None), terms, evidence, self.positive), steps)
+            rates = curve.values(objective_quantity(Requirement(metric, None), request, evidence, self.positive), steps)
             axes.append((1 - rates if metric.is_complement else rates).clip(0, 1))
         points = np.column_stack(axes)
         line = points[:-1][~np.isnan(points[:-1]).any(axis=1)]
-        if terms.abstain:
+        if request.abstain:
             line = line[np.lexsort((line[:, 1], -line[:, 0]))]
             line = line[line[:, 1] <= np.minimum.accumulate(line[:, 1])]
         way = np.append(0, np.abs(np.diff(line, axis=0)).sum(axis=1).cumsum())

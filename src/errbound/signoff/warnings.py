@@ -6,7 +6,7 @@ from errbound.claims.metrics import ERROR, METRICS
 from errbound.claims.questions import Evidence, request_assumptions
 from errbound.claims.records import Baseline
 from errbound.planning.results import delta_warnings
-from errbound.signoff.request import CheckRequest
+from errbound.signoff.job import CheckJob
 from errbound.signoff.results import Candidate
 from errbound.text import percent, quoted
 from errbound.theorems.decisions import JUDGE_FIXED, TRUSTED_AT_RANDOM
@@ -16,62 +16,62 @@ INDEPENDENT_GROUPS = "the groups are independent draws like future groups, and e
 LABELLED_ROWS = "only rows that get a label are of interest"
 
 
-def assumptions(request: CheckRequest, evidence: Evidence) -> tuple[str, ...]:
-    terms = request.terms
-    assumes = [INDEPENDENT_GROUPS if terms.is_grouped else INDEPENDENT_ROWS]
-    if terms.prevalence is not None:
+def assumptions(job: CheckJob, evidence: Evidence) -> tuple[str, ...]:
+    request = job.request
+    assumes = [INDEPENDENT_GROUPS if request.is_grouped else INDEPENDENT_ROWS]
+    if request.prevalence is not None:
         assumes = ["within each class, the rows are independent draws like future ones", "the prevalence is exact"]
-    when = "the first row was seen" if terms.anytime else "the rows were seen"
-    if request.terms.n_tried > 1:
-        assumes.append(f"all {request.terms.n_tried:,} models were fixed before {when}, with no tuning on these rows")
+    when = "the first row was seen" if request.anytime else "the rows were seen"
+    if job.request.n_tried > 1:
+        assumes.append(f"all {job.request.n_tried:,} models were fixed before {when}, with no tuning on these rows")
     else:
-        assumes.append(f"the model was fixed before {when}" if terms.anytime else MODEL_FIXED)
-    if request.threshold is not None:
-        assumes.append(f"the {'band' if terms.abstain else 'threshold'} was fixed before {when}")
-    if request.chooses_threshold:
+        assumes.append(f"the model was fixed before {when}" if request.anytime else MODEL_FIXED)
+    if job.threshold is not None:
+        assumes.append(f"the {'band' if request.abstain else 'threshold'} was fixed before {when}")
+    if job.chooses_threshold:
         assumes.append("this is your one run, not the best of several requirements or seeds")
-    if terms.has_judge:
+    if request.has_judge:
         assumes += [JUDGE_FIXED, TRUSTED_AT_RANDOM]
-    if terms.anytime:
+    if request.anytime:
         assumes.append("each look has the same options, and all the rows so far")
     else:
-        assumes.append("the number of groups was fixed in advance" if terms.is_grouped else ROWS_FIXED)
-    assumes += in_words(request_assumptions(terms, evidence), evidence.classes)
+        assumes.append("the number of groups was fixed in advance" if request.is_grouped else ROWS_FIXED)
+    assumes += in_words(request_assumptions(request, evidence), evidence.classes)
     if evidence.n_unlabelled:
         assumes.append(LABELLED_ROWS)
-    return (*assumes, *declarations(request.terms.facts))
+    return (*assumes, *declarations(job.request.facts))
 
 
 def result_warnings(
-    request: CheckRequest, evidence: Evidence, best: Candidate, pooled_error: float | None, baseline: Baseline | None
+    job: CheckJob, evidence: Evidence, best: Candidate, pooled_error: float | None, baseline: Baseline | None
 ) -> list[str]:
-    terms = request.terms
-    warnings = list(delta_warnings(terms.delta))
-    if request.terms.n_tried > len(evidence.candidates):
+    request = job.request
+    warnings = list(delta_warnings(request.delta))
+    if job.request.n_tried > len(evidence.candidates):
         warnings.append(
             "--tried covers only models that were all fixed in advance. It does not cover tuning, prompt iteration "
             "or any model made after seeing results on these rows: test such a model on fresh rows."
         )
     n_before = len(warnings)
-    if pooled_error is None or best.observed_error is None or (terms.is_walked and best.verdict != "pass"):
+    if pooled_error is None or best.observed_error is None or (request.is_walked and best.verdict != "pass"):
         return warnings
-    if terms.is_grouped and pooled_error > (best.error_upper or 1.5 * best.observed_error + 0.01):
+    if request.is_grouped and pooled_error > (best.error_upper or 1.5 * best.observed_error + 0.01):
         warnings.append(
             f"The error over pooled rows, about {percent(pooled_error)}, is far above the mean over groups, "
             f"{percent(best.observed_error)}. The bounds weight groups equally, and large groups fare worse."
         )
-    if terms.is_grouped:
+    if request.is_grouped:
         is_said = len(warnings) > n_before
         warnings += pooled_warnings(
             each
             for each in best.claims
             if not (is_said and each.subgroup is None and METRICS[each.metric].mistake == ERROR)
         )
-    if best.error_upper is None or terms.has_subgroups:
+    if best.error_upper is None or request.has_subgroups:
         return warnings
     if best.error_upper >= 1:
         warnings.append("The bound is vacuous: any model has an error of at most 100%.")
-    elif baseline is not None and not terms.is_grouped and best.error_upper >= baseline.error:
+    elif baseline is not None and not request.is_grouped and best.error_upper >= baseline.error:
         warnings.append(
             f"The bound on error is no better than always guessing {quoted(baseline.label)}, which errs on about "
             f"{percent(baseline.error)}. If a rare class matters, use --require on its recall and precision."

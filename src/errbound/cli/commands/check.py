@@ -35,7 +35,7 @@ from errbound.cli.output import deliver_verdict, messages_with_flags, page_reque
 from errbound.tables.options import ReadOptions
 
 if TYPE_CHECKING:
-    from errbound.signoff.request import CheckRequest
+    from errbound.signoff.job import CheckJob
     from errbound.signoff.results import Check
     from errbound.tables.stream import Stream
     from errbound.tables.table import Table
@@ -119,9 +119,9 @@ def check(
     from errbound.errors import InputError
     from errbound.outputs import PAGE, check_outputs
     from errbound.planning.expressions import parse_count
+    from errbound.signoff.job import CandidateKind, make_job, make_roles
     from errbound.signoff.judging import ErrorCount
     from errbound.signoff.judging import judge as judge_counts
-    from errbound.signoff.request import CandidateKind, make_request, make_roles
     from errbound.workers import open_workers
 
     if table is None and (errors is None or rows is None):
@@ -167,30 +167,30 @@ def check(
 
     stream = None
     if table is None:
-        request = make_request(None, **options)
+        job = make_job(None, **options)
         with messages_with_flags():
             evidence = ErrorCount(parse_count(str(errors), "n_errors"), parse_count(str(rows), "n_rows"))
-        result = judge_counts(request, evidence)
+        result = judge_counts(job, evidence)
     elif model is None:
         roles = make_roles(candidates=candidates, are_elsewhere=predictions is not None, **columns)
-        result, stream = _check_columns(table, reading, make_request(roles, **options), train, predictions, scheduler)
+        result, stream = _check_columns(table, reading, make_job(roles, **options), train, predictions, scheduler)
     else:
         from errbound.predicting.labelling import open_for
-        from errbound.signoff.saved_model import check_model, model_request, refuse_beside_model
+        from errbound.signoff.saved_model import check_model, model_job, refuse_beside_model
         from errbound.verification.api import open_model
 
         refuse_beside_model({name: given or None for name, given in of_table.items()} | options)
-        request = model_request(record := open_model(model), os.path.basename(model), columns, options)
+        job = model_job(record := open_model(model), os.path.basename(model), columns, options)
         pieces = open_for(record, table, reading, keep_blank_rows=False)
         with open_workers(scheduler) as workers:
-            result, stream = check_model(record, pieces, request, _training_rows(train, reading, request), workers)
+            result, stream = check_model(record, pieces, job, _training_rows(train, reading, job), workers)
     deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)
 
 
 def _check_columns(
     table: str,
     reading: ReadOptions,
-    request: "CheckRequest",
+    job: "CheckJob",
     train: str | None,
     predictions: str | None,
     scheduler: str | None,
@@ -198,20 +198,20 @@ def _check_columns(
     from errbound.signoff.checking import check_stream, open_results
     from errbound.workers import open_workers
 
-    roles = request.roles
+    roles = job.roles
     assert roles is not None
     own = roles if predictions is None else replace(roles, candidates=())
     stream, sight = open_results(table, own, reading, with_features=train is not None)
     predicted = None if predictions is None else open_results(predictions, roles.of_predictions, _for_others(reading))
-    training = _training_rows(train, reading, replace(request, roles=own))
+    training = _training_rows(train, reading, replace(job, roles=own))
     with open_workers(scheduler) as workers:
-        return check_stream(stream, request, training, workers, sight, predicted), stream.select(own.columns)
+        return check_stream(stream, job, training, workers, sight, predicted), stream.select(own.columns)
 
 
-def _training_rows(path: str | None, reading: ReadOptions, request: "CheckRequest") -> "Table | None":
+def _training_rows(path: str | None, reading: ReadOptions, job: "CheckJob") -> "Table | None":
     from errbound.readers.read import read_table
 
-    named = () if request.roles is None else request.roles.columns
+    named = () if job.roles is None else job.roles.columns
     return None if path is None else read_table(path, _for_others(reading), named=named, may_lack=True)
 
 

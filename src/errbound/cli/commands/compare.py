@@ -73,19 +73,19 @@ def compare(
     from errbound.outputs import PAGE, check_outputs
     from errbound.signoff.checking import open_results
     from errbound.signoff.comparing import compare_stream
-    from errbound.signoff.request import make_comparison, make_roles
+    from errbound.signoff.job import make_comparison, make_roles
     from errbound.workers import open_workers
 
     roles = make_roles(
         truth=truth, candidates={"pred": pred, "loss": loss, "correct": correct}, group=group, spelling=spelling, na=na
     )
     allowed, level = optional(parse_rate, margin, "--margin"), parse_rate(delta, "--delta")
-    request = make_comparison(
+    job = make_comparison(
         roles, metric=metric, positive=positive, costs=cost, margin=allowed, delta=level, assume=assume
     )
     page = page_request(report, title, notes)
     check_outputs([(report, PAGE)], [table], force=force)
     stream, sight = open_results(table, roles, reading)
     with open_workers(scheduler) as workers:
-        result = compare_stream(stream, request, workers, sight)
+        result = compare_stream(stream, job, workers, sight)
     deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)

@@ -111,7 +111,7 @@ def fit(
     from errbound.arguments import parse_rate
     from errbound.errors import InputError
     from errbound.fitting.fit import VoidBeforeSearchError, fit_table
-    from errbound.fitting.request import FitRoles, make_request
+    from errbound.fitting.job import FitRoles, make_job
     from errbound.outputs import MODEL, PAGE, check_outputs
     from errbound.progress import shown_progress
     from errbound.readers.read import EXAMPLE_TARGET, example_table, open_table
@@ -126,7 +126,7 @@ def fit(
 
     if (table is None) == (example is None):
         raise InputError("Give either a table, as in errbound fit data.csv --target COL, or --example breast-cancer.")
-    request = make_request(
+    job = make_job(
         models=models,
         delta=parse_rate(delta, "--delta"),
         holdout=not no_holdout,
@@ -157,16 +157,16 @@ def fit(
             raise InputError(f"Say which column to predict with --target. There are {listed(rows.column_names, 30)}.")
         ignored, used = (tuple(dict.fromkeys(names or ())) for names in (ignore, use))
         roles = FitRoles(target, group, ignored, spelling, na, by, orders, time, used).as_named_in(rows.column_names)
-        request = request.as_named_in(rows.column_names, roles)
+        job = job.as_named_in(rows.column_names, roles)
         try:
-            record = fit_table(rows, roles, request, progress, workers, stops_if_void=True)
+            record = fit_table(rows, roles, job, progress, workers, stops_if_void=True)
             causes, n_rows = record.certificate.void_if, record.certificate.n_rows
         except VoidBeforeSearchError as stop:
             causes, n_rows = stop.causes, stop.n_rows
 
     if causes:
         if as_json:
-            print_json(void_summary(causes, n_rows, request.delta))
+            print_json(void_summary(causes, n_rows, job.delta))
         else:
             print(as_text(void_view(causes)))
             if paths := [path for path in (out, report) if path is not None]:

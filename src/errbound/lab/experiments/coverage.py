@@ -12,9 +12,10 @@ import polars as pl
 from errbound.arguments import checked_count
 from errbound.claims.judging import rates_of
 from errbound.claims.metrics import ERROR, METRICS
-from errbound.claims.questions import Rates, Terms, quantity_of
+from errbound.claims.questions import Rates, quantity_of
 from errbound.claims.rates import NO_ROWS
 from errbound.claims.records import Claim, Verdict
+from errbound.claims.request import Request
 from errbound.counting.marking import Marking
 from errbound.counting.scores import ranking_rates
 from errbound.counting.subgroups import Subgroups
@@ -22,8 +23,8 @@ from errbound.counting.tally import Tally
 from errbound.counting.true_labels import TrueLabels, respelled
 from errbound.errors import InputError
 from errbound.fitting.fit import fit_table
+from errbound.fitting.job import FitJob, FitRoles, make_job
 from errbound.fitting.judging import refuse_unanswerable
-from errbound.fitting.request import FitRequest, FitRoles, make_request
 from errbound.fitting.target import read_target
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, mean_rate, rate
 from errbound.readers.read import EXAMPLE_TARGET, example_table, read_table
@@ -151,7 +152,7 @@ def coverage(
     (569, 0)
     """
     trials = Trials(n_trials, random_state, n_jobs, scheduler)
-    request = make_request(
+    job = make_job(
         models=models,
         holdout=holdout,
         max_size=max_size,
@@ -166,7 +167,7 @@ def coverage(
         # Each sample is drawn with replacement, and so its copies are natural.
         assume="independent",
     )
-    if request.estimators:
+    if job.estimators:
         raise InputError("coverage takes model families by name, not estimators.")
     if table is None:
         table, target = example_table("breast-cancer"), target or EXAMPLE_TARGET
@@ -185,20 +186,20 @@ def coverage(
     )
     roles.features(stream := Stream.of_table(table))
     found = read_target(stream, replace(roles, spelling=None), IN_THIS_THREAD)
-    terms = request.terms(roles)
-    refuse_unanswerable(terms, found)
+    request = job.request(roles)
+    refuse_unanswerable(request, found)
     population = table.take(np.flatnonzero(found.index.labelling.labelled(table)))
-    truth = _Truth(population, found.labels, found.subgroups, terms)
+    truth = _Truth(population, found.labels, found.subgroups, request)
     n = checked_count(_USUAL_ROWS if n_rows is None else n_rows, "n_rows", least=2, most=10**7)
 
-    outcomes = trials.run(partial(_trial, truth, roles, request, n))
+    outcomes = trials.run(partial(_trial, truth, roles, job, n))
     runs, refusals = (
         [each for each in outcomes if isinstance(each, Run)],
         [each for each in outcomes if isinstance(each, str)],
     )
     if len(runs) < 2:
         raise InputError(f"fit refused nearly every sample of {n:,} rows. {refusals[0]}")
-    failures, first = [run.has_failed for run in runs], terms.requirements[0]
+    failures, first = [run.has_failed for run in runs], request.requirements[0]
     uppers = [run.error_upper for run in runs if run.error_upper is not None]
     refused = [f"fit refused {counted(len(refusals), 'sample')}. {refusals[0]}"] if refusals else []
     return Coverage(
@@ -208,7 +209,7 @@ def coverage(
         source=f"{table.name} ({table.reading.describe()})",
         n_population=population.n_rows,
         n_rows=n,
-        delta=request.delta,
+        delta=job.delta,
         failure_rate=rate(failures),
         n_failures=sum(failures),
         n_refused=len(refusals),
@@ -228,7 +229,7 @@ class _Truth:
     population: Table
     labels: TrueLabels
     subgroups: Subgroups | None
-    terms: Terms
+    request: Request
 
     def tally(self, record: FittedModel) -> Tally:
         rows, table = record.parse(self.population), self.population
@@ -248,22 +249,24 @@ class _Truth:
             )
 
         counts = found.group_by(pl.all()).len("n").with_columns(pl.col("n").cast(pl.Int64), candidate=0)
-        return Tally(counts, [None], Marking(self.labels, self.terms.costs, self.terms.abstain), 0, rankings=rankings)
+        return Tally(
+            counts, [None], Marking(self.labels, self.request.costs, self.request.abstain), 0, rankings=rankings
+        )
 
     def value(self, claim: Claim, tally: Tally) -> float:
         """Where no row counts, as for the precision of a model that flags none, nothing can be false."""
         metric, name = METRICS[claim.metric], claim.subgroup
         if self.subgroups is not None and name not in tally.subgroups:
             name = self.subgroups.names(pl.Series([name])).item()
-        quantity = quantity_of(metric.mistake, claim.label and tally.find_label(claim.label), self.terms, tally, None)
+        quantity = quantity_of(metric.mistake, claim.label and tally.find_label(claim.label), self.request, tally, None)
         value = quantity.observed(rates_of(quantity, tally, 0, name), complement=metric.is_complement)
         return claim.bound if value is None else value
 
 
-def _trial(truth: _Truth, roles: FitRoles, request: FitRequest, n_rows: int, generator: Generator) -> Run | str:
+def _trial(truth: _Truth, roles: FitRoles, job: FitJob, n_rows: int, generator: Generator) -> Run | str:
     sample = truth.population.take(generator.integers(truth.population.n_rows, size=n_rows))
     try:
-        record = fit_table(sample, roles, replace(request, seed=int(generator.integers(2**63))))
+        record = fit_table(sample, roles, replace(job, seed=int(generator.integers(2**63))))
     except InputError as refusal:
         return str(refusal)
     certificate, tally = record.certificate, truth.tally(record)

@@ -125,7 +125,7 @@ def _of_comparison(run: Run[Result], result: Comparison) -> Iterator[_Watched]:
 
 
 def _largest(run: Run[Result]) -> float:
-    return 1.0 if run.terms.costs is None else float(run.terms.costs.largest)
+    return 1.0 if run.request.costs is None else float(run.request.costs.largest)
 
 
 def _strata(run: Run[Result]) -> Positions:
@@ -157,8 +157,8 @@ def _least_of(run: Run[Result], claim: Claim) -> Callable[[Positions, Positions,
 def _by_class(run: Run[Result], mistake: Mistake, label: str | None, is_inside: Mask) -> list[Quantity]:
     """Quantities whose mean is the metric. One such as precision is taken at the whole table's mix of classes."""
     tally, truth = run.predictions.tally, run.sample.words.get_column("truth", default=None)
-    if not mistake.follows_predictions or run.terms.prevalence is not None or truth is None:
-        return [quantity_of(mistake, label, run.terms, tally, run.result.positive)]
+    if not mistake.follows_predictions or run.request.prevalence is not None or truth is None:
+        return [quantity_of(mistake, label, run.request, tally, run.result.positive)]
     n_rows = max(1, int(is_inside.sum()))
     return [
         Quantity(

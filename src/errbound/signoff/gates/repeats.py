@@ -245,7 +245,7 @@ def _n_unusual(keys: Positions, values: Numbers) -> int:
 
 def _may_be_grouped(run: Run[Result]) -> bool:
     try:
-        replace(run.terms, is_grouped=True)
+        replace(run.request, is_grouped=True)
     except InputError:
         return False
     return True

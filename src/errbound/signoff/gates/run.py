@@ -10,11 +10,11 @@ import polars as pl
 
 from errbound.arrays import Mask, Numbers, Positions
 from errbound.claims.metrics import ERROR, METRICS, MISORDERED, Mistake
-from errbound.claims.questions import Terms
 from errbound.claims.rates import LOSS_UNITS
+from errbound.claims.request import Request
 from errbound.counting.batches import read_losses
+from errbound.signoff.job import CheckRoles
 from errbound.signoff.predictions import Predictions, named_keys
-from errbound.signoff.request import CheckRoles
 from errbound.signoff.results import Check, Comparison
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
@@ -34,7 +34,7 @@ class Run(Generic[Result]):
     result: Result
     stream: Stream
     roles: CheckRoles
-    terms: Terms
+    request: Request
     predictions: Predictions
     models: tuple[str, ...]
     spaced: Table

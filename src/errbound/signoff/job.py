@@ -1,4 +1,4 @@
-"""What `check` and `compare` are asked: which column plays which part, and on what terms."""
+"""What `check` and `compare` are to do: which column plays which part, and the request."""
 
 import secrets
 from collections import Counter
@@ -19,7 +19,7 @@ from errbound.claims.metrics import (
     Requirement,
     find_metric,
 )
-from errbound.claims.questions import Terms, read_requirements
+from errbound.claims.request import Request, read_requirements
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
 from errbound.tables.column_names import stand_ins
@@ -138,18 +138,18 @@ def make_roles(
 
 
 @dataclass(frozen=True)
-class CheckRequest:
+class CheckJob:
     """What `check` is to do. `roles` is None when there are only counts."""
 
     roles: CheckRoles | None
-    terms: Terms
+    request: Request
     threshold: Cutoffs | None = None
     seed: int = 0
 
     @property
     def is_only_ranking(self) -> bool:
         """Whether scores are judged by their order alone, with no threshold."""
-        return self.threshold is None and all(each.metric.mistake == MISORDERED for each in self.terms.requirements)
+        return self.threshold is None and all(each.metric.mistake == MISORDERED for each in self.request.requirements)
 
     @property
     def chooses_threshold(self) -> bool:
@@ -163,11 +163,11 @@ class CheckRequest:
     @property
     def sets_rows_aside(self) -> bool:
         """Whether some rows must plan the choice of a threshold, and so cannot judge it."""
-        is_free = self.terms.abstain is None and all(each.is_monotone for each in self.terms.requirements)
+        is_free = self.request.abstain is None and all(each.is_monotone for each in self.request.requirements)
         return self.chooses_threshold and not is_free
 
 
-def make_request(
+def make_job(
     roles: CheckRoles | None,
     *,
     max_error: float | None = None,
@@ -183,7 +183,7 @@ def make_request(
     delta: float = 0.05,
     assume: object = (),
     certified: Sequence[Requirement] | None = None,
-) -> CheckRequest:
+) -> CheckJob:
     """A saved model's `certified` claims are tested unless others are required. Such a model also has scores."""
     kind, prices = None if roles is None else roles.kind, read_costs(costs)
     requirements = read_requirements(
@@ -200,7 +200,7 @@ def make_request(
             f"--tried is {n_tried}, but there are {counted(n_given, 'candidate')} here. "
             "It counts every model that was tried, these included."
         )
-    terms = Terms(
+    request = Request(
         requirements=requirements,
         delta=checked_delta(delta),
         positive=positive,
@@ -218,36 +218,36 @@ def make_request(
         n_tried=int(n_tried or n_given),
         facts=(facts := checked_facts(assume)),
     )
-    if seed and not terms.has_scores:
+    if seed and not request.has_scores:
         raise InputError(
             "--seed picks the rows that plan a threshold or an AUC, and here there is neither. Leave it out."
         )
     seed = checked_count(secrets.randbits(64) if seed is None else seed, "The seed", most=2**64 - 1)
     if facts and roles is None:
         raise InputError("--assume settles a doubt about a table's rows, and counts raise none. Leave it out.")
-    if "labelled-only" in facts and (terms.has_judge or terms.has_losses):
+    if "labelled-only" in facts and (request.has_judge or request.has_losses):
         raise InputError(
-            f"--assume labelled-only cannot go with --{'judge' if terms.has_judge else kind}, under which no row is "
+            f"--assume labelled-only cannot go with --{'judge' if request.has_judge else kind}, under which no row is "
             "left out for lack of a label."
         )
-    cutoffs = _checked_threshold(threshold, terms)
-    request = CheckRequest(roles, terms, cutoffs, seed)
-    if not request.chooses_threshold:
-        return request
-    _refuse_to_choose(request)
-    return replace(request, terms=replace(terms, is_walked=terms.has_limits))
+    cutoffs = _checked_threshold(threshold, request)
+    job = CheckJob(roles, request, cutoffs, seed)
+    if not job.chooses_threshold:
+        return job
+    _refuse_to_choose(job)
+    return replace(job, request=replace(request, is_walked=request.has_limits))
 
 
-def _checked_threshold(given: Any, terms: Terms) -> Cutoffs | None:
+def _checked_threshold(given: Any, request: Request) -> Cutoffs | None:
     if given is None:
         return None
-    if not terms.has_scores:
+    if not request.has_scores:
         raise InputError("--threshold cuts a column of scores. Name that with --score.")
     is_several = isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
     # NumPy would overflow in comparing a narrow float with the limits.
     ends = [end.tolist() if hasattr(end, "tolist") else end for end in (given if is_several else [given])]
     ends = [checked_number(end, "--threshold", least=-1e299, most=1e299) for end in ends]
-    if len(ends) != (1 if terms.abstain is None else 2) or ends != sorted(ends):
+    if len(ends) != (1 if request.abstain is None else 2) or ends != sorted(ends):
         raise InputError(
             "Give one threshold or, with --abstain, the low and the high end of a band, as in --threshold 0.2 "
             "--threshold 0.7. Thresholds that were tried on these rows are paid for with --tried."
@@ -255,16 +255,16 @@ def _checked_threshold(given: Any, terms: Terms) -> Cutoffs | None:
     return ends[0] if len(ends) == 1 else (ends[0], ends[1])
 
 
-def _refuse_to_choose(request: CheckRequest) -> None:
-    terms = request.terms
-    if terms.abstain is not None and not terms.has_limits:
+def _refuse_to_choose(job: CheckJob) -> None:
+    request = job.request
+    if request.abstain is not None and not request.has_limits:
         raise InputError(
             "To find a band, --abstain needs a requirement, such as --max-error 2%. Or give the band's two ends, "
             "with --threshold twice."
         )
-    if terms.has_judge:
+    if request.has_judge:
         raise InputError("--judge cannot go with choosing a threshold: no theorem here covers that. Give --threshold.")
-    if terms.anytime and request.sets_rows_aside:
+    if request.anytime and job.sets_rows_aside:
         raise InputError(
             "--anytime cannot go with this choice of a threshold: it sets rows aside, and they would change from look "
             "to look. Give --threshold, or require only recall and specificity."
@@ -272,16 +272,16 @@ def _refuse_to_choose(request: CheckRequest) -> None:
 
 
 @dataclass(frozen=True)
-class CompareRequest:
-    """The one requirement in `terms` names the mistakes that are compared."""
+class CompareJob:
+    """The one requirement in `request` names the mistakes that are compared."""
 
     roles: CheckRoles
-    terms: Terms
+    request: Request
     margin: float | None
 
     @property
     def metric(self) -> Metric:
-        return self.terms.requirements[0].metric
+        return self.request.requirements[0].metric
 
 
 def make_comparison(
@@ -293,7 +293,7 @@ def make_comparison(
     margin: float | None,
     delta: float,
     assume: object = (),
-) -> CompareRequest:
+) -> CompareJob:
     if len(roles.candidates) != 2:
         raise InputError(
             f"compare takes two models, and got {len(roles.candidates)}. Give --{roles.kind} twice, or use check for "
@@ -311,7 +311,7 @@ def make_comparison(
         raise InputError(
             f"--cost plays no part in {asked.name}. Leave out --metric to compare by cost, or leave out --cost."
         )
-    terms = Terms(
+    request = Request(
         requirements=(Requirement(by_mistake[asked.mistake], None),),
         delta=checked_delta(delta),
         positive=positive,
@@ -323,4 +323,4 @@ def make_comparison(
     )
     if margin is not None:
         margin = checked_rate(margin, "--margin", zero=True) if prices is None else checked_number(margin, "--margin")
-    return CompareRequest(roles, terms, margin)
+    return CompareJob(roles, request, margin)

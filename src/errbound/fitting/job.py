@@ -1,4 +1,4 @@
-"""What the user asked `fit` to do, checked."""
+"""What `fit` is to do, checked: which column plays which part, the search, and the request."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from msgspec.structs import replace as amend
 from errbound.arguments import checked_count, checked_delta, checked_jobs
 from errbound.claims.costs import Costs, read_costs
 from errbound.claims.metrics import EVERY_CLASS, METRICS, MISORDERED, Requirement, parse_objective
-from errbound.claims.questions import Terms, read_requirements
+from errbound.claims.request import Request, read_requirements
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
 from errbound.fitting import tuning
@@ -115,7 +115,7 @@ def refuse_unless_features(names: Iterable[str], features: list[str], flag: str,
 
 
 @dataclass(frozen=True)
-class FitRequest:
+class FitJob:
     """`estimators` are the user's own, which compete beside the families in `settings`."""
 
     settings: Settings
@@ -124,7 +124,7 @@ class FitRequest:
     n_jobs: int
     estimators: tuple[Any, ...] = ()
 
-    def as_named_in(self, present: Sequence[str], roles: FitRoles) -> "FitRequest":
+    def as_named_in(self, present: Sequence[str], roles: FitRoles) -> "FitJob":
         """With the names that the table has, where they differ only as `stand_ins` allows."""
         settings = self.settings
         own = stand_ins([*settings.increasing, *settings.decreasing], present, roles.beside_features)
@@ -133,7 +133,7 @@ class FitRequest:
         )
         return replace(self, settings=amend(settings, increasing=rising, decreasing=falling))
 
-    def terms(self, roles: FitRoles) -> Terms:
+    def request(self, roles: FitRoles) -> Request:
         """Say what must hold. Raises InputError if there is no theorem for the request with these columns."""
         asked = self.settings.asked
         costs = Costs(asked.costs) if asked.costs else None
@@ -141,7 +141,7 @@ class FitRequest:
         usual = Requirement(METRICS["error" if costs is None else "cost"], None)
         requirements = read_requirements(asked.max_error, asked.require, otherwise=named or usual)
         has_limits = requirements[0].limit is not None
-        terms = Terms(
+        request = Request(
             requirements=requirements,
             delta=self.delta,
             positive=asked.positive,
@@ -157,29 +157,29 @@ class FitRequest:
         )
         if named is not None:
             # An objective must have a meaning, even where it is only estimated.
-            replace(terms, requirements=(named,))
+            replace(request, requirements=(named,))
         if asked.abstain is not None and not has_limits:
             raise InputError(
                 "--abstain needs a requirement, such as --max-error 1%: with none, deciding no row would be best."
             )
-        if not has_limits and terms.objective.metric.mistake.is_one_sided and terms.objective.label != EVERY_CLASS:
+        if not has_limits and request.objective.metric.mistake.is_one_sided and request.objective.label != EVERY_CLASS:
             raise InputError(
-                f"By itself, {terms.objective.metric.name} is best for a model that flags all the rows, or almost "
+                f"By itself, {request.objective.metric.name} is best for a model that flags all the rows, or almost "
                 "none. Add a requirement that pulls the other way, such as --require 'recall>=0.8', or aim at f1."
             )
-        if (within := self.settings.within or 0) >= 1 and terms.objective.metric.name != "cost":
+        if (within := self.settings.within or 0) >= 1 and request.objective.metric.name != "cost":
             raise InputError(f"--within {within:g} would take any model at all. Did you mean {within:g}%?")
         if roles.time is not None and not self.settings.holdout:
             raise InputError("--no-holdout judges the rows that it learns from, and --time the latest ones. Give one.")
-        if not terms.wants_least_error and not self.settings.holdout:
+        if not request.wants_least_error and not self.settings.holdout:
             raise InputError(
                 "--no-holdout bounds only the plain error: requirements, costs, objectives and --by need rows of their "
                 "own to plan with. Leave it out."
             )
-        return terms
+        return request
 
 
-def make_request(
+def make_job(
     *,
     models: Any = "readable",
     delta: float = 0.05,
@@ -198,7 +198,7 @@ def make_request(
     increasing: object = (),
     decreasing: object = (),
     assume: object = (),
-) -> FitRequest:
+) -> FitJob:
     if holdout not in (True, False):
         raise InputError(f"holdout must be True or False, got {holdout!r}.")
     if abstain is not None and (abstain != abstain or not str(abstain).strip()):
@@ -231,10 +231,10 @@ def make_request(
         ),
     )
     seed = checked_count(seed, "The seed", most=MAX_SEED)
-    request = FitRequest(settings, checked_delta(delta), seed, checked_jobs(n_jobs), estimators)
+    job = FitJob(settings, checked_delta(delta), seed, checked_jobs(n_jobs), estimators)
     # So that a slip is refused before any table is read.
-    request.terms(FitRoles(""))
-    return request
+    job.request(FitRoles(""))
+    return job
 
 
 def several(given: Any) -> tuple[Any, ...]:

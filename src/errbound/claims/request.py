@@ -1,0 +1,186 @@
+"""What is asked of a model, by `fit`, `check` or `compare`, and the refusal of whatever has no theorem."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from errbound.claims.costs import Costs
+from errbound.claims.metrics import (
+    COST,
+    ERROR,
+    EVERY_CLASS,
+    METRICS,
+    MISORDERED,
+    UNDECIDED,
+    Mistake,
+    Requirement,
+    parse_requirement,
+)
+from errbound.claims.verdicts import Fact
+from errbound.errors import InputError
+from errbound.theorems.checks import checked_rate
+
+
+def read_requirements(
+    max_error: float | None, require: object, *, error: str = "error", otherwise: Requirement | None = None
+) -> tuple[Requirement, ...]:
+    """`error` names the metric that `max_error` limits. With no requirement, that is bounded, or else `otherwise`."""
+    texts = [require] if isinstance(require, str) or not isinstance(require, Iterable) else require
+    requirements = [parse_requirement(text) for text in texts]
+    if max_error is not None:
+        requirements.insert(0, Requirement(METRICS[error], checked_rate(max_error, "--max-error")))
+    return tuple(dict.fromkeys(requirements)) or (otherwise or Requirement(METRICS[error], None),)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The requirements and the kind of sample. A request for which there is no theorem cannot be made.
+
+    In place of labels there may be losses, or only a count of errors. Rows that are predicted as `abstain` are not
+    decided. With `is_walked`, a decision is being chosen that must meet all the requirements. `n_tried` counts the
+    candidates that get equal shares of delta, given or not. The `facts` were declared with --assume.
+    """
+
+    requirements: tuple[Requirement, ...]
+    delta: float
+    positive: str | None = None
+    prevalence: float | None = None
+    anytime: bool = False
+    is_grouped: bool = False
+    has_subgroups: bool = False
+    has_labels: bool = True
+    has_losses: bool = False
+    has_prior: bool = False
+    has_scores: bool = False
+    has_judge: bool = False
+    is_walked: bool = False
+    costs: Costs | None = None
+    abstain: str | None = None
+    named_objective: Requirement | None = None
+    n_tried: int = 1
+    facts: tuple[Fact, ...] = ()
+
+    def __post_init__(self) -> None:
+        _refuse_without_input(self)
+        _refuse_without_theorem(self)
+
+    def asks_for(self, mistake: Mistake) -> bool:
+        return any(each.metric.mistake == mistake for each in self.requirements)
+
+    @property
+    def has_limits(self) -> bool:
+        return self.requirements[0].limit is not None
+
+    @property
+    def wants_least_error(self) -> bool:
+        """Whether nothing is asked but the least error over all the rows."""
+        return self.objective.metric.name == "error" and not (self.has_limits or self.has_subgroups or self.costs)
+
+    @property
+    def objective(self) -> Requirement:
+        """What to make as good as it can be, among the decisions that meet the requirements."""
+        if self.named_objective is not None:
+            return self.named_objective
+        if self.abstain is not None and not self.asks_for(UNDECIDED):
+            return Requirement(METRICS["coverage"], None)
+        if self.costs is not None:
+            return Requirement(METRICS["cost"], None)
+        for floors, objective in ((("recall", "npv"), "fpr"), (("precision", "specificity"), "recall")):
+            mistakes = [METRICS[name].mistake for name in floors]
+            labels = {each.label for each in self.requirements if each.metric.mistake in mistakes}
+            # With floors for several classes, no one class is the positive one.
+            if len(labels) == 1 and EVERY_CLASS not in labels:
+                return Requirement(METRICS[objective], None, labels.pop())
+            if labels:
+                break
+        return Requirement(METRICS["error"], None)
+
+
+def _refuse_without_input(request: Request) -> None:
+    for mistake, is_given, message in (
+        (COST, request.costs is not None, "the cost needs the costs. Give them with --cost, as in --cost bad=10."),
+        (UNDECIDED, request.abstain is not None, 'coverage needs the label that means "not decided". Give --abstain.'),
+        (MISORDERED, request.has_scores, "the AUC needs scores, and not labels. Name their column with --score."),
+    ):
+        if request.asks_for(mistake) and not is_given:
+            raise InputError(f"A requirement on {message}")
+    if request.abstain is not None and (not request.abstain.strip() or request.asks_for(MISORDERED)):
+        raise InputError(
+            "auc cannot go with --abstain: it ranks all the rows, decided or not. Check it separately."
+            if request.abstain.strip()
+            else '--abstain needs a word that means "not decided", such as review. An empty cell is a missing '
+            "prediction."
+        )
+    if not request.has_losses and any(each.metric.name == "loss" for each in request.requirements):
+        raise InputError("A requirement on the loss needs a column of losses. Name it with --loss.")
+    if request.has_labels:
+        return
+    needs = [each.metric.name for each in request.requirements if each.metric.mistake != ERROR]
+    given = {
+        "--prevalence": request.prevalence,
+        "--positive": request.positive,
+        "--cost": request.costs,
+        "--abstain": request.abstain,
+    }
+    needs += [flag for flag, value in given.items() if value is not None]
+    if needs:
+        source = "A loss" if request.has_losses else "A count of errors"
+        raise InputError(
+            f"{source} does not say which class each row is in, and {needs[0]} needs that. "
+            "Give a table with --truth and --pred."
+        )
+
+
+def _refuse_without_theorem(request: Request) -> None:
+    if request.anytime and request.is_grouped:
+        raise InputError(
+            "--anytime cannot go with --group: a group that gains rows changes a draw that was already counted. "
+            "Fix the number of groups in advance, or keep only the first row of each."
+        )
+    if request.prevalence is not None and request.has_subgroups:
+        raise InputError(
+            "--prevalence cannot go with --by: each subgroup has a prevalence of its own. Check each one separately, "
+            "or require recall and specificity, which need no prevalence."
+        )
+    if request.prevalence is not None and request.is_grouped:
+        raise InputError(
+            "--prevalence cannot go with --group: it is a share of rows, and the bounds weight groups equally. "
+            "Require recall and specificity, which need no prevalence."
+        )
+    for flag, is_given in (("--cost", request.costs is not None), ("--abstain", request.abstain is not None)):
+        if is_given and request.prevalence is not None:
+            raise InputError(
+                f"--prevalence cannot go with {flag}: no theorem here reweights that to another mix of classes. "
+                "Test on rows with the real mix, or leave it out and require recall and specificity."
+            )
+    if request.has_judge:
+        _refuse_beside_judge(request)
+    if request.asks_for(MISORDERED) and (request.is_grouped or request.anytime):
+        raise InputError(
+            f"auc cannot go with {'--anytime' if request.anytime else '--group'}: its bound pairs off a fixed number "
+            "of independent rows. Require recall and specificity instead."
+        )
+    for each in request.requirements:
+        mistake = each.metric.mistake
+        if request.prevalence is not None and mistake.about == "every class" and not mistake.is_within_a_class:
+            raise InputError(f"{each.metric.name} cannot go with --prevalence. Require it of each class by name.")
+        if request.is_grouped and mistake.follows_predictions:
+            raise InputError(
+                f"{each.metric.name} cannot go with --group: it pools rows over groups of any size, and one large "
+                "group that the sample missed could swamp it. Require recall and specificity instead."
+            )
+
+
+def _refuse_beside_judge(request: Request) -> None:
+    others = {
+        "--group": request.is_grouped,
+        "--anytime": request.anytime,
+        "--prevalence": request.prevalence is not None,
+        "--cost": request.costs is not None,
+        "--abstain": request.abstain is not None,
+        **{each.metric.name: each.metric.mistake != ERROR for each in request.requirements},
+    }
+    if other := next((name for name, is_given in others.items() if is_given), None):
+        raise InputError(
+            f"--judge cannot go with {other}: its theorem is about the plain error, on a fixed number of independent "
+            "rows. Leave --judge out, and the rows with a trusted label are used alone."
+        )
