@@ -21,7 +21,7 @@ def documents(tmp_path_factory):
 
 
 def raise_the_limit(document):
-    document["settings"]["asked"]["require"] = ["recall>=0.9"]
+    document["settings"]["asked"]["require"] = [{"metric": "recall", "limit": 0.9}]
     document["certificate"]["claims"][0] |= {"limit": 0.9, "bound": 0.9}
 
 
@@ -49,7 +49,11 @@ def first_claim(document):
 TAMPERINGS = {
     "a higher limit": ("recall", raise_the_limit, "walk"),
     "a bound past the limit": ("recall", lambda each: first_claim(each).update(bound=0.81), "claims"),
-    "another request": ("recall", lambda each: each["settings"]["asked"].update(require=["precision>=0.8"]), "claims"),
+    "another request": (
+        "recall",
+        lambda each: each["settings"]["asked"].update(require=[{"metric": "precision", "limit": 0.8}]),
+        "claims",
+    ),
     "more weight": ("recall", lambda each: first_step(each).update(weight=2.0), "walk"),
     "no weight at the start": ("recall", lambda each: first_step(each).update(weight=0.0), "walk"),
     "a step that failed": ("recall", lambda each: first_step(each)["rates"][0][0].update(tallies=[[1, 1, 9]]), "walk"),

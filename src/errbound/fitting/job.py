@@ -10,7 +10,7 @@ from msgspec.structs import replace as amend
 
 from errbound.arguments import checked_count, checked_delta, checked_jobs
 from errbound.claims.costs import Costs, read_costs
-from errbound.claims.metrics import EVERY_CLASS, METRICS, MISORDERED, Requirement, parse_objective
+from errbound.claims.metrics import EVERY_CLASS, METRICS, MISORDERED, Requirement, parse_objective, parse_requirement
 from errbound.claims.request import Request, read_requirements
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
@@ -18,7 +18,7 @@ from errbound.fitting import tuning
 from errbound.fitting.user_estimator import refuse_unusable
 from errbound.models.code import CODED_FAMILIES
 from errbound.models.families import BLENDED_FAMILIES, FAMILY_TITLES, LARGE_FAMILIES, READABLE_FAMILIES
-from errbound.storage.fitted_model import Asked, Settings
+from errbound.storage.fitted_model import Asked, Settings, Wanted
 from errbound.tables.column_names import stand_ins
 from errbound.tables.options import NaMeaning
 from errbound.tables.schema import Orders
@@ -137,9 +137,11 @@ class FitJob:
         """Say what must hold. Raises InputError if there is no theorem for the request with these columns."""
         asked = self.settings.asked
         costs = Costs(asked.costs) if asked.costs else None
-        named = None if asked.objective is None else parse_objective(asked.objective)
+        named = None if asked.objective is None else asked.objective.requirement
         usual = Requirement(METRICS["error" if costs is None else "cost"], None)
-        requirements = read_requirements(asked.max_error, asked.require, otherwise=named or usual)
+        requirements = read_requirements(
+            asked.max_error, [each.text for each in asked.require], otherwise=named or usual
+        )
         has_limits = requirements[0].limit is not None
         request = Request(
             requirements=requirements,
@@ -222,12 +224,12 @@ def make_job(
         decreasing=falling,
         assume=checked_facts(assume),
         asked=Asked(
-            require=several(require),
+            require=tuple(Wanted.of(parse_requirement(text)) for text in several(require)),
             max_error=None if max_error is None else checked_rate(max_error, "--max-error"),
             positive=None if positive is None else str(positive),
             costs=prices.prices if (prices := read_costs(costs)) else (),
             abstain=None if abstain is None else str(abstain).strip(),
-            objective=objective,
+            objective=None if objective is None else Wanted.of(parse_objective(objective)),
         ),
     )
     seed = checked_count(seed, "The seed", most=MAX_SEED)

@@ -12,6 +12,7 @@ from errbound.arrays import Codes, Numbers
 from errbound.breaches.sketch import RowSketch
 from errbound.claims.assumptions import Assumption
 from errbound.claims.costs import Price
+from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.records import Baseline, Claim, Confusion, Estimate, FitCertificate, voided
 from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
@@ -48,15 +49,38 @@ class Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A field that this version does not know could change what the file means, so it is refused."""
 
 
+class Wanted(Part, frozen=True, kw_only=True):
+    """A requirement or, with no `limit`, an objective."""
+
+    metric: str
+    label: str | None = None
+    limit: float | None = None
+
+    @classmethod
+    def of(cls, requirement: Requirement) -> Self:
+        return cls(metric=requirement.metric.name, label=requirement.label, limit=requirement.limit)
+
+    @property
+    def requirement(self) -> Requirement:
+        return Requirement(METRICS[self.metric], self.limit, self.label)
+
+    @property
+    def text(self) -> str:
+        """As a user would type it."""
+        subject = self.metric if self.label is None else f"{self.metric}[{self.label}]"
+        sign = ">=" if METRICS[self.metric].is_complement else "<="
+        return subject if self.limit is None else f"{subject}{sign}{self.limit!r}"
+
+
 class Asked(Part, frozen=True, kw_only=True):
     """What the user asked of the model. With none of it but `positive`, that is the least error."""
 
-    require: tuple[str, ...] = ()
+    require: tuple[Wanted, ...] = ()
     max_error: float | None = None
     positive: str | None = None
     costs: tuple[Price, ...] = ()
     abstain: str | None = None
-    objective: str | None = None
+    objective: Wanted | None = None
 
     @property
     def costs_by_mistake(self) -> dict[str | tuple[str, str], float] | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from errbound.claims.metrics import Requirement, parse_objective, parse_requirement
 from errbound.text import quoted
 
 # Any other warning may quote a cell.
@@ -47,6 +48,10 @@ def _assumption_id(sentence: str) -> str:
     return found
 
 
+def _as_data(typed: Requirement) -> dict[str, Any]:
+    return {"metric": typed.metric.name, "label": typed.label, "limit": typed.limit}
+
+
 def as_format_3(document: dict[str, Any]) -> dict[str, Any]:
     """The same model and guarantee, as format 3 would hold them. Raises ValueError or ValidationError."""
     certificate, schema = (msgspec.convert(document.get(key), dict[str, Any]) for key in ("certificate", "schema"))
@@ -72,10 +77,17 @@ def as_format_3(document: dict[str, Any]) -> dict[str, Any]:
 
     features = msgspec.convert(schema.get("features"), list[dict[str, Any]])
     void_if = [f"It was saved with signs that {cause}. Fit it again, to be told how to mend that." for cause in causes]
+    settings = msgspec.convert(document.get("settings"), dict[str, Any])
+    asked = dict(msgspec.convert(settings.get("asked", {}), dict[str, Any]))
+    asked["require"] = [
+        _as_data(parse_requirement(each)) for each in msgspec.convert(asked.get("require", []), list[str])
+    ]
+    asked["objective"] = asked.get("objective") and _as_data(parse_objective(asked["objective"]))
     assumes = list(map(_assumption_id, msgspec.convert(certificate.get("assumes"), list[str])))
     return {
         **document,
         "certificate": {**certificate, "void_if": void_if, "assumes": assumes},
+        "settings": {**settings, "asked": asked},
         "schema": {**schema, "features": list(map(converted, features))},
         "warnings": [each for each in warnings if _FREE_OF_CELLS.match(each)],
         "notes": [each for each in warnings if not _FREE_OF_CELLS.match(each)],

@@ -99,8 +99,14 @@ def decode(document: dict[str, Any]) -> FittedModel:
     if record.shortfall is not None or record.certificate.verdict not in (None, "pass"):
         raise ValueError("its model did not meet its requirements, and errbound saves no such model")
     named = [claim.metric for claim in record.certificate.claims] + [each.metric for each in record.estimates]
+    asked = record.settings.asked
+    named += [each.metric for each in (*asked.require, asked.objective) if each is not None]
     if not {record.objective, *named} <= METRICS.keys():
         raise ValueError("it names a metric that this version does not know")
+    if not all(0 < (each.limit or 0) <= MOST_COST for each in asked.require) or (
+        asked.objective and asked.objective.limit
+    ):
+        raise ValueError("it has a requirement with no limit, or an objective with one")
     if record.undecided is not None and record.undecided in record.classes:
         raise ValueError("it abstains with one of its classes")
     if record.calibration and (record.calibration.slope <= 0 or len(record.calibration.offsets) != len(schema.labels)):

@@ -7,10 +7,10 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import cast
 
-from errbound.claims.metrics import EVERY_CLASS, METRICS, Requirement, parse_objective, parse_requirement
+from errbound.claims.metrics import EVERY_CLASS, METRICS, Requirement
 from errbound.claims.records import Claim
 from errbound.errors import InputError
-from errbound.storage.fitted_model import CountedRate, FittedModel, SavedWeights, Walk
+from errbound.storage.fitted_model import CountedRate, FittedModel, SavedWeights, Walk, Wanted
 from errbound.text import counted
 from errbound.verification.ball_arithmetic import (
     binomial_tail_is_small,
@@ -83,9 +83,9 @@ def _largest(record: FittedModel, claim: Claim) -> Fraction:
 
 def _requirements(record: FittedModel) -> list[Requirement]:
     asked = record.settings.asked
-    found = [parse_requirement(text) for text in asked.require]
+    found = [each.requirement for each in asked.require]
     found += [] if asked.max_error is None else [Requirement(METRICS["error"], asked.max_error)]
-    return found or [parse_objective(asked.objective or ("cost" if asked.costs else "error"))]
+    return found or [(asked.objective or Wanted(metric="cost" if asked.costs else "error")).requirement]
 
 
 def _answer_the_request(record: FittedModel, walk: Walk) -> bool:
