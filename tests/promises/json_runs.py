@@ -1,18 +1,7 @@
-"""Programs rely on every line of json-keys.txt, so lines are only ever added. Run this file to add the new ones."""
+"""Command lines that between them print every kind of JSON result, and the small tables that they read."""
 
-import contextlib
-import io
-import json
-import tempfile
 from pathlib import Path
 
-import pytest
-import typer
-
-from errbound.cli.app import build_app, main
-from errbound.cli.commands.simulate import EXPERIMENTS
-
-PINNED = Path(__file__).with_name("json-keys.txt")
 SAVED = Path(__file__).with_name("format-1")
 
 FIT = "fit rows.csv --target y --ignore old --ignore new --ignore loss --ignore id --models tree --max-size 2 --jobs 1"
@@ -29,6 +18,7 @@ RUNS = {
     "fit, not shown": f"{FIT} --require recall>=0.999",
     "fit, costs": f"{FIT} --cost yes=10",
     "fit, a band": f"{FIT} --abstain review --max-error 30%",
+    "fit, an ID that is left out": FIT.replace(" --ignore id", ""),
     "fit, by time": f"{FIT} --time id",
     "predict": "predict tree-list-prior.json table.csv",
     "predict, a reason": "predict tree-list-prior.json table.csv --reasons 1",
@@ -85,7 +75,6 @@ RUNS = {
     "simulate no-free-lunch": "simulate no-free-lunch --dim 2",
     "simulate coverage": f"simulate coverage table.csv --target repaid --rows 60 --models tree --max-size 2 {FEW}",
 }
-SLOW = ("fit", "simulate srm", "simulate coverage")
 
 
 def rows(ids):
@@ -123,49 +112,3 @@ def arguments(name, folder):
         path.name: path for path in (*folder.iterdir(), *SAVED.iterdir(), *SAVED.with_name("format-2").glob("linear-*"))
     }
     return [*(str(paths.get(word, word)) for word in RUNS[name].split()), "--json"]
-
-
-def keys(value, route=""):
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield (full := f"{route}.{key}" if route else key)
-            yield from keys(inner, full)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from keys(inner, f"{route}[]")
-
-
-def lines(name, result):
-    return {f"{name}: {key}" for key in keys(result)}
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] if name.startswith(SLOW) else []) for name in RUNS]
-)
-def test_no_key_is_lost_and_none_is_added_by_accident(run, tmp_path, name):
-    outcome = run(*arguments(name, tmp_path))
-    assert outcome.code in (0, 3), outcome.err
-    found = lines(name, outcome.json)
-    pinned = {line for line in PINNED.read_text().splitlines() if line.startswith(f"{name}: ")}
-    assert sorted(pinned - found) == [], "These promises are broken."
-    assert sorted(found - pinned) == [], "If these are meant to be public, run this file to pin them."
-
-
-def test_every_command_every_experiment_and_every_pinned_run_is_run():
-    assert {command.split()[0] for command in RUNS.values()} == set(typer.main.get_command(build_app()).commands)
-    assert {command.split()[1] for command in RUNS.values() if command.startswith("simulate")} == set(EXPERIMENTS)
-    assert {line.partition(": ")[0] for line in PINNED.read_text().splitlines()} == set(RUNS)
-
-
-if __name__ == "__main__":
-    known = set(PINNED.read_text().splitlines() if PINNED.exists() else [])
-    for each in RUNS:
-        printed = io.StringIO()
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            contextlib.redirect_stdout(printed),
-            contextlib.suppress(SystemExit),
-        ):
-            main(arguments(each, Path(folder)))
-        known |= lines(each, json.loads(printed.getvalue()))
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(known)))
