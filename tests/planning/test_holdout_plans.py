@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from errbound.planning import bound, holdout, plan
+from errbound import bound, plan
+from errbound.planning import holdout
 from errbound.planning.holdout import plan_holdout
 from errbound.theorems import holdout_error_upper
 

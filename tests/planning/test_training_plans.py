@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from errbound.planning import bound, plan
+from errbound import bound, plan
 from errbound.theorems import necessary_rows
 
 classes = st.one_of(

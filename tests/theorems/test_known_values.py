@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from errbound import bound, plan
 from errbound import theorems as t
-from errbound.planning import bound, plan
 from errbound.tails.kl import kl_upper
 from errbound.theorems.catalogue import CLASS_BOUNDS
 from errbound.theorems.class_bound import Case

@@ -1,6 +1,1 @@
 """How wrong can a model be, and how many rows does it take? Light enough to start at once: no NumPy, no Numba."""
-
-from errbound.planning.bounds import bound
-from errbound.planning.plans import plan
-
-__all__ = ["bound", "plan"]

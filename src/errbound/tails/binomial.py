@@ -1,7 +1,4 @@
-"""The binomial tail P(Binomial(n, p) <= k) and its inverses in p.
-
-Written in the part of Python that Numba compiles, so that arrays can run the same source.
-"""
+"""The binomial tail P(Binomial(n, p) <= k) and its inverses in p."""
 
 import math
 

@@ -25,9 +25,7 @@ from errbound.theorems.means import (
     HOLDOUT_HOEFFDING,
     HOLDOUT_KL,
     OCCAM_GAFFKE,
-    PAIRED_BINOMIAL,
     PAIRED_GAFFKE,
-    PAIRED_KL,
 )
 from errbound.theorems.necessary import AGNOSTIC_SIZES, NOISE_FREE
 from errbound.theorems.selection import (
@@ -56,7 +54,7 @@ TOPICS: Mapping[str, tuple[Theorem, ...]] = {
     ),
     "A test set that keeps growing": (ANYTIME_MIXTURE, ANYTIME_MIXTURE_LOSS, ANYTIME_BETTING),
     "Classes and subgroups": (CLASS_RATES, BALANCED_KL, SUBGROUPS_SEEN, SUBGROUPS_DISCOVERED),
-    "Two models on the same rows": (PAIRED_GAFFKE, PAIRED_BINOMIAL, PAIRED_KL),
+    "Two models on the same rows": (PAIRED_GAFFKE,),
     "Scores, decisions and judges": (MONOTONE_THRESHOLD, FALLBACK_WALK, AUC_BLOCKS, CHEAP_JUDGE),
     "Finite and countable classes": (
         *(bound.theorem for bound in FINITE_BOUNDS),

@@ -45,28 +45,6 @@ EMPIRICAL_BERNSTEIN = Theorem(
 
 MODELS_FIXED = "both models were fixed before the rows were seen"
 
-PAIRED_BINOMIAL = Theorem(
-    id="paired-binomial/1",
-    name="Paired difference, exact binomial",
-    statement="A's true error minus B's is d (2w - 1), where d is the rate at which exactly one is wrong and w the "
-    "share of those rows on which it is A; it lies between the extreme corners of the exact binomial intervals for d "
-    "and w, with each end at delta/4",
-    conditions=(INDEPENDENT_ROWS, MODELS_FIXED, ROWS_FIXED),
-    side="two-sided",
-    source="Clopper and Pearson (1934), with a union bound",
-)
-
-PAIRED_KL = Theorem(
-    id="paired-kl/1",
-    name="Paired difference, kl form",
-    statement="A's true mean loss minus B's is a - b, where a is the mean of the positive part of each draw's "
-    "difference and b that of the negative part; it lies between the extreme corners of the kl intervals for a and b, "
-    "with each end at delta/4",
-    conditions=("the draws are independent, and like future ones", "each loss lies in [0, 1]", MODELS_FIXED),
-    side="two-sided",
-    source=f"{HOEFFDING_1963}, with a union bound",
-)
-
 GAFFKE = (
     "Gaffke (2005), Three test statistics for a nonparametric one-sided hypothesis on the mean of a nonnegative "
     "variable; proved by Vlassis and Thomas (2026), arXiv 2607.08415"

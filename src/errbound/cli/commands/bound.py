@@ -62,14 +62,14 @@ def bound(
 
     Describe the class by one of --class, --formula, --class-size, --bits, --vc-dim, --compression and --kl.
     """
-    from errbound import planning
     from errbound.outputs import PLOT, check_outputs
+    from errbound.planning import bounds
     from errbound.planning.expressions import parse_count
 
     check_outputs([(plot, PLOT)], [], force=force)
     with messages_with_flags():
         n_errors = parse_count(errors, "n_errors") if kl is None else parse_amount(errors, "n_errors")
-        result = planning.bound(
+        result = bounds.bound(
             n_errors=int(n_errors) if n_errors == int(n_errors) else n_errors,
             n_rows=parse_count(rows, "n_rows"),
             class_size=class_size,

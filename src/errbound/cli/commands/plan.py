@@ -74,11 +74,11 @@ def plan(
     This plans a test set. Given --only-old and --only-new, it plans a comparison of two models, and given --class,
     --formula, --class-size, --bits or --vc-dim, a training set.
     """
-    from errbound import planning
+    from errbound.planning import plans
     from errbound.planning.expressions import parse_count
 
     with messages_with_flags():
-        result = planning.plan(
+        result = plans.plan(
             max_error=optional(parse_rate, max_error, "max_error"),
             expect=optional(parse_rate, expect, "expect"),
             power=optional(parse_rate, power, "power"),

@@ -13,7 +13,7 @@ from errbound.classes.names import needs_dim, of_formula
 from errbound.errors import InputError
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, mean_rate, rate, size_ladder
 from errbound.lab.worlds import World, learn_and_label, make_world
-from errbound.planning import plan
+from errbound.planning.plans import plan
 from errbound.planning.results import TheoremRows
 from errbound.textbook.by_class import learner_for
 from errbound.theorems.checks import checked_number, checked_rate
