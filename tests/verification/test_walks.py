@@ -14,7 +14,7 @@ FRAME = with_sites(loans(900, noise=0.2))
 @pytest.fixture(scope="module")
 def documents(tmp_path_factory):
     path, found = tmp_path_factory.mktemp("walks") / "model.json", {}
-    for kind in ("recall", "costs", "a floor and a ceiling by subgroup"):
+    for kind in ("recall", "costs", "f1", "a floor and a ceiling by subgroup"):
         save_record(fitted(FRAME, models="linear", max_size=6, **REQUESTS[kind]), path)
         found[kind] = path.read_text()
     return found
@@ -65,6 +65,8 @@ TAMPERINGS = {
         lambda each: first_claim(each).update(bound=first_claim(each)["observed"]),
         "bound",
     ),
+    "an F1 of two": ("f1", lambda each: first_claim(each).update(bound=2.0), "bound"),
+    "an F1 of three": ("f1", lambda each: first_claim(each).update(bound=3.0), "bound"),
     "a subgroup left out": ("a floor and a ceiling by subgroup", drop_a_subgroup, "steps"),
 }
 

@@ -11,7 +11,7 @@ from errbound.claims.metrics import EVERY_CLASS, METRICS, Requirement
 from errbound.claims.records import Claim
 from errbound.errors import InputError
 from errbound.storage.fitted_model import CountedRate, FittedModel, SavedWeights, Walk, Wanted
-from errbound.text import counted
+from errbound.text import counted, listed
 from errbound.verification.ball_arithmetic import (
     binomial_tail_is_small,
     kl_tail_is_small,
@@ -21,18 +21,21 @@ from errbound.verification.ball_arithmetic import (
 )
 from errbound.verification.labels import class_keys, label_key
 from errbound.verification.mean_tail import mean_tail_is_small
+from errbound.verification.metric_rules import RULES
 from errbound.verification.results import Finding
 
 Tallies = list[tuple[Fraction, int]]
 
 # Estimates are saved as doubles, and summed in another order here.
 ROUNDING = 1e-9
-_OVER_CLASSES = ("balanced_accuracy", "balanced_error", "macro_f1")
 
 
 def check_walk(record: FittedModel) -> Iterator[Finding]:
     walk, claims = record.walk, record.certificate.claims
     assert walk is not None
+    if unknown := sorted({claim.metric for claim in claims} - RULES.keys()):
+        yield Finding("claims", False, f"verify has a rule of its own for {listed(unknown)}")
+        return
     is_whole = (
         bool(claims)
         and walk.steps[-1].decision == record.decision
@@ -73,7 +76,7 @@ def check_walk(record: FittedModel) -> Iterator[Finding]:
 
 
 def _n_parts(record: FittedModel, claim: Claim) -> int:
-    return len(class_keys(record)) if claim.metric in _OVER_CLASSES else 1
+    return len(class_keys(record)) if RULES[claim.metric].is_over_classes else 1
 
 
 def _largest(record: FittedModel, claim: Claim) -> Fraction:
@@ -157,18 +160,13 @@ def _on_mistakes(claim: Claim) -> Fraction:
     return Fraction(claim.bound) if claim.side == "upper" else 1 - Fraction(claim.bound)
 
 
-def _from_share(claim: Claim, share: Fraction) -> Fraction:
-    """One minus F1, from the share of its counted rows that are wrong. Other metrics are that share."""
-    return share / (2 - share) if claim.metric in ("f1", "macro_f1") else share
-
-
 def _is_as_counted(claim: Claim, rates: Sequence[CountedRate]) -> bool:
     if claim.metric == "auc":
         return True
     means = [_mean(tallies_of(rate)) for rate in rates]
     if None in means:
         return claim.observed is None
-    mistakes = sum(_from_share(claim, mean or Fraction(0)) for mean in means) / len(means)
+    mistakes = sum(RULES[claim.metric].from_share(mean or Fraction(0)) for mean in means) / len(means)
     n_errors, n_rows = (sum(each[part] * each[2] for rate in rates for each in rate.tallies) for part in (0, 1))
     return math.isclose(
         mistakes if claim.side == "upper" else 1 - mistakes,
@@ -235,7 +233,10 @@ def _walk_holds(record: FittedModel, walk: Walk) -> bool:
 
 def _confirms(record: FittedModel, walk: Walk, claim: Claim, rates: Sequence[CountedRate], log_share: float) -> bool:
     """Whether these counts show the claim, at delta exp(`log_share`)."""
-    delta, most = record.certificate.delta, _on_mistakes(claim)
+    delta, most, rule = record.certificate.delta, _on_mistakes(claim), RULES[claim.metric]
+    if most < 0:
+        # No rate is so low, and a rule's scale need not rise there.
+        return False
 
     def tail_is_small(rate: CountedRate, bound: float, log_share: float) -> bool:
         tallies = tallies_of(rate)
@@ -247,19 +248,17 @@ def _confirms(record: FittedModel, walk: Walk, claim: Claim, rates: Sequence[Cou
         return mean_tail_is_small(tallies, _largest(record, claim), bound, delta, log_share)
 
     if len(rates) == 1:
-        return tail_is_small(
-            rates[0], _rounded_down(2 * most / (1 + most) if claim.metric == "f1" else most), log_share
-        )
+        return tail_is_small(rates[0], _rounded_down(rule.to_share(most)), log_share)
     each = log_share + log_rounded_down(Fraction(1, len(rates)))
     bounds = [1.0 if rate.bound is None else min(1.0, rate.bound) for rate in rates]
-    if min(bounds) >= 0 and sum(_from_share(claim, Fraction(bound)) for bound in bounds) <= most * len(rates):
+    if min(bounds) >= 0 and sum(rule.from_share(Fraction(bound)) for bound in bounds) <= most * len(rates):
         return all(
             tail_is_small(rate, bound, math.nextafter(each, -math.inf))
             for rate, bound in zip(rates, bounds, strict=True)
         )
     # Otherwise the classes were pooled, which only the mean of many plain rates allows.
     means = [_mean(tallies_of(rate)) for rate in rates]
-    if len(rates) == 2 or None in means or claim.metric == "macro_f1" or record.data.group is not None:
+    if len(rates) == 2 or None in means or not rule.is_the_share or record.data.group is not None:
         return False
     n_draws = len(rates) * min(sum(n for _, n in tallies_of(rate)) for rate in rates)
     return kl_tail_is_small(

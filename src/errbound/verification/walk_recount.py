@@ -1,8 +1,8 @@
-"""Recounting every step of a saved walk from the table, by rules that are written out afresh for each metric."""
+"""Recounting every step of a saved walk from the table, by the rules of `metric_rules`."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -20,17 +20,9 @@ from errbound.tables.table import Table
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys
 from errbound.verification.labels import class_keys, label_key
+from errbound.verification.metric_rules import RULES
 from errbound.verification.walk import Tallies, tallies_of
 
-# Of rows that are of the class and that are flagged as it: which count, and which of those are wrong.
-_ByClass = Callable[[Mask, Mask], tuple[Mask, Mask]]
-_RULES: dict[tuple[str, ...], _ByClass] = {
-    ("recall", "fnr", "balanced_accuracy", "balanced_error"): lambda own, flagged: (own, ~flagged),
-    ("specificity", "fpr"): lambda own, flagged: (~own, flagged),
-    ("precision", "fdr"): lambda own, flagged: (flagged, ~own),
-    ("npv", "false_omission_rate"): lambda own, flagged: (~flagged, own),
-    ("f1", "macro_f1"): lambda own, flagged: (own | flagged, own != flagged),
-}
 _COST_UNITS, _MOST_ROWS_RANKED = 10**9, 250_000
 _UNDECIDED, _NO_LABEL = -1, -2
 
@@ -57,7 +49,7 @@ class WalkRecount:
             reading=record.model.predict(rows) if ruler is None else record.model.decide(rows, ruler, self._n_labels),
         )
         self._counts.append(found.group_by(pl.all()).len("n"))
-        if ruler is not None and any(claim.metric == "auc" for claim in record.certificate.claims):
+        if ruler is not None and any(RULES[claim.metric].marks == "pairs" for claim in record.certificate.claims):
             keys = position_keys(record.split.ordering_seed, batch.start + np.arange(table.n_rows))
             leads = np.where(is_unreadable, np.nan, ruler.leads(record.model.scores(rows, self._n_labels))[0])
             ranked = pl.concat([*self._ranked, found.with_columns(key=keys, lead=leads).filter(is_judged)]).sort("key")
@@ -85,7 +77,7 @@ class WalkRecount:
                 labels = [classes.index(str(label_key(record, claim.label)))] if claim.label else range(len(rates))
                 found = (
                     self._blocks(names.get(claim.subgroup or ""))
-                    if claim.metric == "auc"
+                    if RULES[claim.metric].marks == "pairs"
                     else self._draws(counts, is_in, *self._marks(claim.metric, truth, predicted, label, classes))
                     for label in labels
                 )
@@ -114,15 +106,16 @@ class WalkRecount:
         """Which rows count, their losses, and how many units make a loss of 1."""
         # A row with no label is not covered, and is otherwise as wrong as any label could make it.
         is_decided, has_none = predicted != _UNDECIDED, predicted == _NO_LABEL
-        if metric == "coverage":
+        marks = RULES[metric].marks
+        if marks == "undecided":
             return np.ones(len(truth), np.bool_), predicted < 0, 1
-        if metric in ("error", "accuracy"):
+        if marks == "error":
             return is_decided, predicted != truth, 1
-        if metric == "cost":
+        if marks == "cost":
             costs = self._costs(classes)
             return is_decided, np.where(has_none, costs.max(axis=1)[truth], costs[truth, predicted]), _COST_UNITS
-        rule = next((rule for names, rule in _RULES.items() if metric in names), lambda own, _: (own & ~own, own))
-        is_counted, is_wrong = rule(truth == label, np.where(has_none, truth != label, predicted == label))
+        assert marks != "pairs"
+        is_counted, is_wrong = marks(truth == label, np.where(has_none, truth != label, predicted == label))
         return is_counted & is_decided, is_wrong, 1
 
     def _costs(self, classes: Sequence[str]) -> NDArray[Any]:

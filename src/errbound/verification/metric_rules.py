@@ -1,0 +1,53 @@
+"""What each metric means, written out afresh so that `verify` does not take it from the code that it checks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Literal
+
+from errbound.arrays import Mask
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How to count a metric's losses, and how their mean gives the metric, or one minus it.
+
+    For a metric of one class against the rest, `marks` takes the rows that are of the class and those that are flagged
+    as it. It gives the rows that count, and which of those are wrong. `from_share` must rise, and `to_share` undo it.
+    """
+
+    marks: Callable[[Mask, Mask], tuple[Mask, Mask]] | Literal["error", "cost", "undecided", "pairs"]
+    is_over_classes: bool = False
+    from_share: Callable[[Fraction], Fraction] = Fraction
+    to_share: Callable[[Fraction], Fraction] = Fraction
+
+    @property
+    def is_the_share(self) -> bool:
+        return self.from_share is Fraction
+
+
+_MISSED = Rule(lambda own, flagged: (own, ~flagged))
+_F1 = Rule(
+    lambda own, flagged: (own | flagged, own != flagged),
+    from_share=lambda share: share / (2 - share),
+    to_share=lambda value: 2 * value / (1 + value),
+)
+
+# `loss` has none, since it needs a column of losses and so is never in a model file.
+RULES = {
+    name: rule
+    for names, rule in {
+        ("error", "accuracy"): Rule("error"),
+        ("recall", "fnr"): _MISSED,
+        ("balanced_accuracy", "balanced_error"): replace(_MISSED, is_over_classes=True),
+        ("specificity", "fpr"): Rule(lambda own, flagged: (~own, flagged)),
+        ("precision", "fdr"): Rule(lambda own, flagged: (flagged, ~own)),
+        ("npv", "false_omission_rate"): Rule(lambda own, flagged: (~flagged, own)),
+        ("f1",): _F1,
+        ("macro_f1",): replace(_F1, is_over_classes=True),
+        ("auc",): Rule("pairs"),
+        ("cost",): Rule("cost"),
+        ("coverage",): Rule("undecided"),
+    }.items()
+    for name in names
+}
