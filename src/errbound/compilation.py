@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,29 +16,6 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _LEAN = {"_nrt": False}
 
 
-class _OptionalCache:
-    """Numba's cache, except that a full disk or a damaged entry costs a compilation and not the run."""
-
-    def __init__(self, cache: Any) -> None:
-        self._cache = cache
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._cache, name)
-
-    def load_overload(self, *arguments: Any) -> Any:
-        try:
-            return self._cache.load_overload(*arguments)
-        except Exception:
-            # Unpickling a damaged entry can raise anything. Emptying the index lets the next save mend it.
-            with suppress(OSError):
-                self._cache.flush()
-            return None
-
-    def save_overload(self, *arguments: Any) -> None:
-        with suppress(Exception):
-            self._cache.save_overload(*arguments)
-
-
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, release the interpreter lock, and cache on disk where a folder is writable.
 
@@ -46,9 +23,8 @@ def kernel(function: Function, **options: Any) -> Function:
     """
     try:
         compiled = numba.njit(**_OPTIONS | options, cache=True)(function)
-        if hasattr(compiled, "_cache"):
-            compiled._cache = _OptionalCache(compiled._cache)
     except RuntimeError:
+        # Numba found no folder that it can write to.
         compiled = numba.njit(**_OPTIONS | options)(function)
     return cast(Function, compiled)
 

@@ -1,6 +1,5 @@
 """Numbers and users' words as text. Bounds round outward, and words cannot act as terminal commands."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from difflib import get_close_matches
@@ -59,21 +58,18 @@ def printable(text: str) -> str:
 
 def in_columns(rows: Sequence[Sequence[str]], alignments: Iterable[str]) -> list[str]:
     """Lines whose cells stand under each other in a terminal. Each alignment is "<" or ">"."""
-    widths = [max(map(_screen_width, column)) for column in zip(*rows, strict=True)]
+    # Imported here, since every command loads this module and many print no table.
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     forms = list(zip(alignments, widths, strict=bool(rows)))
     return [
         "  ".join(
-            format(cell, f"{side}{width + len(cell) - _screen_width(cell) or ''}")
+            format(cell, f"{side}{width + len(cell) - cell_len(cell) or ''}")
             for cell, (side, width) in zip(row, forms, strict=True)
         ).rstrip()
         for row in rows
     ]
-
-
-def _screen_width(text: str) -> int:
-    """An accent that is written apart takes no place, and a Chinese character takes two."""
-    spacing = (char for char in text if unicodedata.category(char) != "Mn")
-    return sum(2 if unicodedata.east_asian_width(char) in ("W", "F") else 1 for char in spacing)
 
 
 def quoted(text: str) -> str:
