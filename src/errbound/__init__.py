@@ -3,11 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from errbound.display import set_renderer as _set_renderer
+from errbound.support.display import set_renderer as _set_renderer
 from errbound.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from errbound.claims.records import Certificate as Certificate
+    from errbound.classroom.shattering.api import capacity as capacity
     from errbound.errors import GuaranteeWarning as GuaranteeWarning
     from errbound.errors import InputError as InputError
     from errbound.estimators.certified import CertifiedClassifier as CertifiedClassifier
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from errbound.planning.plans import plan as plan
     from errbound.report.page_files import write_report as write_report
     from errbound.report.plots import plot as plot
-    from errbound.shattering.api import capacity as capacity
     from errbound.signoff.api import check as check
     from errbound.signoff.api import compare as compare
     from errbound.verification.api import verify as verify
@@ -34,7 +34,7 @@ _HOMES = {
     "bound": "planning.bounds",
     "SRMSearch": "estimators.srm",
     "bias_variance": "lab.decomposition",
-    "capacity": "shattering.api",
+    "capacity": "classroom.shattering.api",
     "plot": "report.plots",
     "check": "signoff.api",
     "compare": "signoff.api",

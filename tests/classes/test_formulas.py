@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import errbound
 from errbound import InputError
 from errbound.classes import Formula, Impossible, Polynomials, Trees, named
-from errbound.textbook.predicting import predict_checked
+from errbound.classroom.textbook.predicting import predict_checked
 
 # Each formula's coefficients, and last its fixed part.
 PARTS = {

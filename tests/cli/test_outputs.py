@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from samples import fitted, loans
 
 import errbound
-from errbound.outputs import EXPORT, MODEL, PAGE, PLOT, check_output
 from errbound.storage.file import save_record
+from errbound.support.outputs import EXPORT, MODEL, PAGE, PLOT, check_output
 
 PREDICT = ("predict", "model.json", "new.csv")
 BOUND = ("bound", "--errors", 5, "--rows", 1000, "--vc-dim", 3)

@@ -71,7 +71,7 @@ def test_a_closed_pipe_causes_no_traceback(home):
 def test_with_nowhere_to_cache_kernels_they_are_compiled_afresh(monkeypatch):
     from numba.core import caching
 
-    from errbound.compilation import kernel
+    from errbound.support.compilation import kernel
 
     def refuse(_):
         raise PermissionError

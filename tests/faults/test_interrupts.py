@@ -10,7 +10,8 @@ import pytest
 from faults.test_faults import program
 from samples import fitted, loans
 
-from errbound import capacity, workers
+from errbound import capacity
+from errbound.support import workers
 
 
 @pytest.fixture
@@ -80,7 +81,7 @@ def test_a_handler_of_the_callers_own_decides_what_an_interrupt_does(usual_handl
 
 
 ENDLESS = """
-import threading, time, numba, errbound.fitting.searches, errbound.files
+import threading, time, numba, errbound.fitting.searches, errbound.support.files
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @numba.njit("f8(f8)", nogil=True)
@@ -102,7 +103,7 @@ def in_a_thread():
     thread.join()
 
 def learn(*_, **__):
-    with errbound.files.atomic_writer({out!r}):
+    with errbound.support.files.atomic_writer({out!r}):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         {work}
 

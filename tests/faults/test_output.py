@@ -10,7 +10,7 @@ import pytest
 from faults.test_faults import program
 from promises.test_saved_files import FOLDER, FOLDER_2
 
-from errbound import files
+from errbound.support import files
 
 MODEL, TABLE = FOLDER_2 / "tree-plain.json", FOLDER / "table.csv"
 COMMANDS = {

@@ -8,8 +8,9 @@ from samples import FAMILIES_AND_PRIORS, fitted, loans
 from scipy.stats import beta
 from threadpoolctl import threadpool_limits
 
-from errbound import InputError, threads
+from errbound import InputError
 from errbound.storage.file import load_record
+from errbound.support import threads
 
 
 @pytest.mark.slow

@@ -13,12 +13,12 @@ from samples import fitted, loans
 
 import errbound
 from errbound.cli.output import print_json
-from errbound.display import Displayed
 from errbound.report.figures import Drawing
 from errbound.report.pages import as_html
 from errbound.report.terminal import as_text
 from errbound.report.view import VIEWS_AND_PLOTS, view_of
-from errbound.text import in_columns
+from errbound.support.display import Displayed
+from errbound.support.text import in_columns
 
 TRUTH, OLD, NEW = [0, 1] * 50, [0, 1] * 45 + [1] * 10, [0, 1] * 50
 RESULTS = {

@@ -13,8 +13,8 @@ from samples import loans
 
 from errbound import InputError, check, lab
 from errbound.readers.read import open_table
+from errbound.support.workers import open_workers
 from errbound.tables import stream
-from errbound.workers import open_workers
 
 distributed = pytest.importorskip("distributed")
 

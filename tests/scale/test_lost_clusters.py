@@ -11,8 +11,9 @@ import time
 import pytest
 from scale.test_folders_and_clusters import ON_THIS_MACHINE
 
-from errbound import InputError, workers
+from errbound import InputError
 from errbound.lab import trials
+from errbound.support import workers
 
 distributed = pytest.importorskip("distributed")
 

@@ -11,10 +11,10 @@ from scipy.sparse import csr_array
 
 from errbound import InputError, capacity
 from errbound.classes import Hypothesis, HypothesisClass
+from errbound.classroom.shattering import search, set_systems
+from errbound.classroom.shattering.clock import Clock
 from errbound.report.capacity import capacity_view
 from errbound.report.terminal import as_text
-from errbound.shattering import search, set_systems
-from errbound.shattering.clock import Clock
 
 KNOWN = json.loads((Path(__file__).parents[1] / "classes" / "known_values.json").read_text())
 

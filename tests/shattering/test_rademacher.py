@@ -10,7 +10,7 @@ from scipy.stats import binom
 
 from errbound import InputError, capacity
 from errbound.classes import named
-from errbound.shattering import given_points, rademacher
+from errbound.classroom.shattering import given_points, rademacher
 from errbound.theorems import rademacher_error_upper
 
 GRID = np.random.default_rng(0).integers(-4, 5, (40, 2))

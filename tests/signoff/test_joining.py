@@ -6,15 +6,15 @@ import pytest
 
 from errbound import InputError
 from errbound.claims.rates import LOSS_UNITS
-from errbound.counting.batches import read_losses
+from errbound.engine.batches import read_losses
 from errbound.readers.read import open_table
 from errbound.signoff.checking import check_stream
 from errbound.signoff.job import CheckRoles, make_job
 from errbound.signoff.joining import join_predictions
+from errbound.support.workers import Workers
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Stream
 from errbound.tables.table import Reading, Table
-from errbound.workers import Workers
 
 
 def stream(name, decimal=".", **columns):

@@ -12,7 +12,7 @@ from errbound.readers.read import open_table, read_table
 from errbound.signoff.checking import check_stream
 from errbound.signoff.inputs import Columns, as_table
 from errbound.signoff.job import CheckRoles, make_job
-from errbound.workers import Workers
+from errbound.support.workers import Workers
 
 TRUTH = [None if row in (0, 1, 2) else "AB"[row % 2] for row in range(120)]
 PRED = [None if row in (7, 8) else "AB"[row % 2 if row % 10 else 1] for row in range(120)]

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from errbound import InputError, check, compare
 from errbound.claims.metrics import parse_requirement
-from errbound.counting import batches
+from errbound.engine import batches
 from errbound.report.comparison import comparison_view
 
 

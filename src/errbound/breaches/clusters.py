@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Numbers, Positions
+from errbound.support.arrays import Numbers, Positions
 
 _MOST_ROWS_SHUFFLED, _N_SHUFFLES = 20_000, 2_000
 # Clustering multiplies the variance of a mean. By less than this, it is too little to matter.

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.breaches.clusters import labels_cluster_by
 from errbound.breaches.survey import Survey, as_bits, is_missing, is_ordered
+from errbound.support.arrays import Mask, Numbers, Positions
 from errbound.tables.split import position_keys
 
 _FEWEST_ROWS_NUMBERED = 30

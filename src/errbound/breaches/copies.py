@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask
 from errbound.breaches.columns import could_be_ids
 from errbound.breaches.survey import Breach, Survey, as_bits, beyond_chance, surprise
+from errbound.support.arrays import Mask
+from errbound.support.text import quoted
 from errbound.tables.cell_hashes import Hashes, cell_hashes, column_hashes, row_hashes
 from errbound.tables.frames import plain_table
 from errbound.tables.split import mix, position_keys
 from errbound.tables.table import Table
 from errbound.tables.words import as_words
-from errbound.text import quoted
 
 # A few records that were entered twice do little harm, and most real tables have some.
 _SHARE_OF_TABLE, _FEWEST_COPIES = 0.1, 10

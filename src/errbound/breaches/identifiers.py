@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Mask, Numbers
 from errbound.breaches.names import DAY_WORDS, MOMENT_WORDS, is_id_name, names_a_person, words_of
+from errbound.support.arrays import Mask, Numbers
+from errbound.support.text import quoted
 from errbound.tables.rows import Rows
 from errbound.tables.sample import Sample
 from errbound.tables.schema import Identifier
 from errbound.tables.words import as_words
-from errbound.text import quoted
 
 _ID_FORM = r"^([0-9a-fA-F]{8,}|[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F-]{12,}|[^@\s]+@[^@\s]+\.[a-zA-Z]+)$"
 _NUMBERED_FORM, _CURRENCY = r"^(\D{1,12})[0-9]{3,}$", r"^[A-Z]{3} $|\p{Sc}"

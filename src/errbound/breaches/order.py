@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from errbound.breaches.columns import are_sorted
 from errbound.breaches.survey import Breach, Survey, beyond_chance, is_ordered, surprise
+from errbound.support.text import percent, quoted
 from errbound.tables.split import position_keys
-from errbound.text import percent, quoted
 
 _N_STRETCHES = 20
 _MOST_LABELS_FOLLOWED = 20

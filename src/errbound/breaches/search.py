@@ -13,11 +13,11 @@ from errbound.breaches.copies import find_copies
 from errbound.breaches.names import BIRTH_WORDS, has_word
 from errbound.breaches.order import drift_along, find_drift
 from errbound.breaches.survey import Breach, Survey, first_rows, identifiers_among, is_ordered, surveyed_columns
+from errbound.support.text import quoted
 from errbound.tables.frames import plain_table
 from errbound.tables.sample import group_numbers
 from errbound.tables.split import leading_positions
 from errbound.tables.words import as_keys
-from errbound.text import quoted
 
 _MOST_COLUMNS_NAMED = 3
 

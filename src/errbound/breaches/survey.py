@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.breaches.identifiers import identifier_kind, identifiers_in, period_numbers
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.cell_hashes import MISSING_HASH, cell_hashes
 from errbound.tables.numbers import as_numbers
 from errbound.tables.rows import Rows

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, cast
 
 from errbound.claims.verdicts import Fact
-from errbound.text import listed
+from errbound.support.text import listed
 
 Assumption = Literal[
     "independent-rows", "independent-groups", "period-rows", "period-groups", "period-rows-alike",

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Self, cast
 
 from errbound.errors import InputError
-from errbound.text import listed, quoted
+from errbound.support.text import listed, quoted
 
 # Costs are read to nine decimal places, so that sums of them are exact.
 COST_UNITS = 10**9

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import Any, Literal
 
-from errbound.arguments import parse_rate
 from errbound.claims.costs import MOST_COST
 from errbound.errors import InputError
-from errbound.text import listed, suggestion
+from errbound.support.arguments import parse_rate
+from errbound.support.text import listed, suggestion
 
 
 class Outcome(Flag):

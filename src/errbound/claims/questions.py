@@ -23,8 +23,8 @@ from errbound.claims.rates import Method, Quantity, Rate
 from errbound.claims.records import Confusion
 from errbound.claims.request import Request
 from errbound.errors import InputError
+from errbound.support.text import listed
 from errbound.tables.word_keys import word_key
-from errbound.text import listed
 from errbound.theorems.selection import SUBGROUPS_DISCOVERED, SUBGROUPS_SEEN, equal_log_share, srm_log_share
 
 # By the candidate's position and the subgroup's name. A pair that has no rows is left out.

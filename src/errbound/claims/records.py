@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 
 from errbound.claims.verdicts import TrueIfPassed
 from errbound.claims.verdicts import Verdict as Verdict
-from errbound.display import Displayed
-from errbound.text import percent, percent_down, percent_up, quoted
+from errbound.support.display import Displayed
+from errbound.support.text import percent, percent_down, percent_up, quoted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, cast, get_args
 
 from errbound.errors import InputError
-from errbound.text import quoted, suggestion
+from errbound.support.text import quoted, suggestion
 
 # "void" is for rows that break an assumption. It comes with no bound.
 Verdict = Literal["pass", "not_shown", "fail", "void"]

@@ -9,7 +9,7 @@ from errbound.classes.counts import chain_count, checked_size, look_at_clock, sa
 from errbound.classes.members import AxisBox, Span, Threshold
 from errbound.classes.points import BinaryLabels, Point, Ranking, shown, split
 from errbound.classes.records import Growth, Hypothesis, Impossible
-from errbound.text import counted
+from errbound.support.text import counted
 from errbound.theorems.arithmetic import up
 
 # No formula is known to us. These are the maxima over every order that the points can have on the two axes.

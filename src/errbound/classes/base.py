@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from errbound.arguments import checked_count
 from errbound.classes.counts import MOST_LABELLINGS, look_at_clock, refuse_explosion, sauer
 from errbound.classes.points import BinaryLabels, Point, as_labels, as_points, mask_of, shown
 from errbound.classes.records import Dichotomies, Growth, Hypothesis, Impossible, Shattering
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
 from errbound.theorems.arithmetic import up
 from errbound.theorems.checks import MOST_ROWS
 from errbound.theorems.class_bound import Complexity

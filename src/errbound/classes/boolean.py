@@ -6,7 +6,6 @@ from functools import lru_cache
 from itertools import combinations, compress, product
 from typing import Any
 
-from errbound.arguments import checked_count
 from errbound.classes.base import HypothesisClass
 from errbound.classes.counts import checked_size, cover, log_cover, refuse_listing, sauer
 from errbound.classes.halfspaces import Halfspaces
@@ -14,7 +13,8 @@ from errbound.classes.members import FALSE, BooleanConjunction, BooleanDecisionL
 from errbound.classes.points import BinaryLabels, Point, mask_of, shown, split
 from errbound.classes.records import Growth, Hypothesis, Impossible
 from errbound.errors import InputError
-from errbound.text import counted
+from errbound.support.arguments import checked_count
+from errbound.support.text import counted
 from errbound.theorems.checks import MOST_ROWS
 from errbound.theorems.finite import (
     log_size_bits,

@@ -12,7 +12,7 @@ from errbound.classes.members import Halfspace, Intersection
 from errbound.classes.points import BinaryLabels, Point, in_integers, mask_of, shown, split
 from errbound.classes.records import Growth, Hypothesis, Impossible
 from errbound.classes.separation import Cancellation, positive_direction
-from errbound.text import counted
+from errbound.support.text import counted
 from errbound.theorems.arithmetic import up
 
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from contextvars import ContextVar
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
 from errbound.theorems.arithmetic import up
 from errbound.theorems.growth import growth_upper, log_growth_upper
 

@@ -10,7 +10,7 @@ from errbound.classes.counts import Effort, checked_size, least_count, sauer
 from errbound.classes.members import BooleanConjunction
 from errbound.classes.points import BinaryLabels, Point, mask_of, split
 from errbound.classes.records import Growth, Hypothesis, Impossible
-from errbound.text import counted
+from errbound.support.text import counted
 from errbound.theorems.arithmetic import up
 from errbound.theorems.finite import log_size_bits, log_size_conjunctions
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from errbound.classes.points import exact
 from errbound.errors import InputError
-from errbound.text import quoted
+from errbound.support.text import quoted
 
 # Each coordinate's place from 0, with its power, in rising order.
 Monomial = tuple[tuple[int, int], ...]

@@ -10,7 +10,7 @@ from errbound.classes.members import Ball, Halfspace, squared_distance
 from errbound.classes.points import BinaryLabels, Point, Vector, between, dot, exact, in_integers, shown, split
 from errbound.classes.records import Growth, Hypothesis, Impossible
 from errbound.classes.separation import Cancellation, half_of_cells, positive_direction, radon_labellings, rank, reduced
-from errbound.text import counted
+from errbound.support.text import counted
 from errbound.theorems.arithmetic import up
 
 

@@ -16,7 +16,7 @@ from errbound.classes.polynomials import Formula, Polynomials
 from errbound.classes.sine import Sines
 from errbound.classes.trees import Trees
 from errbound.errors import InputError
-from errbound.text import quoted, suggestion
+from errbound.support.text import quoted, suggestion
 
 
 @dataclass(frozen=True)

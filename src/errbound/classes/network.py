@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from errbound.arguments import checked_count
 from errbound.classes.base import HypothesisClass
 from errbound.classes.counts import checked_size, cover, log_cover, sauer
 from errbound.classes.points import Point
 from errbound.classes.records import Growth
 from errbound.errors import InputError
-from errbound.text import quoted, suggestion
+from errbound.support.arguments import checked_count
+from errbound.support.text import quoted, suggestion
 from errbound.theorems.arithmetic import down, least_integer, up
 from errbound.theorems.checks import MOST_ROWS
 from errbound.theorems.finite import log_size_bits

@@ -10,7 +10,7 @@ from operator import mul, or_
 from typing import Any
 
 from errbound.errors import InputError
-from errbound.text import counted
+from errbound.support.text import counted
 
 ExactNumber = int | Fraction
 Point = tuple[ExactNumber, ...]

@@ -8,7 +8,6 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import combinations_with_replacement
 
-from errbound.arguments import checked_count
 from errbound.classes.base import HypothesisClass, MaskedMembers
 from errbound.classes.counts import checked_size, cover, log_cover
 from errbound.classes.formula_text import MOST_PARAMETERS, Monomial, Polynomial, expand
@@ -17,7 +16,8 @@ from errbound.classes.points import BinaryLabels, ExactNumber, Point, Vector, do
 from errbound.classes.records import Growth, Hypothesis, Impossible
 from errbound.classes.separation import Cancellation, half_of_cells, independent, positive_direction
 from errbound.errors import InputError
-from errbound.text import counted
+from errbound.support.arguments import checked_count
+from errbound.support.text import counted
 from errbound.theorems.checks import MOST_ROWS
 
 _MOST_DEGREE = 1000

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
 
-from errbound.arguments import checked_count
 from errbound.classes.axes import Stumps
 from errbound.classes.base import HypothesisClass, MaskedMembers
 from errbound.classes.counts import Effort, checked_size, cover, least_count, log_cover
 from errbound.classes.members import Threshold
 from errbound.classes.points import BinaryLabels, Point, Ranking, mask_of
 from errbound.classes.records import Growth, Hypothesis, Impossible
-from errbound.text import counted
+from errbound.support.arguments import checked_count
+from errbound.support.text import counted
 from errbound.theorems.arithmetic import least_integer
 from errbound.theorems.growth import log_whole_tree_growth, whole_tree_growth
 

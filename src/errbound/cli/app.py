@@ -22,9 +22,9 @@ from errbound.cli import commands
 from errbound.cli.options import with_groups
 from errbound.cli.output import ARGUMENTS, CheckedStream, ExitCode, incomplete_output
 from errbound.errors import InputError, VoidError
-from errbound.text import printable
+from errbound.support.text import printable
+from errbound.support.workers import interrupt_kept
 from errbound.version import __version__
-from errbound.workers import interrupt_kept
 
 # These stop their search at Ctrl-C, and print what they have proved by then.
 _ANSWER_WHEN_INTERRUPTED = ("capacity",)
@@ -136,7 +136,7 @@ def _end_soon_after_interrupt() -> None:
 
     def end() -> None:
         if is_interrupted.is_set():
-            from errbound.files import discard_drafts
+            from errbound.support.files import discard_drafts
 
             discard_drafts()
             with suppress(OSError):

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from errbound.errors import InputError
-from errbound.text import printable
+from errbound.support.text import printable
 
 if TYPE_CHECKING:
     from errbound.report.page_files import PageRequest
@@ -70,7 +70,7 @@ class CheckedStream:
         try:
             return action(*arguments)
         except OSError as error:
-            from errbound.files import raise_if_pipe_closed
+            from errbound.support.files import raise_if_pipe_closed
 
             raise_if_pipe_closed(error)
             raise incomplete_output(error) from error

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from errbound.estimators.certificates import ONLY_TWO_LABELS, BoundedClass
 from errbound.estimators.steps import degree_range, is_expansion, refusal, scaling
-from errbound.text import counted
+from errbound.support.text import counted
 from errbound.theorems.class_bound import Complexity
 from errbound.theorems.finite import log_size_bits
 from errbound.theorems.growth import log_label_choices, log_linear_growth, log_tree_growth

@@ -18,10 +18,10 @@ from errbound.claims.records import Certificate, voided
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import GuaranteeWarning
 from errbound.estimators.inputs import column_numbers, in_fitted_order
+from errbound.support.text import listed
 from errbound.tables.frames import series_from
 from errbound.tables.labels import sure_marks
 from errbound.tables.words import word_counts
-from errbound.text import listed
 from errbound.theorems.class_bound import Complexity, log_labellings
 from errbound.theorems.hypergeometric import GHOSTS_PER_ROW
 from errbound.theorems.statement import INDEPENDENT_ROWS

@@ -16,9 +16,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from errbound.arguments import checked_count
 from errbound.breaches.identifiers import left_out_text
-from errbound.display import Displayed
 from errbound.errors import GuaranteeWarning, InputError
 from errbound.estimators.inputs import (
     column_beside,
@@ -31,19 +29,21 @@ from errbound.estimators.inputs import (
     index_ids,
 )
 from errbound.estimators.surroundings import surrounding_causes
-from errbound.files import PathLike
 from errbound.fitting.fit import fit_table
 from errbound.fitting.job import DEFAULT_MAX_LITERALS, FitRoles, make_job, several
 from errbound.models.calibration import log_shares
 from errbound.models.families import OutsideModel
-from errbound.outputs import MODEL, check_output
 from errbound.predicting.explanations import MOST_REASONS, Explanation, reasons_of, scores_of
 from errbound.predicting.labelling import Labelled, label_in_memory
 from errbound.predicting.own_rows import was_fitted_on
 from errbound.predicting.single_rows import SingleRows, only_row
-from errbound.progress import shown_progress, silent
 from errbound.storage.file import save_record
 from errbound.storage.fitted_model import FittedModel, Label
+from errbound.support.arguments import checked_count
+from errbound.support.display import Displayed
+from errbound.support.files import PathLike
+from errbound.support.outputs import MODEL, check_output
+from errbound.support.progress import shown_progress, silent
 from errbound.tables.frames import (
     as_records,
     frame_labels,

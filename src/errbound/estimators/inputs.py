@@ -12,6 +12,7 @@ from sklearn.utils.validation import assert_all_finite, check_array, column_or_1
 
 from errbound.breaches.names import is_id_name
 from errbound.errors import InputError
+from errbound.support.text import listed
 from errbound.tables.frames import (
     as_array,
     frame_labels,
@@ -24,7 +25,6 @@ from errbound.tables.frames import (
 )
 from errbound.tables.table import Table
 from errbound.tables.words import as_words
-from errbound.text import listed
 
 
 def frame_or_array(X: Any, estimator: object) -> Any:

@@ -16,7 +16,6 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from errbound.arguments import checked_delta
 from errbound.claims.records import voided
 from errbound.errors import InputError
 from errbound.estimators.certificates import SETTINGS_FIXED, RemembersRows, TrainingCertificate, with_cautions
@@ -24,6 +23,7 @@ from errbound.estimators.inputs import checked_labels, forget_fit
 from errbound.estimators.surroundings import surrounding_causes
 from errbound.estimators.textbook_base import TextbookClassifier
 from errbound.estimators.training_bounds import boundable_parts, certify_fitted, safe_from
+from errbound.support.arguments import checked_delta
 from errbound.theorems.arithmetic import up
 
 MOST_SETTINGS = 10_000

@@ -7,7 +7,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from errbound.text import listed
+from errbound.support.text import listed
 
 _SETTINGS_TRIED = ("param_grid", "param_distributions", "search_spaces")
 # These choose the columns, the labels or the features that the estimator inside them is last fitted on.

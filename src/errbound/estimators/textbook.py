@@ -23,15 +23,15 @@ from errbound.classes import (
     Thresholds,
 )
 from errbound.classes.names import resolved
+from errbound.classroom.textbook.by_class import learner_for
+from errbound.classroom.textbook.exhaustive import best_dichotomy, count_errors, members_of
+from errbound.classroom.textbook.halfspaces import DEFAULT_MAX_ROUNDS
+from errbound.classroom.textbook.neighbours import NearestNeighbour, condense
+from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places
 from errbound.errors import InputError
 from errbound.estimators.certificates import SETTINGS_FIXED, CompressionCertificate
 from errbound.estimators.textbook_base import ClassLearner, TextbookClassifier
 from errbound.tails.saddle import log_choose_upper
-from errbound.textbook.by_class import learner_for
-from errbound.textbook.exhaustive import best_dichotomy, count_errors, members_of
-from errbound.textbook.halfspaces import DEFAULT_MAX_ROUNDS
-from errbound.textbook.neighbours import NearestNeighbour, condense
-from errbound.textbook.rows import Attempt, Doubles, Flags, Places
 from errbound.theorems.compression import COMPRESSION, compression_error_upper
 from errbound.theorems.statement import INDEPENDENT_ROWS
 

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.classes import Hypothesis, HypothesisClass
+from errbound.classroom.textbook.by_class import learner_for
+from errbound.classroom.textbook.predicting import predict_checked
+from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places
 from errbound.errors import GuaranteeWarning, InputError
 from errbound.estimators.certificates import (
     ONLY_TWO_LABELS,
@@ -21,10 +23,8 @@ from errbound.estimators.certificates import (
 )
 from errbound.estimators.inputs import checked_labels, forget_fit
 from errbound.estimators.surroundings import surrounding_causes
-from errbound.text import listed
-from errbound.textbook.by_class import learner_for
-from errbound.textbook.predicting import predict_checked
-from errbound.textbook.rows import Attempt, Doubles, Flags, Places
+from errbound.support.arguments import checked_count, checked_delta
+from errbound.support.text import listed
 
 
 class TextbookClassifier(RemembersRows, ClassifierMixin, BaseEstimator):  # type: ignore[misc]

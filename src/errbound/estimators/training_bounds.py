@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from errbound.arguments import checked_delta
 from errbound.errors import InputError
 from errbound.estimators.capacities import (
     LINEAR_KINDS,
@@ -25,7 +24,8 @@ from errbound.estimators.certificates import BoundedClass, TrainingCertificate, 
 from errbound.estimators.exact_margins import surely_right
 from errbound.estimators.inputs import checked_labels
 from errbound.estimators.steps import refusal, steps_and_model, unknown
-from errbound.text import listed
+from errbound.support.arguments import checked_delta
+from errbound.support.text import listed
 
 _CAPACITIES = {
     **dict.fromkeys(LINEAR_KINDS, linear_capacity),

@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from errbound.errors import InputError, VoidError
 from errbound.exporting.inputs import inputs_of
-from errbound.files import PathLike, write_atomically
 from errbound.models.additive import LinearRule
 from errbound.models.blend import Blend
 from errbound.models.families import FAMILY_TITLES
 from errbound.models.large import Ensemble
-from errbound.outputs import EXPORT, check_outputs
 from errbound.report.view import result_in
 from errbound.storage.fitted_model import FittedModel
-from errbound.text import listed, quoted, suggestion
+from errbound.support.files import PathLike, write_atomically
+from errbound.support.outputs import EXPORT, check_outputs
+from errbound.support.text import listed, quoted, suggestion
 from errbound.verification.api import open_model
 
 Target = Literal["sql", "python", "xlsx"]

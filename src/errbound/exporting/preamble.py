@@ -8,9 +8,9 @@ from errbound.report.fit import fit_view
 from errbound.report.terminal import labelled
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.text import listed, printable, quoted
 from errbound.tables.numbers import INFINITY
 from errbound.tables.options import Kind
-from errbound.text import listed, printable, quoted
 from errbound.version import __version__
 
 _WIDTH, _MOST_CATEGORIES_NAMED = 110, 12

@@ -15,9 +15,9 @@ from errbound.exporting.sql_dialects import Dialect
 from errbound.models.condition import Condition
 from errbound.models.forms import Branches, Totals
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.text import counted, number_text
 from errbound.tables.dates import SECONDS_A_DAY
 from errbound.tables.table import Table
-from errbound.text import counted, number_text
 from errbound.version import __version__
 
 _N_TRIED, _MOST_ROWS = 200, 100

@@ -16,8 +16,8 @@ from errbound.models.decision import Cut, Margin
 from errbound.models.forms import Amount, Branches, Totals
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.text import listed, quoted
 from errbound.tables.dates import SECONDS_A_DAY
-from errbound.text import listed, quoted
 
 # SQLite limits a function's arguments, and the length of a chain of sums.
 _MOST_AT_ONCE = 50

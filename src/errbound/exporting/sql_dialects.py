@@ -14,7 +14,7 @@ from typing import ClassVar
 
 from errbound.errors import InputError
 from errbound.exporting.inputs import DOTTED_I
-from errbound.text import listed, number_text, quoted
+from errbound.support.text import listed, number_text, quoted
 
 _SYNONYMS = {"postgresql": "postgres", "sqlite3": "sqlite", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}
 _NUMBER = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{1,3})?$"

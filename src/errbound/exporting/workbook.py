@@ -20,9 +20,9 @@ from errbound.models.condition import Condition, word_text
 from errbound.models.decision import Cut, Margin
 from errbound.models.forms import Amount, Branches, Totals
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.text import number_text, printable
 from errbound.tables.dates import SECONDS_A_DAY
 from errbound.tables.numbers import MISSING_MARKS
-from errbound.text import number_text, printable
 
 # A spreadsheet's own limits.
 _MOST_COLUMNS, _LONGEST_FORMULA, _LONGEST_TEXT = 16_384, 8000, 32_767

@@ -12,20 +12,19 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.claims.costs import COST_UNITS
 from errbound.claims.metrics import COST
 from errbound.claims.questions import find_positive, pose_questions, steering_quantity
 from errbound.claims.rates import Quantity
 from errbound.claims.request import Request
-from errbound.counting.batches import summed
-from errbound.counting.marking import Marking
-from errbound.counting.scores import Step, levels_of
-from errbound.counting.subgroups import Subgroups
-from errbound.counting.tally import Tally
-from errbound.counting.true_labels import TrueLabels, totals
-from errbound.decisions.curve import Curve
-from errbound.decisions.paths import Shape, StepPath, plan_path, round_edges
+from errbound.engine.batches import summed
+from errbound.engine.curve import Curve
+from errbound.engine.marking import Marking
+from errbound.engine.paths import Shape, StepPath, plan_path, round_edges
+from errbound.engine.scores import Step, levels_of
+from errbound.engine.subgroups import Subgroups
+from errbound.engine.tally import Tally
+from errbound.engine.true_labels import TrueLabels, totals
 from errbound.errors import InputError
 from errbound.fitting import tuning
 from errbound.fitting.proposal_rows import ParsedSample
@@ -33,6 +32,7 @@ from errbound.models.decision import Band, Cut, Decision, Margin, Ruler
 from errbound.models.families import READABLE_FAMILIES, Model
 from errbound.search.objective import PLAIN_ERROR, Objective
 from errbound.search.training import Training
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.words import word_counts
 
 # A row for each model and a column for each row of the table, with a last axis for its lead and its best label.

@@ -6,12 +6,12 @@ from typing import NamedTuple, cast, get_args
 import numpy as np
 from scipy.special import log_softmax
 
-from errbound.arrays import Codes, Numbers
 from errbound.fitting import tuning
 from errbound.fitting.trial import Trial
 from errbound.models.blend import Blend, Member, member_scores
 from errbound.models.families import BLENDED_FAMILIES, Model
 from errbound.search.training import Training
+from errbound.support.arrays import Codes, Numbers
 
 
 class Recipe(NamedTuple):

@@ -10,20 +10,21 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Codes, Positions
 from errbound.claims.questions import Rates
-from errbound.counting.batches import count_predictions, in_words, merge_counts
-from errbound.counting.marking import Marking
-from errbound.counting.scores import ranking_rates, rows_to_rank
-from errbound.counting.tally import Tally
-from errbound.decisions.walking import ScoreTally
+from errbound.engine.batches import count_predictions, in_words, merge_counts
+from errbound.engine.marking import Marking
+from errbound.engine.scores import ranking_rates, rows_to_rank
+from errbound.engine.tally import Tally
+from errbound.engine.walking import ScoreTally
 from errbound.fitting.job import FitRoles
 from errbound.fitting.priors import WeightedModel
 from errbound.fitting.target import Target
 from errbound.models.decision import Ruler
 from errbound.models.families import Model, OutsideModel
-from errbound.progress import Progress
 from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION
+from errbound.support.arrays import Codes, Positions
+from errbound.support.progress import Progress
+from errbound.support.workers import Workers
 from errbound.tables.digest import block_hashes, digested_columns
 from errbound.tables.doubts import UnparsedCells, find_unparsed, merge_unparsed, refuse_unsettled_dates
 from errbound.tables.rows import Rows, as_codes, parse_rows
@@ -32,7 +33,6 @@ from errbound.tables.schema import Column, Schema
 from errbound.tables.split import position_keys
 from errbound.tables.table import Table
 from errbound.tables.words import as_words
-from errbound.workers import Workers
 
 # A row with no label is counted as this class. So are all wrong predictions among many classes, or the pairs of labels
 # would fill the memory.

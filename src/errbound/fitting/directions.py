@@ -1,15 +1,15 @@
 """What --increasing, --decreasing and --order mean for this table, or why they can mean nothing."""
 
-from errbound.counting.true_labels import TrueLabels
+from errbound.engine.true_labels import TrueLabels
 from errbound.errors import InputError
 from errbound.fitting.job import FitRoles, refuse_unless_features
 from errbound.fitting.target import Target
 from errbound.models.monotone import Directions
 from errbound.storage.fitted_model import Settings
+from errbound.support.text import listed, quoted
 from errbound.tables.orders import declared_orders
 from errbound.tables.schema import Orders, Schema
 from errbound.tables.stream import Stream
-from errbound.text import listed, quoted
 
 
 def monotone_label(settings: Settings, target: Target, features: list[str], stream: Stream) -> str | None:

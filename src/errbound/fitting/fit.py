@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Positions
 from errbound.breaches.survey import advice_from
 from errbound.claims.assumptions import Assumption, fit_assumptions, in_words, needs_alike_rows
 from errbound.claims.judging import estimates_of
@@ -15,7 +14,7 @@ from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import request_assumptions
 from errbound.claims.records import FitCertificate
 from errbound.claims.request import Request
-from errbound.counting.marking import Marking
+from errbound.engine.marking import Marking
 from errbound.errors import VoidError
 from errbound.fitting.counting import JudgingRows, TableFacts
 from errbound.fitting.directions import monotone_label, orders_for
@@ -33,7 +32,6 @@ from errbound.fitting.user_estimator import refuse_if_reads_left_out
 from errbound.fitting.warnings import category_notes, result_warnings, unknown_label_warnings
 from errbound.models.families import OutsideModel
 from errbound.predicting.own_rows import opening_sum_of, sketches_of
-from errbound.progress import Progress, silent
 from errbound.storage.fitted_model import (
     MOST_CLASSES_IN_CONFUSION,
     Data,
@@ -42,6 +40,9 @@ from errbound.storage.fitted_model import (
     TimeSplit,
 )
 from errbound.storage.profile import ColumnProfile
+from errbound.support.arrays import Positions
+from errbound.support.progress import Progress, silent
+from errbound.support.workers import IN_THIS_THREAD, Workers, interrupt_kept
 from errbound.tables.digest import DIGEST_ALGORITHM, table_digest
 from errbound.tables.doubts import reading_warnings
 from errbound.tables.sample import FEWEST_GATHERED, MOST_TRAINING_ROWS, LabelIndex, Sample
@@ -53,7 +54,6 @@ from errbound.tables.timeline import SPLIT_BY_TIME
 from errbound.tables.variety import sound_seed
 from errbound.theorems.decisions import FALLBACK_WALK
 from errbound.version import __version__
-from errbound.workers import IN_THIS_THREAD, Workers, interrupt_kept
 
 _MOST_CELLS_GATHERED = 20_000_000
 

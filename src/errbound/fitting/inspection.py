@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Mask
 from errbound.breaches.clusters import cluster_by, design_effect
 from errbound.breaches.columns import find_clustering_ids, find_filled_later, find_unnamed_sources, repeated_ids
 from errbound.breaches.copies import copies_breach, find_copies, unexplained_copies
@@ -35,6 +34,9 @@ from errbound.fitting.proposal_rows import ParsedSample
 from errbound.fitting.second_readings import SecondReading
 from errbound.fitting.target import Target
 from errbound.models.families import Model
+from errbound.support.arrays import Mask
+from errbound.support.text import counted, quoted
+from errbound.support.workers import Workers
 from errbound.tables.rows import parse_rows
 from errbound.tables.sample import MarkedBatch, Sample
 from errbound.tables.schema import Schema, infer_column, infer_schema
@@ -42,8 +44,6 @@ from errbound.tables.split import position_keys
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, joined
 from errbound.tables.words import as_keys, is_plain
-from errbound.text import counted, quoted
-from errbound.workers import Workers
 
 _ERROR = "The model's error"
 _MOST_UNLABELLED_READ = 20_000

@@ -8,7 +8,6 @@ from typing import Any
 
 from msgspec.structs import replace as amend
 
-from errbound.arguments import checked_count, checked_delta, checked_jobs
 from errbound.claims.costs import Costs, read_costs
 from errbound.claims.metrics import EVERY_CLASS, METRICS, MISORDERED, Requirement, parse_objective, parse_requirement
 from errbound.claims.request import Request, read_requirements
@@ -19,6 +18,8 @@ from errbound.fitting.user_estimator import refuse_unusable
 from errbound.models.code import CODED_FAMILIES
 from errbound.models.families import BLENDED_FAMILIES, FAMILY_TITLES, LARGE_FAMILIES, READABLE_FAMILIES
 from errbound.storage.fitted_model import Asked, Settings, Wanted
+from errbound.support.arguments import checked_count, checked_delta, checked_jobs
+from errbound.support.text import quoted, suggestion
 from errbound.tables.column_names import stand_ins
 from errbound.tables.options import NaMeaning
 from errbound.tables.schema import Orders
@@ -26,7 +27,6 @@ from errbound.tables.split import MAX_SEED
 from errbound.tables.stream import Stream
 from errbound.tables.table import require_columns
 from errbound.tables.word_keys import Spelling
-from errbound.text import quoted, suggestion
 from errbound.theorems.checks import checked_rate
 
 DEFAULT_MAX_LITERALS = 6

@@ -21,11 +21,11 @@ from errbound.claims.questions import Question, find_positive, objective_quantit
 from errbound.claims.rates import Quantity
 from errbound.claims.records import Claim, GroupTally
 from errbound.claims.request import Request
-from errbound.counting.marking import Marking
-from errbound.counting.scores import Step
-from errbound.counting.tally import Tally
-from errbound.decisions.certifying import Candidate, Ending, certify
-from errbound.decisions.walking import ScoreTally, Walker
+from errbound.engine.certifying import Candidate, Ending, certify
+from errbound.engine.marking import Marking
+from errbound.engine.scores import Step
+from errbound.engine.tally import Tally
+from errbound.engine.walking import ScoreTally, Walker
 from errbound.errors import InputError
 from errbound.fitting import tuning
 from errbound.fitting.aim import ModelPath
@@ -36,7 +36,7 @@ from errbound.models.decision import Decision
 from errbound.planning.next_test import plan_next_test
 from errbound.storage.candidates import JudgedModel, frontier, picked
 from errbound.storage.fitted_model import CountedRate, Shortfall, Walk, WalkedStep
-from errbound.text import listed
+from errbound.support.text import listed
 
 # With groups, each model's counts have about a row for each, so only this many rows' worth are judged in one pass.
 _MOST_COUNTS = 20_000_000

@@ -9,7 +9,6 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from errbound.arrays import Mask, Numbers
 from errbound.claims.request import Request
 from errbound.errors import InputError
 from errbound.fitting import tuning
@@ -22,8 +21,9 @@ from errbound.fitting.trial import Trial, error_rates
 from errbound.fitting.validation import Validator
 from errbound.models.calibration import Calibration
 from errbound.models.families import LARGE_FAMILIES, READABLE_FAMILIES, Model
-from errbound.progress import Progress
 from errbound.storage.fitted_model import SavedWeights
+from errbound.support.arrays import Mask, Numbers
+from errbound.support.progress import Progress
 
 # Keeps the weights' sum below 1 in exact arithmetic.
 _ROUNDING = 1e-9

@@ -4,17 +4,17 @@ import numpy as np
 import polars as pl
 
 from errbound.claims.request import Request
-from errbound.counting.marking import Marking
+from errbound.engine.marking import Marking
 from errbound.fitting.counting import JudgingRows
 from errbound.fitting.judging import Winner
 from errbound.fitting.priors import WeightedModel
 from errbound.fitting.second_readings import is_refuted
 from errbound.models.condition import cell_text
 from errbound.storage.fitted_model import FittedModel, Period
+from errbound.support.text import quoted
 from errbound.tables.timeline import Timeline, nearest_cuts
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys
-from errbound.text import quoted
 
 # The last third and the last tenth of the judged rows are looked at. A sound model trips that once in 1,000 times.
 _PARTS_OF_PERIOD, _CHANCE = (3, 10), 0.0005

@@ -19,11 +19,11 @@ from errbound.fitting.validation import calibration_of
 from errbound.models.calibration import Calibration
 from errbound.models.code import CODE_ID, Code
 from errbound.models.families import Model
-from errbound.progress import Progress
 from errbound.search.grid import find_vocabularies
 from errbound.search.training import Training
 from errbound.storage.fitted_model import SavedCode, SavedWeights
-from errbound.threads import run_all
+from errbound.support.progress import Progress
+from errbound.support.threads import run_all
 
 # Several times the relative error of a logarithm and a product.
 _LOG_ROUNDING = 1e-15

@@ -9,18 +9,18 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.breaches.identifiers import identifiers_in, left_out_text
 from errbound.errors import InputError
 from errbound.models.condition import Cell
 from errbound.models.families import Model
 from errbound.models.typical import Typical, stand_ins_for
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
+from errbound.support.text import quoted
 from errbound.tables.rows import Rows, parse_labels, parse_rows
 from errbound.tables.sample import MOST_TRAINING_ROWS, Sample
 from errbound.tables.schema import Orders, Schema, infer_schema
 from errbound.tables.word_keys import Spelling
 from errbound.tables.words import as_words
-from errbound.text import quoted
 
 
 @dataclass(frozen=True)

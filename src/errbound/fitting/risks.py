@@ -8,18 +8,18 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Codes, Numbers
-from errbound.digits import shortest_between
 from errbound.fitting.counting import JudgingRows
 from errbound.fitting.proposal_rows import ParsedSample
 from errbound.models.additive import Scorecard
 from errbound.models.decision import Ruler
 from errbound.models.families import Model
 from errbound.storage.fitted_model import FittedModel, Risk
+from errbound.support.arrays import Codes, Numbers
+from errbound.support.digits import shortest_between
+from errbound.support.text import number_text
 from errbound.tables.rows import Rows
 from errbound.tables.word_keys import word_key
 from errbound.tails.binomial import binomial_lower, binomial_upper
-from errbound.text import number_text
 
 # There are as many bands as the root of the rarer label's proposal rows, times this, within these limits.
 _BANDS_PER_ROOT, _FEWEST_BANDS, _MOST_BANDS = 0.6, 2, 8

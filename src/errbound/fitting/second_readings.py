@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Positions
 from errbound.claims.judging import judge_candidates, make_claim, rates_of
 from errbound.claims.metrics import ERROR, UNDECIDED
 from errbound.claims.questions import choose_method, pose_questions
 from errbound.claims.request import Request
-from errbound.counting.marking import Marking
-from errbound.decisions.walking import ScoreTally, tally_at
+from errbound.engine.marking import Marking
+from errbound.engine.walking import ScoreTally, tally_at
 from errbound.fitting.counting import JudgingRows
 from errbound.fitting.judging import Winner
 from errbound.fitting.priors import WeightedModel
+from errbound.support.arrays import Positions
 
 
 @dataclass(frozen=True)

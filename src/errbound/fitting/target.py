@@ -10,12 +10,14 @@ import numpy as np
 import polars as pl
 
 from errbound.claims.records import Baseline, commonest_label
-from errbound.counting.batches import in_words, merge_counts
-from errbound.counting.subgroups import Subgroups, refuse_no_subgroups
-from errbound.counting.true_labels import TrueLabels, totals
+from errbound.engine.batches import in_words, merge_counts
+from errbound.engine.subgroups import Subgroups, refuse_no_subgroups
+from errbound.engine.true_labels import TrueLabels, totals
 from errbound.errors import InputError
 from errbound.fitting.job import FitRoles
 from errbound.storage.fitted_model import Label
+from errbound.support.text import counted, listed, quoted
+from errbound.support.workers import Workers
 from errbound.tables.labels import case_doubts, label_numbers, refuse_marked_names, refuse_padded_groups
 from errbound.tables.limits import MAX_CLASSES
 from errbound.tables.rows import as_codes
@@ -25,8 +27,6 @@ from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table
 from errbound.tables.timeline import Timeline
 from errbound.tables.words import as_keys, as_words, check_plain, word_counts
-from errbound.text import counted, listed, quoted
-from errbound.workers import Workers
 
 _FEW_CLASSES = 20
 _MOST_SPELLINGS = 20 * MAX_CLASSES

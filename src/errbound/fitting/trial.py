@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.fitting import tuning
 from errbound.fitting.aim import Readings, positions_of
 from errbound.fitting.searches import Search
 from errbound.models.families import Model
+from errbound.support.arrays import Mask, Numbers, Positions
 
 # A row for each model and a column for each row of the table. For plain error they are flags, to save room.
 Losses = NDArray[Any]

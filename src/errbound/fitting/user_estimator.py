@@ -13,11 +13,11 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Positions
 from errbound.breaches.identifiers import left_out_text
 from errbound.errors import InputError
 from errbound.models.families import OutsideModel
 from errbound.search.training import Training
+from errbound.support.arrays import Codes, Positions
 from errbound.tables.frames import is_frame
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Column, Schema

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.claims.request import Request
 from errbound.fitting import tuning
 from errbound.fitting.aim import Aim, positions_of
@@ -20,13 +19,14 @@ from errbound.fitting.searches import Search, size_ladder
 from errbound.fitting.trial import Fold, Losses, Trial, error_rates
 from errbound.models.calibration import Calibration
 from errbound.models.families import BLENDED_FAMILIES, READABLE_FAMILIES, Model
-from errbound.progress import Progress
 from errbound.search.grid import find_vocabularies
 from errbound.search.objective import PLAIN_ERROR
 from errbound.search.screening import most_columns, telling_columns
 from errbound.search.sharp_cuts import find_sharp_cuts
 from errbound.search.training import Training
-from errbound.threads import run_all
+from errbound.support.arrays import Mask, Numbers, Positions
+from errbound.support.progress import Progress
+from errbound.support.threads import run_all
 
 Result = TypeVar("Result")
 

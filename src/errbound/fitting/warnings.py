@@ -3,14 +3,14 @@
 import shlex
 
 from errbound.claims.judging import pooled_warnings
-from errbound.counting.tally import Tally
-from errbound.counting.true_labels import totals
+from errbound.engine.tally import Tally
+from errbound.engine.true_labels import totals
 from errbound.fitting.proposal_rows import ParsedSample
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.text import counted, listed, percent, printable, quoted
 from errbound.tables.rows import OTHER
 from errbound.tables.schema import Schema
 from errbound.tables.word_keys import word_key
-from errbound.text import counted, listed, percent, printable, quoted
 
 
 def unknown_label_warnings(schema: Schema, tally: Tally) -> list[str]:

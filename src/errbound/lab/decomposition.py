@@ -11,10 +11,10 @@ from scipy.sparse import issparse
 from sklearn.base import clone, is_classifier
 from sklearn.utils import get_tags
 
-from errbound.arrays import Positions
-from errbound.display import Displayed
 from errbound.errors import InputError
 from errbound.lab.trials import Generator, Trials
+from errbound.support.arrays import Positions
+from errbound.support.display import Displayed
 from errbound.tables.frames import is_frame, refuse_unlike_indexes, table_from_array, table_from_frame
 from errbound.tables.table import CallerData
 from errbound.theorems.checks import checked_rate

@@ -8,11 +8,11 @@ from typing import Any, SupportsFloat, TypeVar
 
 import numpy as np
 
-from errbound.arguments import checked_count, checked_jobs
-from errbound.display import Displayed
-from errbound.progress import CURRENT_PROGRESS
+from errbound.support.arguments import checked_count, checked_jobs
+from errbound.support.display import Displayed
+from errbound.support.progress import CURRENT_PROGRESS
+from errbound.support.workers import open_workers
 from errbound.theorems.holdout import holdout_error_lower, holdout_error_upper
-from errbound.workers import open_workers
 
 TrialOutcome = TypeVar("TrialOutcome")
 Generator = np.random.Generator

@@ -23,11 +23,11 @@ from errbound.classes.members import (
 )
 from errbound.classes.names import illustrated, resolved
 from errbound.classes.points import as_points, exact
+from errbound.classroom.textbook.predicting import predict_checked
+from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places, checked_points
 from errbound.errors import InputError
 from errbound.lab.trials import Generator, as_chance
-from errbound.text import counted
-from errbound.textbook.predicting import predict_checked
-from errbound.textbook.rows import Attempt, Doubles, Flags, Places, checked_points
+from errbound.support.text import counted
 
 DISTRIBUTIONS = ("uniform", "skewed")
 _N_POINTS = 4096

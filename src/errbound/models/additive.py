@@ -12,16 +12,16 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace as amend
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.models.base import BaseModel
 from errbound.models.by_column import as_printed
 from errbound.models.condition import Condition, Value
 from errbound.models.decision import Decision, Ruler, best_labels, has_clear_winner
 from errbound.models.factors import Conjunctions, Values, spans
 from errbound.models.forms import Amount, Totals
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
+from errbound.support.text import quoted
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Column, Schema
-from errbound.text import quoted
 
 # Small enough that no sum of them can wrap around in 64 bits.
 Points = Annotated[int, Meta(ge=-(2**31), le=2**31)]

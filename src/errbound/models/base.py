@@ -8,11 +8,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from errbound.arrays import Codes, Numbers
 from errbound.errors import InputError
 from errbound.models.condition import Cell, Condition
 from errbound.models.decision import Decision, Ruler
 from errbound.models.forms import Branches, Form
+from errbound.support.arrays import Codes, Numbers
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Column, Schema
 

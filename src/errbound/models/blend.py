@@ -6,15 +6,15 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from errbound.arrays import Codes, Numbers
 from errbound.models.additive import LinearRule
 from errbound.models.base import BaseModel
 from errbound.models.condition import Condition
 from errbound.models.decision import Decision, best_labels
 from errbound.models.large import Boosting, Forest, KernelMachine
+from errbound.support.arrays import Codes, Numbers
+from errbound.support.text import counted
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Schema
-from errbound.text import counted
 
 Member = LinearRule | Boosting | Forest | KernelMachine
 

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Codes, Mask, Positions
 from errbound.models.base import LeafModel
 from errbound.models.condition import Condition
 from errbound.models.factors import Conjunctions, first_true, spans
 from errbound.models.forms import Branches
+from errbound.support.arrays import Codes, Mask, Positions
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Column
 

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 from errbound.models.condition import all_hold, telling_cells
 from errbound.models.forms import Amount
+from errbound.support.text import number_text
 from errbound.tables.schema import Column
-from errbound.text import number_text
 
 
 class Points(NamedTuple):

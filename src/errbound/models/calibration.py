@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from errbound.arrays import Codes, Numbers
+from errbound.support.arrays import Codes, Numbers
 
 # Beyond this a chance is 0 or 1 for every purpose, and sums of such log odds stay finite.
 _MOST_LOG_ODDS = 1e6

@@ -7,9 +7,9 @@ nor the machine. A BLAS product or the system's exp would promise neither.
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Numbers
-from errbound.compilation import kernel
 from errbound.models.large import Matrix
+from errbound.support.arrays import Codes, Numbers
+from errbound.support.compilation import kernel
 
 _ROWS_AT_ONCE = 512
 

@@ -8,13 +8,13 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from errbound.arrays import Mask, Numbers
+from errbound.support.arrays import Mask, Numbers
+from errbound.support.text import number_text, quoted
 from errbound.tables.dates import END_SECOND, FIRST_SECOND, SECONDS_A_DAY, date_text
 from errbound.tables.durations import LONGEST_SECONDS, duration_text
 from errbound.tables.numbers import INFINITY
 from errbound.tables.rows import MISSING, OTHER, Rows
 from errbound.tables.schema import Column
-from errbound.text import number_text, quoted
 
 _PLAIN_WORD = re.compile(r"\w+([ ./-]\w+)*")
 _KEYWORDS = {"and", "or", "not", "is", "if", "then", "else", "one", "missing", "start", "any"}

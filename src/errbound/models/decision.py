@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Mask, Numbers
+from errbound.support.arrays import Codes, Mask, Numbers
 from errbound.tables.schema import Schema
 from errbound.tables.words import loosest_key
 

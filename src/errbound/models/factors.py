@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask, Numbers
 from errbound.models.condition import Condition, Value, capped, telling_cells
+from errbound.support.arrays import Mask, Numbers
 from errbound.tables.rows import OTHER, Rows
 from errbound.tables.schema import Column
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from errbound.arrays import Codes, Numbers
 from errbound.errors import InputError
 from errbound.models.additive import LinearRule, Scorecard
 from errbound.models.base import BaseModel
@@ -12,6 +11,7 @@ from errbound.models.blend import Blend
 from errbound.models.branching import DecisionList, Tree
 from errbound.models.decision import Decision
 from errbound.models.large import Boosting, Forest, KernelMachine
+from errbound.support.arrays import Codes, Numbers
 from errbound.tables.frames import series_from
 from errbound.tables.rows import Rows, as_codes
 from errbound.tables.schema import Column, Schema

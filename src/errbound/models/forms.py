@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from errbound.arrays import Numbers
 from errbound.models.condition import Condition, Value, all_hold
 from errbound.models.decision import Cut, Decision, Margin
+from errbound.support.arrays import Numbers
 from errbound.tables.rows import Rows
 
 

@@ -10,14 +10,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Numbers
 from errbound.models.base import BaseModel
 from errbound.models.condition import Condition, capped
 from errbound.models.decision import Decision
 from errbound.models.factors import Conjunctions, StackedCells, spans
+from errbound.support.arrays import Codes, Numbers
+from errbound.support.text import counted, quoted
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Column, Schema
-from errbound.text import counted, quoted
 
 Matrix = NDArray[np.float32]
 

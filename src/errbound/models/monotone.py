@@ -10,11 +10,11 @@ from typing import TypeVar, cast
 import numpy as np
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Mask, Numbers
 from errbound.models.additive import LinearRule, Scorecard
 from errbound.models.base import BaseModel, LeafCounts, LeafModel
 from errbound.models.condition import Condition, all_hold, telling_cells
 from errbound.models.forms import Amount
+from errbound.support.arrays import Mask, Numbers
 from errbound.tables.schema import Column
 
 # For each column, 1 if the second label must rise with it, and -1 if it must fall.

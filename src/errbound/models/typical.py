@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from errbound.arrays import Numbers
-from errbound.digits import roundings
 from errbound.models.base import BaseModel
 from errbound.models.condition import Cell
 from errbound.models.forms import Totals
+from errbound.support.arrays import Numbers
+from errbound.support.digits import roundings
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Schema
 

@@ -12,9 +12,9 @@ from errbound.models.by_column import ColumnTable, Line, Points, Sheet, as_print
 from errbound.models.condition import Cell, Condition, cell_text, word_text
 from errbound.models.decision import Decision, Margin
 from errbound.models.forms import Branches, Form, Totals
+from errbound.support.text import in_columns, number_text
 from errbound.tables.numbers import INFINITY
 from errbound.tables.schema import Column, Schema
-from errbound.text import in_columns, number_text
 
 # A longer list goes on in another line. Of more categories than this, those that "any other" covers are not named.
 _WIDEST_CATEGORIES, _WIDEST_NOTE, _MOST_OTHERS_NAMED = 44, 80, 8

@@ -6,7 +6,6 @@ from fractions import Fraction
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.errors import InputError
 from errbound.planning.model_class import (
     ModelClass,
@@ -16,7 +15,8 @@ from errbound.planning.model_class import (
     with_power_growth,
 )
 from errbound.planning.results import Bound, Refusal, TheoremBound, as_workings, delta_warnings
-from errbound.text import counted
+from errbound.support.arguments import checked_count, checked_delta
+from errbound.support.text import counted
 from errbound.theorems.arithmetic import ratio_up
 from errbound.theorems.catalogue import THEOREMS, find_theorem
 from errbound.theorems.checks import MOST_ROWS, checked_counts, checked_number, checked_rate, checked_rows

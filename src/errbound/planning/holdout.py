@@ -8,13 +8,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.errors import InputError
 from errbound.planning.results import HoldoutPlan, TheoremRows, as_workings, delta_warnings
+from errbound.support.arguments import checked_count, checked_delta
+from errbound.support.text import percent
 from errbound.tails.binomial import binomial_log_cdf_lower, binomial_log_cdf_upper, binomial_upper
 from errbound.tails.kl import kl_divergence
 from errbound.tails.saddle import log_pmf
-from errbound.text import percent
 from errbound.theorems.arithmetic import down, least_integer, least_real
 from errbound.theorems.checks import MOST_EXACT_ROWS, checked_rate, log_level
 from errbound.theorems.finite import FINITE_BINOMIAL

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
 from errbound.planning.expressions import parse_log_size
+from errbound.support.arguments import checked_count
 from errbound.theorems.arithmetic import up
 from errbound.theorems.catalogue import VC_BOUNDS
 from errbound.theorems.checks import checked_number

@@ -9,13 +9,13 @@ from fractions import Fraction
 from functools import cached_property
 from statistics import NormalDist
 
-from errbound.arguments import checked_delta
 from errbound.errors import InputError
 from errbound.planning.holdout import chance_of_at_most, checked_power
 from errbound.planning.results import Aim, PairedPlan, TheoremRows, as_workings, delta_warnings
+from errbound.support.arguments import checked_delta
+from errbound.support.text import percent
 from errbound.tails.dirichlet import mean_log_tail
 from errbound.tails.saddle import log_pmf
-from errbound.text import percent
 from errbound.theorems.arithmetic import least_integer
 from errbound.theorems.catalogue import THEOREMS
 from errbound.theorems.checks import MOST_EXACT_ROWS, checked_rate

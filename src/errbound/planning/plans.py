@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.errors import InputError
 from errbound.planning.holdout import plan_holdout
 from errbound.planning.model_class import ModelClass, class_workings, describe_class, given_names
@@ -18,6 +17,7 @@ from errbound.planning.results import (
     as_workings,
     delta_warnings,
 )
+from errbound.support.arguments import checked_count, checked_delta
 from errbound.theorems.catalogue import THEOREMS, find_theorem
 from errbound.theorems.class_bound import Case
 from errbound.theorems.necessary import AGNOSTIC_SIZES, NOISE_FREE

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from errbound.display import Displayed
+from errbound.support.display import Displayed
 
 Aim = Literal["new_better", "old_better", "no_worse"]
 

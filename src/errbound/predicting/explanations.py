@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
 from errbound.errors import InputError
 from errbound.models.calibration import log_shares
 from errbound.models.condition import all_hold, cell_text, word_text
@@ -14,6 +13,7 @@ from errbound.models.families import FAMILY_TITLES, READABLE_FAMILIES
 from errbound.models.forms import Amount, Totals
 from errbound.models.wording import Wording
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.rows import MISSING, OTHER, Rows
 
 MOST_REASONS = 100

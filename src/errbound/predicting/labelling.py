@@ -8,18 +8,18 @@ from typing import Generic, NamedTuple, TypeVar
 import polars as pl
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Codes
-from errbound.files import PathLike
 from errbound.predicting.watching import Sightings
 from errbound.readers.pieces import open_pieces
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.arrays import Codes
+from errbound.support.files import PathLike
+from errbound.support.workers import Workers
 from errbound.tables.doubts import UnparsedCells, find_unparsed, kind_warnings, refuse_unread
 from errbound.tables.options import ReadOptions
 from errbound.tables.rows import Rows, parse_rows
 from errbound.tables.schema import Column, Schema
 from errbound.tables.stream import BLOCK_ROWS, Batch, Stream
 from errbound.tables.table import Table
-from errbound.workers import Workers
 
 Output = TypeVar("Output")
 

@@ -12,6 +12,7 @@ from errbound.breaches.copies import OwnRows, labelled_row_hashes
 from errbound.breaches.sketch import RowSketch
 from errbound.errors import InputError
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.workers import IN_THIS_THREAD
 from errbound.tables.cell_hashes import Hashes
 from errbound.tables.digest import digested_columns, stream_digest
 from errbound.tables.sample import LabelIndex
@@ -20,7 +21,6 @@ from errbound.tables.split import mix, position_keys
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
 from errbound.tables.words import as_keys
-from errbound.workers import IN_THIS_THREAD
 
 _MOST_ROWS_BEFORE = 1_000_000
 # Saved files depend on these. Rows that seldom differ from the one before could open another table too.

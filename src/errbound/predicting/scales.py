@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errbound.arrays import Numbers
 from errbound.storage.profile import ColumnProfile
+from errbound.support.arrays import Numbers
 
 # Distances past a column's range, in widths of that range. Near it, most of a batch must be there. Far off, a few do.
 _NEAR, _FAR = 1, (3, 20)

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes
 from errbound.breaches.survey import beyond_chance, surprise
 from errbound.models.condition import cell_text
 from errbound.predicting.scales import zones_of
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.arrays import Codes
+from errbound.support.text import counted, listed, percent, quoted
 from errbound.tables.doubts import UnparsedCells, how_to_write, merge_unparsed, unparsed_warning, unreadable_text
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Column
 from errbound.tables.word_keys import word_key
-from errbound.text import counted, listed, percent, quoted
 
 FEWEST_ROWS_WATCHED = 30
 # A share has moved if it is 10 points off, or if it has doubled or halved and is 2 points off.

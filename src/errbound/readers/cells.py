@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from errbound.support.text import listed
 from errbound.tables.numbers import MISSING_MARKS
-from errbound.text import listed
 
 # The layout is judged from this many rows at the top.
 HEAD_ROWS = 130

@@ -7,10 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from errbound.errors import InputError
+from errbound.support.text import quoted
 from errbound.tables.numbers import MISSING_MARKS, NUMBER_WITH, bare_digits
 from errbound.tables.options import DecimalMark
 from errbound.tables.table import Reading
-from errbound.text import quoted
 
 _SNIFFED_ROWS = 1000
 _SNIFFED_CELLS = 200_000

@@ -17,10 +17,10 @@ from errbound.readers.cells import HEAD_ROWS, Cells, Record
 from errbound.readers.fast_csv import read_regular
 from errbound.readers.layout import MOST_FOOTER_ROWS
 from errbound.readers.stray_quotes import swallowing_row
+from errbound.support.text import counted, quoted
 from errbound.tables.limits import MAX_CELL_CHARACTERS, check_width, long_cell
 from errbound.tables.options import ReadOptions
 from errbound.tables.table import Reading
-from errbound.text import counted, quoted
 
 # Excel's way of naming the separator, on a line of its own.
 SEPARATOR_LINE = re.compile(rb'"?sep=([\t -!#-~])"?[,;\t]*[\r\n]', re.IGNORECASE)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from errbound.errors import InputError
-from errbound.text import quoted
+from errbound.support.text import quoted
 
 _USUAL_LEGACY = "Windows-1252"
 # From chardet's names to those that are shown, and saved in model files.

@@ -10,9 +10,9 @@ import numpy as np
 
 from errbound.errors import InputError
 from errbound.readers.cells import Record, columns_of, holds_values, is_mark, is_value
+from errbound.support.text import counted, listed, quoted
 from errbound.tables.options import ReadOptions
 from errbound.tables.table import INDEX_NAME, Reading
-from errbound.text import counted, listed, quoted
 
 _MOST_TITLE_RECORDS = 30
 _COMMENT = re.compile(r"#|//|```|sep=", re.IGNORECASE)

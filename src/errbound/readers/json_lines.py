@@ -11,10 +11,10 @@ from typing import Any
 import polars as pl
 
 from errbound.errors import InputError
+from errbound.support.text import quoted
 from errbound.tables.column_names import name_key
 from errbound.tables.limits import MAX_CELL_CHARACTERS, check_extent
 from errbound.tables.nested import SUGGESTING_ROWS, Named
-from errbound.text import quoted
 
 _START = re.compile(rb'(\s*(#|//|```).*\n){0,20}\s*(\[\s*)?\{\s*("([^"\\\n]|\\.){0,1000}"\s*:|\})')
 _SPREAD_OUT = re.compile(rb"\s*\{[ \t]*[\r\n]")

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from errbound.errors import InputError
 from errbound.readers.cells import HEAD_ROWS, Cells, Record, columns_of, holds_values, is_empty, is_mark, is_value
 from errbound.readers.header import index_columns
+from errbound.support.text import counted
 from errbound.tables.limits import first_long_row, long_cell
 from errbound.tables.numbers import as_numbers
 from errbound.tables.options import DecimalMark, ReadOptions
-from errbound.text import counted
 
 MOST_FOOTER_ROWS = 20
 # Where a larger share of a column's cells is empty, a gap there is no sign of anything.

@@ -10,11 +10,11 @@ from itertools import islice
 from msgspec.structs import replace as amend
 
 from errbound.errors import InputError
-from errbound.files import PathLike
 from errbound.readers.delimited import Cutter, UnclosedQuoteError, after_lines, count_lines
 from errbound.readers.json_lines import is_json
 from errbound.readers.read import Reader, open_table, refuse_idle
 from errbound.readers.source import fingerprint, read_blocks, refuse_other_formats, source_name
+from errbound.support.files import PathLike
 from errbound.tables.nested import Named
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Stream

@@ -11,7 +11,6 @@ import polars as pl
 from msgspec.structs import replace as amend
 
 from errbound.errors import InputError
-from errbound.files import PathLike
 from errbound.readers.apostrophes import were_added, without_apostrophe
 from errbound.readers.cells import HEAD_ROWS, Cells
 from errbound.readers.decimals import find_decimal_mark, with_numbers, without_zero_decimals
@@ -21,13 +20,14 @@ from errbound.readers.header import column_names, find_start, index_columns
 from errbound.readers.json_lines import is_json, read_json_lines
 from errbound.readers.layout import refuse_unseen_end, select_rows, spare_columns
 from errbound.readers.source import ZIP_MAGIC, fingerprint, open_source, source_name
+from errbound.support.files import PathLike
+from errbound.support.text import quoted, suggestion
 from errbound.tables.column_names import name_key, stand_ins
 from errbound.tables.nested import Named
 from errbound.tables.options import DOUBTS, ReadOptions
 from errbound.tables.parquet import PARQUET_MAGIC, open_file, open_folder, with_named
 from errbound.tables.stream import Stream
 from errbound.tables.table import Reading, Table, require_columns
-from errbound.text import quoted, suggestion
 
 if TYPE_CHECKING:
     from errbound.readers.workbook import Sheet

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from errbound.errors import InputError
-from errbound.files import PathLike, unreadable
+from errbound.support.files import PathLike, unreadable
+from errbound.support.text import quoted
 from errbound.tables.limits import check_unpacked
 from errbound.tables.parquet import PARQUET_MAGIC
-from errbound.text import quoted
 
 ZIP_MAGIC = b"PK\x03\x04"
 

@@ -18,8 +18,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from errbound.errors import InputError
+from errbound.support.text import counted, listed, quoted, suggestion
 from errbound.tables.limits import check_extent, check_unpacked
-from errbound.text import counted, listed, quoted, suggestion
 
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?\br=[\"']([A-Za-z]{1,9})(\d{1,12})[\"'][^>]*(?<!/)>")
 _FORMULA_CELL = re.compile(rb"<(?:\w+:)?c\b([^>]*)>\s*<(?:\w+:)?f\b([^>]*)>(.*?)</(?:\w+:)?c>", re.DOTALL)

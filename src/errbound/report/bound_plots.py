@@ -8,7 +8,7 @@ import numpy as np
 from errbound.planning.bounds import at_other_size
 from errbound.planning.results import Bound
 from errbound.report.figures import COLOURS, NEUTRAL, plain, plain_log_axis, sized, tidy
-from errbound.text import percent
+from errbound.support.text import percent
 from errbound.theorems.catalogue import THEOREMS
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from errbound.report.statements import given_percent
 from errbound.report.view import Lines, ReportTable
 from errbound.storage.candidates import JudgedModel
 from errbound.storage.fitted_model import FittedModel, SavedCode
-from errbound.text import counted, percent_up
+from errbound.support.text import counted, percent_up
 
 _MOST_SHOWN = 14
 

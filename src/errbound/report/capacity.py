@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from errbound.classes.points import shown
+from errbound.classroom.shattering.given_points import MOST_LABELLINGS_SHOWN
+from errbound.classroom.shattering.results import Capacity
 from errbound.report.statements import with_confidence
 from errbound.report.view import Lines, ReportTable, View
-from errbound.shattering.given_points import MOST_LABELLINGS_SHOWN
-from errbound.shattering.results import Capacity
-from errbound.text import counted, percent_up, printable, quoted
+from errbound.support.text import counted, percent_up, printable, quoted
 from errbound.theorems.catalogue import THEOREMS
 
 MOST_POINTS_PLAYED = 10

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from errbound.arrays import Numbers
 from errbound.classes import Dichotomies, HypothesisClass
 from errbound.classes.boolean import BooleanClass
 from errbound.classes.line import Circles, Rings
 from errbound.classes.sine import Sines
+from errbound.classroom.shattering.given_points import MOST_LABELLINGS_SHOWN, clearest
+from errbound.classroom.shattering.results import Capacity
 from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, panels, plain, sized, tidy
 from errbound.report.regions import Scene
-from errbound.shattering.given_points import MOST_LABELLINGS_SHOWN, clearest
-from errbound.shattering.results import Capacity
+from errbound.support.arrays import Numbers
 from errbound.theorems.growth import log_growth_upper
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from errbound.report.statements import (
     with_confidence,
 )
 from errbound.report.view import View
-from errbound.text import percent_up
+from errbound.support.text import percent_up
 from errbound.theorems.catalogue import THEOREMS
 from errbound.verification.results import Verification
 

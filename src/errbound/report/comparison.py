@@ -16,7 +16,7 @@ from errbound.report.statements import (
 )
 from errbound.report.view import Lines, View
 from errbound.signoff.results import Comparison
-from errbound.text import counted, number_text, percent, quoted
+from errbound.support.text import counted, number_text, percent, quoted
 from errbound.theorems.catalogue import THEOREMS
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from errbound.errors import InputError
-from errbound.text import printable
+from errbound.support.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

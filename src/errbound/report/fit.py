@@ -36,9 +36,9 @@ from errbound.report.statements import (
 from errbound.report.view import Lines, ShownModel, View
 from errbound.storage.candidates import JudgedModel
 from errbound.storage.fitted_model import FittedModel, SavedCode
+from errbound.support.text import counted, listed, percent, percent_up, quoted
 from errbound.tables.variety import is_drawn
 from errbound.tables.word_keys import word_key
-from errbound.text import counted, listed, percent, percent_up, quoted
 from errbound.theorems.catalogue import NOTATION, THEOREMS
 from errbound.theorems.holdout import BINOMIAL_AVERAGE
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from errbound.arrays import Numbers
 from errbound.classes import Impossible
 from errbound.classes.points import labels_of, shown
+from errbound.classroom.shattering.results import Capacity
 from errbound.report.regions import Scene
-from errbound.shattering.results import Capacity
-from errbound.text import printable
+from errbound.support.arrays import Numbers
+from errbound.support.text import printable
 
 _SIDE = 1000
 

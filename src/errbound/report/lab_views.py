@@ -18,7 +18,7 @@ from errbound.lab.experiments.version_space import VersionSpace
 from errbound.lab.trials import Estimate, Experiment, mean
 from errbound.report.statements import given_percent
 from errbound.report.view import Lines, ReportTable, View
-from errbound.text import counted, percent_up, printable
+from errbound.support.text import counted, percent_up, printable
 from errbound.theorems.catalogue import short_id
 
 

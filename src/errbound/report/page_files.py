@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from errbound.errors import InputError, VoidError
-from errbound.files import PathLike, write_atomically
-from errbound.outputs import PAGE, check_output
 from errbound.report.fit import reading_text
 from errbound.report.pages import Provenance, as_html
 from errbound.report.view import has_view, result_in
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.files import PathLike, write_atomically
+from errbound.support.outputs import PAGE, check_output
 from errbound.verification.api import open_model
 
 

@@ -12,7 +12,7 @@ import jinja2
 from errbound.report.plots import figure_of, rendered
 from errbound.report.terminal import as_text
 from errbound.report.view import result_in, view_of
-from errbound.text import printable
+from errbound.support.text import printable
 from errbound.version import __version__
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from errbound.report.view import Lines, ReportTable
 from errbound.storage.fitted_model import FittedModel, Period
-from errbound.text import counted, percent, quoted
+from errbound.support.text import counted, percent, quoted
 
 
 def period_lines(record: FittedModel) -> Lines:

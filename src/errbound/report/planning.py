@@ -8,7 +8,7 @@ from errbound.planning.plans import ROWS_PER_DIMENSION
 from errbound.planning.results import Bound, HoldoutPlan, PairedPlan, Refusal, TrainingPlan
 from errbound.report.statements import error_claim, explanation_lines, given_percent, with_confidence
 from errbound.report.view import Lines, Part, ReportTable, View
-from errbound.text import counted, percent, percent_down, percent_up
+from errbound.support.text import counted, percent, percent_down, percent_up
 from errbound.theorems.catalogue import THEOREMS, short_id
 from errbound.theorems.compression import CAMPI_GARATTI, COMPRESSION
 from errbound.theorems.data_dependent import MAJORITY_VOTE

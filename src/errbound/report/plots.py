@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from errbound.errors import InputError
-from errbound.files import PathLike, write_atomically
-from errbound.outputs import PLOT_MARK
 from errbound.report.view import drawing_of, result_in
-from errbound.text import quoted
+from errbound.support.files import PathLike, write_atomically
+from errbound.support.outputs import PLOT_MARK
+from errbound.support.text import quoted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

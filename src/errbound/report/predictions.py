@@ -13,15 +13,15 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from errbound.errors import InputError
-from errbound.files import atomic_writer, open_to_write
-from errbound.outputs import Output
 from errbound.predicting.explanations import reasons_of, scores_of
 from errbound.predicting.labelling import Labelled
 from errbound.readers.apostrophes import kept_names
 from errbound.report.spreadsheet import csv_header, csv_lines
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.files import atomic_writer, open_to_write
+from errbound.support.outputs import Output
+from errbound.support.text import listed, quoted
 from errbound.tables.parquet import PARQUET_MAGIC
-from errbound.text import listed, quoted
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *PARQUET_SUFFIXES)

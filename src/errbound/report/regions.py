@@ -5,15 +5,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from errbound.arrays import Mask, Numbers
 from errbound.classes import Circles, HomogeneousHalfspaces, Hypothesis, HypothesisClass, Rings
 from errbound.classes.boolean import BooleanClass
 from errbound.classes.convex import Hull
 from errbound.classes.members import Ball, Intersection
 from errbound.classes.points import Point
 from errbound.classes.sine import Sine
+from errbound.classroom.textbook.predicting import nearest_double, predict_checked
 from errbound.errors import InputError
-from errbound.textbook.predicting import nearest_double, predict_checked
+from errbound.support.arrays import Mask, Numbers
 
 _STEPS_ON_LINE, _STEPS_IN_PLANE, _STEPS_IF_SLOW = 1500, 320, 50
 # So that no grid line runs along a boundary, where each label would have to be settled in rationals.

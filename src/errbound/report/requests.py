@@ -16,7 +16,7 @@ from errbound.report.statements import (
 )
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
-from errbound.text import counted, quoted
+from errbound.support.text import counted, quoted
 
 
 def verdict_text(record: FittedModel) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from errbound.report.view import ReportTable
 from errbound.storage.fitted_model import FittedModel, Risk
-from errbound.text import quoted
+from errbound.support.text import quoted
 
 _MOST_IN_TERMINAL = 12
 _BANDS = {"tree": "leaf", "list": "first rule that holds", "scorecard": "total", "linear": "total"}

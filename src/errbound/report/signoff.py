@@ -35,7 +35,7 @@ from errbound.report.statements import (
 from errbound.report.view import Lines, ReportTable, View
 from errbound.signoff.job import Cutoffs
 from errbound.signoff.results import MOST_RIVALS_SHOWN, Candidate, Check, Comparison
-from errbound.text import counted, number_text, percent, percent_up, printable, quoted
+from errbound.support.text import counted, number_text, percent, percent_up, printable, quoted
 from errbound.theorems.catalogue import THEOREMS
 
 _VERDICTS = {"pass": "PASS", "not_shown": "NOT SHOWN", "fail": "FAIL", "void": "VOID", None: ""}

@@ -3,8 +3,8 @@
 import polars as pl
 
 from errbound.readers.apostrophes import needs_apostrophe
+from errbound.support.text import printable
 from errbound.tables.words import check_plain
-from errbound.text import printable
 
 
 def csv_lines(frame: pl.DataFrame, separator: str, *, is_for_terminal: bool) -> tuple[bytes, list[str]]:

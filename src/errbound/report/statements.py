@@ -22,7 +22,7 @@ from errbound.claims.records import (
 )
 from errbound.planning.results import Working
 from errbound.report.view import Lines, ReportTable, View
-from errbound.text import confidence, counted, number_text, percent, percent_up, quoted
+from errbound.support.text import confidence, counted, number_text, percent, percent_up, quoted
 from errbound.theorems.catalogue import NOTATION, THEOREMS, TOPICS
 
 AVERAGE_GROUP = "average group"

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 
 from errbound.report.view import Part, ReportTable, View
-from errbound.text import in_columns, printable
+from errbound.support.text import in_columns, printable
 
 _LABEL_WIDTH = 11
 

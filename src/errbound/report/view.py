@@ -28,7 +28,7 @@ VIEWS_AND_PLOTS: dict[str, tuple[str, str | None]] = {
     "errbound.planning.results.HoldoutPlan": ("planning:holdout_plan_view", None),
     "errbound.planning.results.PairedPlan": ("planning:paired_plan_view", None),
     "errbound.planning.results.TrainingPlan": ("planning:training_plan_view", None),
-    "errbound.shattering.results.Capacity": ("capacity:capacity_view", "capacity_plots:plot_capacity"),
+    "errbound.classroom.shattering.results.Capacity": ("capacity:capacity_view", "capacity_plots:plot_capacity"),
     "errbound.lab.decomposition.Decomposition": ("lab_views:decomposition", None),
     "errbound.lab.experiments.srm.Srm": ("lab_views:srm", "lab_plots:srm"),
     "errbound.lab.experiments.hoeffding.Tails": ("lab_views:hoeffding", "lab_plots:hoeffding"),

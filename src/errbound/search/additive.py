@@ -11,9 +11,6 @@ from functools import cache
 
 import numpy as np
 
-from errbound.arrays import Mask, Numbers
-from errbound.compilation import lean_kernel
-from errbound.digits import roundings
 from errbound.models.additive import Item, LinearRule, Scorecard, Term
 from errbound.models.condition import Value
 from errbound.search import tuning
@@ -22,6 +19,9 @@ from errbound.search.number_features import NumberFeature
 from errbound.search.path import Additive, LogisticTotal, additive_path
 from errbound.search.shortlist import Feature, FeatureSearch, Menu
 from errbound.search.training import Tests, Training
+from errbound.support.arrays import Mask, Numbers
+from errbound.support.compilation import lean_kernel
+from errbound.support.digits import roundings
 
 # The starts, and for each item its tests, its label and its points.
 _Points = tuple[list[int], list[tuple[BinTests, int, int]]]

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.models.condition import Condition
 from errbound.search.scans import Bins, Packed, Singles, apply_tests, best_splits, slope_histograms
 from errbound.search.training import Tests, Training
+from errbound.support.arrays import Mask, Numbers, Positions
 
 # A column's place, and a bit for each bin in which the test holds.
 BinTest = tuple[int, int]

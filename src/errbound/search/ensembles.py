@@ -6,13 +6,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from errbound.arrays import Codes, Numbers
 from errbound.models.families import Model
 from errbound.models.large import MOST_NODES, Boosting, Ensemble, Forest, Inputs, packed
 from errbound.search import tuning
 from errbound.search.inputs import BinnedInputs, choose_inputs, constant_if_unlearnable
 from errbound.search.random_trees import grow_tree
 from errbound.search.training import Training
+from errbound.support.arrays import Codes, Numbers
 from errbound.tables.split import position_keys
 
 SomeEnsemble = TypeVar("SomeEnsemble", bound=Ensemble)

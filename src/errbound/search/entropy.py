@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
-from errbound.compilation import lean_kernel
 from errbound.search.scans import Bins
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
+from errbound.support.compilation import lean_kernel
 
 # A histogram made by subtraction has crumbs in its empty bins. A weight, or a share of one, below this is such a crumb.
 _NEGLIGIBLE = 1e-9

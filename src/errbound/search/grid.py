@@ -12,11 +12,11 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask, Numbers
-from errbound.digits import shortest_between
 from errbound.models.code import Vocabulary
 from errbound.models.condition import Condition
 from errbound.search import tuning
+from errbound.support.arrays import Mask, Numbers
+from errbound.support.digits import shortest_between
 from errbound.tables.rows import Rows
 
 MAX_BINS = 256

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.models.branching import Tree
 from errbound.models.condition import Condition
 from errbound.models.large import MOST_INPUTS, Inputs, Scaled
@@ -15,6 +14,7 @@ from errbound.search import tuning
 from errbound.search.grid import MAX_BINS
 from errbound.search.scans import Bins
 from errbound.search.training import Training
+from errbound.support.arrays import Mask, Numbers, Positions
 
 
 def choose_inputs(training: Training) -> Inputs:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errbound.arrays import Codes, Mask, Numbers
 from errbound.models.branching import DecisionList, Rule
 from errbound.search import tuning
 from errbound.search.conjunctions import BinAlgebra, BinnedRows, BinTest, BinTests, Splits, shortened
 from errbound.search.training import Tests, Training
+from errbound.support.arrays import Codes, Mask, Numbers
 
 
 class _Rule(NamedTuple):

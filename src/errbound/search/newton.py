@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Numbers
-from errbound.compilation import lean_kernel, part_of_kernel, summing_part
 from errbound.search.scans import Singles
+from errbound.support.arrays import Numbers
+from errbound.support.compilation import lean_kernel, part_of_kernel, summing_part
 
 # These are here and not in `tuning`, because Numba's cache notices a change only in the kernel's own file.
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errbound.arrays import Numbers, Positions
-from errbound.compilation import lean_kernel
 from errbound.models.condition import Value
 from errbound.models.typical import typical_number
 from errbound.search import tuning
 from errbound.search.scans import Singles
 from errbound.search.training import Training
+from errbound.support.arrays import Numbers, Positions
+from errbound.support.compilation import lean_kernel
 
 # Outside this range a square could vanish or overflow. Threshold tests still serve such a column.
 _TINY, _HUGE = 1e-100, 1e100

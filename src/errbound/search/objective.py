@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from errbound.arrays import Codes, Mask, Numbers
 from errbound.errors import InputError
+from errbound.support.arrays import Codes, Mask, Numbers
 
 # A label whose mistakes are free keeps this share of the heaviest one's weight, since solvers fail on a weight of 0.
 _LEAST_LABEL_WEIGHT = 1e-6

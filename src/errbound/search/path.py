@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from errbound.arrays import Numbers
 from errbound.search import tuning
 from errbound.search.newton import best_move, fit_weights, weigh_offers
 from errbound.search.scans import Singles
 from errbound.search.shapes import Rates, Shapes, Steps
 from errbound.search.shortlist import Feature, FeatureSearch, RowsInPlay, size_of
+from errbound.support.arrays import Numbers
 from errbound.tables.split import position_keys
 
 # These keep odds, their ratios and their logs finite in single precision.

@@ -7,9 +7,9 @@ residuals and curvatures in one channel that is Newton's gain, and with a channe
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
-from errbound.compilation import kernel, part_of_kernel
 from errbound.search.scans import Bins
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
+from errbound.support.compilation import kernel, part_of_kernel
 
 RowNumbers = NDArray[np.uint32]
 

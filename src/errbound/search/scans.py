@@ -6,8 +6,8 @@ A test is packed as six 64-bit words: the conjunction that it is part of, its co
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask, Numbers, Positions
-from errbound.compilation import lean_kernel
+from errbound.support.arrays import Mask, Numbers, Positions
+from errbound.support.compilation import lean_kernel
 
 Bins = NDArray[np.uint8]
 Singles = NDArray[np.float32]

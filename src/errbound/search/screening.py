@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
-from errbound.arrays import Codes, Numbers, Positions
 from errbound.search import tuning
+from errbound.support.arrays import Codes, Numbers, Positions
 from errbound.tables.rows import OTHER, Rows
 
 _CELLS_AT_ONCE = 1 << 18

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errbound.arrays import Numbers
 from errbound.search import tuning
 from errbound.search.number_features import NumberFeature
 from errbound.search.shortlist import Feature, FeatureSearch
+from errbound.support.arrays import Numbers
 
 # More than any feature could earn, at any price.
 _FORBIDDEN = 1e12

@@ -9,13 +9,13 @@ import numpy as np
 from msgspec import structs
 from scipy.special import xlogy
 
-from errbound.arrays import Numbers, Positions
-from errbound.digits import shortest_between
 from errbound.models.condition import Condition
 from errbound.search import tuning
 from errbound.search.conjunctions import BinAlgebra
 from errbound.search.training import Training
 from errbound.search.trees import best_split
+from errbound.support.arrays import Numbers, Positions
+from errbound.support.digits import shortest_between
 
 
 def find_sharp_cuts(training: Training) -> dict[str, list[float]]:

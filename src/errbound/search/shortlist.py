@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from errbound.arrays import Positions
 from errbound.search import tuning
 from errbound.search.conjunctions import BinAlgebra, BinnedRows, BinTests, shortened
 from errbound.search.number_features import NumberColumns, NumberFeature
 from errbound.search.scans import Singles
 from errbound.search.training import Training
+from errbound.support.arrays import Positions
 
 # The empty conjunction is the intercept.
 Feature = BinTests | NumberFeature

@@ -9,8 +9,6 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
-from errbound.digits import shortest_between
 from errbound.models.base import LeafModel
 from errbound.models.code import Code, Vocabulary
 from errbound.models.condition import Condition
@@ -25,6 +23,8 @@ from errbound.search import tuning
 from errbound.search.grid import BinGrid
 from errbound.search.objective import PLAIN_ERROR, Objective
 from errbound.search.scans import Bins
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
+from errbound.support.digits import shortest_between
 from errbound.tables.rows import OTHER, Rows
 
 Tests = tuple[Condition, ...]

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.models.branching import Branch, Node, Tree
 from errbound.models.condition import Condition
 from errbound.search import tuning
 from errbound.search.conjunctions import BinAlgebra, BinTest, bin_test
 from errbound.search.entropy import add_labels, best_tests, likelihood
 from errbound.search.training import Training
+from errbound.support.arrays import Mask, Numbers, Positions
 
 # A loss or a cost below this is only rounding.
 _NEGLIGIBLE = 1e-9

@@ -9,7 +9,7 @@ from errbound.signoff.job import CandidateKind, make_comparison, make_job, make_
 from errbound.signoff.judging import ErrorCount
 from errbound.signoff.judging import judge as judge_counts
 from errbound.signoff.results import Check, Comparison
-from errbound.workers import open_workers
+from errbound.support.workers import open_workers
 
 
 def check(

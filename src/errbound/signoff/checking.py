@@ -11,8 +11,7 @@ import polars as pl
 
 from errbound.breaches.survey import Breach, advice_from, void_causes
 from errbound.claims.metrics import MISORDERED
-from errbound.counting.batches import merge_counts
-from errbound.files import PathLike
+from errbound.engine.batches import merge_counts
 from errbound.readers.read import open_table
 from errbound.signoff.gates.passing import pass_gates, with_rivals_gated
 from errbound.signoff.gates.readings import advised
@@ -26,11 +25,12 @@ from errbound.signoff.predictions import Predictions, are_unlike_at_random, coun
 from errbound.signoff.results import CheapJudge, Check
 from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_check
+from errbound.support.files import PathLike
+from errbound.support.text import percent, quoted
+from errbound.support.workers import Workers
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
-from errbound.text import percent, quoted
-from errbound.workers import Workers
 
 if TYPE_CHECKING:
     from errbound.signoff.scoring import Decided

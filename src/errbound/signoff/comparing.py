@@ -14,9 +14,9 @@ from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, MISS, Mistake
 from errbound.claims.questions import find_positive
 from errbound.claims.rates import LOSS_UNITS, Spread
 from errbound.claims.records import Verdict, commonest_label, value_text
-from errbound.counting.batches import LossUnits, count_losses, in_words, read_losses
-from errbound.counting.marking import Marking
-from errbound.counting.tally import Tally, from_one_side, sum_losses
+from errbound.engine.batches import LossUnits, count_losses, in_words, read_losses
+from errbound.engine.marking import Marking
+from errbound.engine.tally import Tally, from_one_side, sum_losses
 from errbound.errors import InputError
 from errbound.planning.next_test import UNLUCKY_DEVIATIONS, about_least_size
 from errbound.planning.results import delta_warnings
@@ -30,14 +30,14 @@ from errbound.signoff.results import Comparison
 from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_comparison
 from errbound.signoff.warnings import INDEPENDENT_GROUPS, LABELLED_ROWS
+from errbound.support.text import listed, quoted
+from errbound.support.workers import Workers
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
 from errbound.tables.words import as_keys, check_plain
-from errbound.text import listed, quoted
 from errbound.theorems.means import MODELS_FIXED, PAIRED_GAFFKE
 from errbound.theorems.selection import equal_log_share
 from errbound.theorems.statement import INDEPENDENT_ROWS, ROWS_FIXED
-from errbound.workers import Workers
 
 Interval = tuple[float, float]
 

@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from errbound.counting.true_labels import TrueLabels
+from errbound.engine.true_labels import TrueLabels
 from errbound.errors import InputError
 from errbound.predicting.labelling import open_for
 from errbound.readers.read import open_table
@@ -17,6 +17,7 @@ from errbound.signoff.job import CheckRoles
 from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.sight import InSight
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.text import listed, quoted
 from errbound.tables.frames import (
     answers_from,
     as_array,
@@ -35,7 +36,6 @@ from errbound.tables.nested import Named, is_list, roots
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, require_columns
-from errbound.text import listed, quoted
 from errbound.verification.api import open_model
 
 

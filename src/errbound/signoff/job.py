@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.claims.costs import read_costs
 from errbound.claims.metrics import (
     COST,
@@ -22,9 +21,10 @@ from errbound.claims.metrics import (
 from errbound.claims.request import Request, read_requirements
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count, checked_delta
+from errbound.support.text import counted, quoted
 from errbound.tables.column_names import stand_ins
 from errbound.tables.options import NaMeaning, checked_na
-from errbound.text import counted, quoted
 from errbound.theorems.checks import checked_number, checked_rate
 
 # What the candidates' columns hold, by the flag that names them.

@@ -8,11 +8,11 @@ from errbound.errors import InputError
 from errbound.readers.decimals import with_other_mark
 from errbound.signoff.job import CheckRoles
 from errbound.signoff.leakage import id_keys, refuse_repeated_ids, written_ids
+from errbound.support.text import counted, quoted
 from errbound.tables.labels import refuse_marked_names
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, require_columns
 from errbound.tables.words import as_words, without_padding
-from errbound.text import counted, quoted
 
 # From here on, a float of each width stands for several whole numbers.
 _FIRST_INEXACT = {pl.Float32: 2**24, pl.Float64: 2**53}

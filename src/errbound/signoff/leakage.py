@@ -14,13 +14,13 @@ from errbound.errors import InputError
 from errbound.signoff.job import CheckRoles
 from errbound.signoff.results import Leakage
 from errbound.signoff.sight import InSight
+from errbound.support.text import counted, listed, quoted
 from errbound.tables.cell_hashes import cell_hashes
 from errbound.tables.labels import refuse_marked_names
 from errbound.tables.limits import MAX_CLASSES
 from errbound.tables.numbers import as_numbers
 from errbound.tables.table import Table
 from errbound.tables.words import as_keys, as_words, is_plain, without_padding
-from errbound.text import counted, listed, quoted
 
 
 def refuse_repeated_ids(test: Table, roles: CheckRoles) -> None:

@@ -11,8 +11,8 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Positions
 from errbound.errors import InputError
+from errbound.support.arrays import Positions
 from errbound.tables.frames import answers_from, raw_columns
 from errbound.tables.nested import keys_of, reach, roots, unlisted
 from errbound.tables.stream import Stream

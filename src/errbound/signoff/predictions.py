@@ -11,14 +11,15 @@ import polars as pl
 from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import Rates
 from errbound.claims.request import Request
-from errbound.counting.batches import count_losses, count_predictions, read_losses
-from errbound.counting.marking import Marking
-from errbound.counting.subgroups import Subgroups, refuse_no_subgroups
-from errbound.counting.tally import Tally
-from errbound.counting.true_labels import USUAL_PAIRS, USUAL_POSITIVES, TrueLabels, respelled, totals
-from errbound.counting.worst_labels import WorstLabels
+from errbound.engine.batches import count_losses, count_predictions, read_losses
+from errbound.engine.marking import Marking
+from errbound.engine.subgroups import Subgroups, refuse_no_subgroups
+from errbound.engine.tally import Tally
+from errbound.engine.true_labels import USUAL_PAIRS, USUAL_POSITIVES, TrueLabels, respelled, totals
+from errbound.engine.worst_labels import WorstLabels
 from errbound.errors import InputError
 from errbound.signoff.job import CheckRoles
+from errbound.support.text import counted, listed, quoted
 from errbound.tables.labels import (
     Doubt,
     case_doubts,
@@ -32,7 +33,6 @@ from errbound.tables.sample import no_group_error
 from errbound.tables.table import Table
 from errbound.tables.word_keys import FLAGS, word_key
 from errbound.tables.words import as_keys
-from errbound.text import counted, listed, quoted
 
 _IF_MISSING = {
     "pred": "no prediction, which counts as an error",

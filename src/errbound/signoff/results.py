@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from errbound.claims.costs import Price
 from errbound.claims.records import Baseline, Claim, Confusion, Estimate, Verdict
 from errbound.claims.verdicts import TrueIfPassed
-from errbound.display import Displayed
 from errbound.planning.next_test import NextTest
 from errbound.signoff.job import Cutoffs
+from errbound.support.display import Displayed
 
 MOST_RIVALS_SHOWN = 12
 

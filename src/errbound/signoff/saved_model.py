@@ -13,7 +13,7 @@ from msgspec.structs import replace as amend
 from errbound.breaches.survey import Breach
 from errbound.claims.metrics import ERROR, EVERY_CLASS, METRICS, Requirement
 from errbound.claims.records import Claim, value_text
-from errbound.counting.subgroups import NO_NAME
+from errbound.engine.subgroups import NO_NAME
 from errbound.errors import InputError
 from errbound.models.condition import cell_text
 from errbound.models.decision import Ruler
@@ -27,14 +27,14 @@ from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.results import Check
 from errbound.signoff.sight import InSight
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.text import counted, listed, quoted
+from errbound.support.workers import Workers
 from errbound.tables.frames import label_words
 from errbound.tables.labels import is_mark
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, require_columns
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys, as_words, word_counts
-from errbound.text import counted, listed, quoted
-from errbound.workers import Workers
 
 FRESH_ROWS = "none of these rows was used to fit the model"
 _FROM_THE_FILE = ("pred", "score", "loss", "correct", "predictions", "threshold", "costs", "abstain")

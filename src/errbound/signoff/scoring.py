@@ -9,20 +9,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Numbers, Positions
 from errbound.claims.metrics import METRICS, MISORDERED, Requirement
 from errbound.claims.questions import Rates, objective_quantity
-from errbound.counting.batches import in_words, merge_counts
-from errbound.counting.scores import Step, levels_of, ranking_rates, rows_to_rank
-from errbound.counting.true_labels import TrueLabels
-from errbound.decisions.certifying import Candidate, Outcome, certify, walker_for
-from errbound.decisions.curve import Curve
-from errbound.decisions.paths import Shape, all_steps, plan_path, round_edges
-from errbound.decisions.walking import ScoreTally, Walker
+from errbound.engine.batches import in_words, merge_counts
+from errbound.engine.certifying import Candidate, Outcome, certify, walker_for
+from errbound.engine.curve import Curve
+from errbound.engine.paths import Shape, all_steps, plan_path, round_edges
+from errbound.engine.scores import Step, levels_of, ranking_rates, rows_to_rank
+from errbound.engine.true_labels import TrueLabels
+from errbound.engine.walking import ScoreTally, Walker
 from errbound.errors import InputError
 from errbound.signoff.job import CheckJob, CheckRoles, Cutoffs
 from errbound.signoff.predictions import Predictions, named_keys, true_labels
 from errbound.signoff.results import TradeOff
+from errbound.support.arrays import Numbers, Positions
+from errbound.support.text import listed, number_text, quoted
+from errbound.support.workers import Workers
 from errbound.tables.numbers import as_numbers, unparsed, widened
 from errbound.tables.sample import LabelIndex, LabelRule, MarkedBatch, count_words, target_batches
 from errbound.tables.split import derive_seed, position_keys
@@ -30,9 +32,7 @@ from errbound.tables.stream import Stream
 from errbound.tables.table import Table
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys, as_words, check_plain
-from errbound.text import listed, number_text, quoted
 from errbound.theorems.selection import equal_log_share
-from errbound.workers import Workers
 
 # A path has few things to learn, so it takes a small share of the draws, and never needs many.
 _SHARE_SET_ASIDE, _MOST_SET_ASIDE = 0.25, 50_000

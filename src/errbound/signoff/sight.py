@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Positions
 from errbound.breaches.copies import unexplained_copies
 from errbound.breaches.search import find_voiding_breaches
 from errbound.breaches.survey import Breach, Survey, identifiers_among, surveyed_columns
 from errbound.signoff.other_columns import OtherColumns
+from errbound.support.arrays import Positions
 from errbound.tables.frames import plain_table
 from errbound.tables.sample import group_numbers
 from errbound.tables.words import as_words

@@ -8,7 +8,7 @@ from errbound.claims.records import Baseline
 from errbound.planning.results import delta_warnings
 from errbound.signoff.job import CheckJob
 from errbound.signoff.results import Candidate
-from errbound.text import percent, quoted
+from errbound.support.text import percent, quoted
 from errbound.theorems.decisions import JUDGE_FIXED, TRUSTED_AT_RANDOM
 from errbound.theorems.statement import INDEPENDENT_ROWS, MODEL_FIXED, ROWS_FIXED
 

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from errbound.errors import InputError, VoidError
-from errbound.files import PathLike, unreadable, write_atomically
 from errbound.models.families import OutsideModel
 from errbound.storage import format1, format2, format3
 from errbound.storage.fitted_model import FittedModel
-from errbound.text import quoted
+from errbound.support.files import PathLike, unreadable, write_atomically
+from errbound.support.text import quoted
 
 FORMAT = 3
 MAX_BYTES = 256 << 20

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Codes, Numbers
 from errbound.breaches.sketch import RowSketch
 from errbound.claims.assumptions import Assumption
 from errbound.claims.costs import Price
@@ -27,6 +26,7 @@ from errbound.models.wording import Wording
 from errbound.storage.candidates import JudgedModel, frontier, standing
 from errbound.storage.matching import match_columns
 from errbound.storage.profile import ColumnProfile, Count
+from errbound.support.arrays import Codes, Numbers
 from errbound.tables.column_names import stand_ins
 from errbound.tables.frames import label_words
 from errbound.tables.rows import Rows, parse_rows

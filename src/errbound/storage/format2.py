@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from errbound.claims.metrics import Requirement, parse_objective, parse_requirement
-from errbound.text import quoted
+from errbound.support.text import quoted
 
 # Any other warning may quote a cell.
 _FREE_OF_CELLS = re.compile(

@@ -20,11 +20,11 @@ from errbound.models.base import LeafModel
 from errbound.models.code import Vocabulary
 from errbound.models.condition import Condition
 from errbound.storage.fitted_model import Asked, FittedModel, SavedCode, Settings
+from errbound.support.text import quoted
 from errbound.tables.frames import label_words
 from errbound.tables.limits import MAX_CLASSES
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import are_flags
-from errbound.text import quoted
 
 # The parts that hold counts, rates, costs and logarithms. No table gives one this large, and sums of it overflow.
 _FIGURES = ("certificate", "candidates", "estimates", "risks", "periods", "confusion", "baseline", "data")

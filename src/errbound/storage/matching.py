@@ -8,6 +8,7 @@ from msgspec.structs import replace as amend
 
 from errbound.errors import InputError
 from errbound.readers.decimals import find_decimal_mark
+from errbound.support.text import counted, listed, quoted
 from errbound.tables.column_names import stand_ins
 from errbound.tables.dates import order_evidence
 from errbound.tables.options import DecimalMark
@@ -15,7 +16,6 @@ from errbound.tables.schema import Column, Schema, find_date_order
 from errbound.tables.stream import Origin, Stream
 from errbound.tables.table import Reading, require_columns
 from errbound.tables.words import are_flags, as_flags, as_keys
-from errbound.text import counted, listed, quoted
 
 
 class AbsentColumnsError(InputError):

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from errbound.digits import shortest_between
+from errbound.support.digits import shortest_between
 from errbound.tables.rows import MISSING, OTHER, Rows
 from errbound.tables.schema import Column
 

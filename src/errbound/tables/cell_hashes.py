@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.arrays import Numbers
+from errbound.support.arrays import Numbers
 from errbound.tables.dates import SECONDS_A_DAY, as_dates, is_declared_date
 from errbound.tables.distinct import by_value
 from errbound.tables.durations import as_durations, is_declared_duration

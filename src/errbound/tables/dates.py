@@ -8,7 +8,7 @@ import math
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Numbers
+from errbound.support.arrays import Numbers
 from errbound.tables.options import DateOrder
 from errbound.tables.words import as_words
 

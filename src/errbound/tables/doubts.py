@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from errbound.errors import InputError
+from errbound.support.text import counted, listed, quoted
 from errbound.tables.dates import order_evidence, short_year_example
 from errbound.tables.numbers import as_numbers, unparsed
 from errbound.tables.rows import MISSING, OTHER, Rows
 from errbound.tables.schema import Column, refuse_either_order
 from errbound.tables.table import Table
 from errbound.tables.words import as_words
-from errbound.text import counted, listed, quoted
 
 # For each column with cells that gave no value: how many, and the first few.
 UnparsedCells = dict[str, tuple[int, tuple[str, ...]]]

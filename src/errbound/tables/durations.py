@@ -5,7 +5,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Numbers
+from errbound.support.arrays import Numbers
 from errbound.tables.distinct import by_value
 from errbound.tables.words import as_words
 

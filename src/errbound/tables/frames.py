@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from errbound.errors import InputError
+from errbound.support.text import quoted
 from errbound.tables.nested import SUGGESTING_ROWS, Named, keys_of, reach, roots, unlisted
 from errbound.tables.table import Table
 from errbound.tables.words import as_words, is_plain
-from errbound.text import quoted
 
 
 def is_frame(data: object) -> bool:

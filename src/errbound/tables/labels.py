@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Numbers
 from errbound.errors import InputError
+from errbound.support.arrays import Numbers
+from errbound.support.text import listed, quoted
 from errbound.tables.numbers import MISSING_MARKS, SHEET_ERRORS, as_numbers
 from errbound.tables.options import NaMeaning
 from errbound.tables.word_keys import FLAGS, Spelling, word_key
 from errbound.tables.words import without_padding
-from errbound.text import listed, quoted
 
 _MARKS = (*MISSING_MARKS, *SHEET_ERRORS, "nat")
 # Stata's and SAS's kinds of missing value, and spreadsheets' errors in any language.

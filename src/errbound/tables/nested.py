@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from errbound.errors import InputError
+from errbound.support.text import listed, quoted, suggestion
 from errbound.tables.table import require_columns
-from errbound.text import listed, quoted, suggestion
 
 # A column of a declared type, or of Python's values, whose shape may differ from row to row.
 Column = TypeVar("Column", bound=pl.Series | list[Any])

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Numbers
+from errbound.support.arrays import Numbers
 from errbound.tables.distinct import Distinct
 from errbound.tables.options import DecimalMark
 from errbound.tables.words import as_words

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, cast, get_args
 
 from errbound.errors import InputError
-from errbound.text import quoted
+from errbound.support.text import quoted
 
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["day-first", "month-first"]

@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from errbound.errors import InputError
+from errbound.support.text import quoted
 from errbound.tables.frames import is_frame, series_from
 from errbound.tables.schema import MAX_CATEGORIES, Orders
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_words
-from errbound.text import quoted
 
 _EXAMPLE = "as in --order 'grade=low,mid,high' or, in Python, order={'grade': ['low', 'mid', 'high']}"
 

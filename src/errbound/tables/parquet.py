@@ -12,10 +12,10 @@ from urllib.parse import unquote
 import polars as pl
 
 from errbound.errors import InputError
-from errbound.files import unreadable
+from errbound.support.files import unreadable
+from errbound.support.text import quoted
 from errbound.tables.limits import check_width
 from errbound.tables.nested import Named, reach, roots
-from errbound.text import quoted
 
 PARQUET_MAGIC = b"PAR1"
 _FIXED_OFFSET = re.compile(r"[+-][0-9]")

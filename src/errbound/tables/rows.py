@@ -10,7 +10,7 @@ import polars as pl
 from msgspec.structs import replace as amend
 from numpy.typing import NDArray
 
-from errbound.arrays import Codes, Mask, Numbers, Positions
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.distinct import by_value
 from errbound.tables.numbers import INFINITY, MISSING_MARKS
 from errbound.tables.schema import Column, Schema

@@ -10,16 +10,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask, Positions
 from errbound.errors import InputError
+from errbound.support.arrays import Mask, Positions
+from errbound.support.text import counted, quoted
+from errbound.support.workers import Workers
 from errbound.tables.cell_hashes import Hashes, column_hashes, row_hashes
 from errbound.tables.split import leading_positions, mix, position_keys
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
 from errbound.tables.word_keys import Spelling, word_key
 from errbound.tables.words import as_keys, word_counts
-from errbound.text import counted, quoted
-from errbound.workers import Workers
 
 MOST_TRAINING_ROWS = 100_000
 # A wide table brings fewer draws into memory, but never fewer than this.

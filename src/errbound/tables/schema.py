@@ -11,8 +11,9 @@ import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Numbers
 from errbound.errors import InputError
+from errbound.support.arrays import Numbers
+from errbound.support.text import listed, quoted
 from errbound.tables.dates import SECONDS_A_DAY, as_dates, is_declared_date, order_evidence
 from errbound.tables.durations import as_durations, is_declared_duration
 from errbound.tables.numbers import INFINITY, as_numbers, unparsed
@@ -20,7 +21,6 @@ from errbound.tables.options import DateOrder, Kind
 from errbound.tables.table import Table
 from errbound.tables.word_keys import Spelling, word_key
 from errbound.tables.words import are_flags, as_flags, as_keys, as_words, spellings, word_counts
-from errbound.text import listed, quoted
 
 # With the bins for missing and for other cells, a column's categories must fit in a byte.
 MAX_CATEGORIES = 250

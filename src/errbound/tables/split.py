@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from errbound.arrays import Positions
+from errbound.support.arrays import Positions
 
 # Seeded by the user's seed alone. It is as good as random only if the rows are in the order in which they were drawn.
 SPLIT_BY_POSITION = "splitmix64/1"

@@ -9,11 +9,11 @@ from typing import Self
 import polars as pl
 
 from errbound.errors import InputError
+from errbound.support.text import listed
 from errbound.tables.limits import check_fits_in_memory
 from errbound.tables.numbers import widened
 from errbound.tables.parquet import ParquetFile
 from errbound.tables.table import Reading, Table, require_columns
-from errbound.text import listed
 
 # A batch is a whole number of blocks, wherever files begin and end. Saved digests depend on it, so it can never change.
 BLOCK_ROWS = 1 << 14

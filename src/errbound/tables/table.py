@@ -10,11 +10,11 @@ import polars as pl
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from errbound.arrays import Positions
 from errbound.errors import InputError
+from errbound.support.arrays import Positions
+from errbound.support.text import counted, printable, quoted, suggestion
 from errbound.tables.options import DateOrder, Kind
 from errbound.tables.options import DecimalMark as DecimalMark
-from errbound.text import counted, printable, quoted, suggestion
 
 # What pandas and R call a column of row numbers that was saved with no name, and then read and saved again.
 INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.errors import InputError
+from errbound.support.arrays import Mask, Numbers, Positions
+from errbound.support.text import counted, listed, percent, quoted
+from errbound.support.workers import Workers
 from errbound.tables.dates import order_evidence
 from errbound.tables.numbers import unparsed
 from errbound.tables.sample import LabelIndex, MarkedBatch
 from errbound.tables.schema import Column, refuse_either_order
-from errbound.text import counted, listed, percent, quoted
-from errbound.workers import Workers
 
 SPLIT_BY_TIME = "latest-30/1"
 _TENTHS_JUDGED = 3

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from errbound.support.workers import IN_THIS_THREAD
 from errbound.tables.cell_hashes import Hashes, cell_hashes
 from errbound.tables.numbers import as_numbers
 from errbound.tables.sample import LabelIndex
 from errbound.tables.split import mix
-from errbound.workers import IN_THIS_THREAD
 
 # Nobody types a seed this large unless it was drawn at random, so such a one is taken as it is.
 _LEAST_DRAWN_SEED = 2**32

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from errbound.errors import InputError
+from errbound.support.text import quoted
 from errbound.tables.word_keys import FLAGS, Spelling, without_zeros, word_key
-from errbound.text import quoted
 
 
 def is_plain(kind: pl.DataType) -> bool:

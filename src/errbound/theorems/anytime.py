@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
 from errbound.tails.kl import kl_lower, kl_upper
 from errbound.tails.saddle import log_peak
 from errbound.theorems.arithmetic import least_real, one_minus_down, ratio_up, up

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
 from errbound.errors import InputError
-from errbound.text import quoted, suggestion
+from errbound.support.text import quoted, suggestion
 from errbound.theorems.anytime import ANYTIME_BETTING, ANYTIME_MIXTURE
 from errbound.theorems.compression import CAMPI_GARATTI, COMPRESSION
 from errbound.theorems.data_dependent import (

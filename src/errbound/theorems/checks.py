@@ -3,8 +3,8 @@
 import math
 from numbers import Real
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count, checked_delta
 
 # Counts up to this, and five times it, are exact as doubles.
 MOST_EXACT_ROWS = 10**15

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
 from errbound.theorems.arithmetic import least_integer, least_real, up
 from errbound.theorems.checks import MOST_ROWS, checked_number
 from errbound.theorems.growth import log_growth_upper

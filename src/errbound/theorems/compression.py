@@ -2,8 +2,8 @@
 
 import math
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
 from errbound.tails.binomial import binomial_upper, log_cdf_and_slope, tail_slope
 from errbound.tails.logit import LOGIT_LIMIT, probability_up, sigmoid
 from errbound.tails.saddle import log_choose_upper, log_pmf

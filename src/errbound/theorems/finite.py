@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
 from errbound.tails.binomial import binomial_upper
 from errbound.tails.kl import kl_upper
 from errbound.theorems.arithmetic import ratio_up, up

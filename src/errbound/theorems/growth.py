@@ -7,11 +7,11 @@ number of labels, if Growth(n) counts those patterns of errors.
 import math
 from typing import Literal
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
+from errbound.support.text import suggestion
 from errbound.tails.binomial import binomial_log_cdf_upper, tail_slope
 from errbound.tails.saddle import log_choose_upper
-from errbound.text import suggestion
 from errbound.theorems.arithmetic import up
 from errbound.theorems.checks import MOST_ROWS
 from errbound.theorems.statement import Theorem

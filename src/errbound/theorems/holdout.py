@@ -2,8 +2,8 @@
 
 import math
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count, checked_delta
 from errbound.tails.binomial import binomial_lower, binomial_upper
 from errbound.tails.kl import kl_upper
 from errbound.theorems.checks import checked_counts, log_level

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
 from errbound.tails.dirichlet import mean_upper
 from errbound.tails.kl import kl_lower, kl_upper
 from errbound.theorems.arithmetic import up

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count, checked_delta
 from errbound.theorems.arithmetic import down
 from errbound.theorems.checks import MOST_ROWS, checked_rate
 from errbound.theorems.statement import ANTHONY_BARTLETT_1999, Theorem

@@ -2,7 +2,7 @@
 
 import math
 
-from errbound.arguments import checked_count
+from errbound.support.arguments import checked_count
 from errbound.tails.binomial import binomial_log_cdf_upper
 from errbound.theorems.anytime import ANYTIME_MIXTURE
 from errbound.theorems.arithmetic import up

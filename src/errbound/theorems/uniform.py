@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
-from errbound.arguments import checked_count
 from errbound.errors import InputError
+from errbound.support.arguments import checked_count
 from errbound.theorems.arithmetic import one_minus_down
 from errbound.theorems.catalogue import CLASS_BOUNDS, find_theorem
 from errbound.theorems.checks import MOST_EXACT_ROWS, MOST_ROWS, checked_counts, checked_rate, log_level

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from errbound.errors import InputError
-from errbound.files import PathLike
 from errbound.models.base import LeafModel
 from errbound.models.families import READABLE_FAMILIES
 from errbound.readers.read import open_table
 from errbound.storage.file import AlteredFileError, load_record
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.files import PathLike
+from errbound.support.text import quoted
 from errbound.tables.frames import is_frame, table_from_frame
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Stream
-from errbound.text import quoted
 from errbound.verification.recount import is_training_error_known, recount
 from errbound.verification.results import Finding, Verification
 from errbound.verification.saved_figures import check_saved_figures, n_judging_draws

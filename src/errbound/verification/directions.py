@@ -7,7 +7,7 @@ from errbound.models.base import LeafModel
 from errbound.models.decision import Margin
 from errbound.models.monotone import has_monotone_labels, has_monotone_scores
 from errbound.storage.fitted_model import FittedModel
-from errbound.text import listed, quoted
+from errbound.support.text import listed, quoted
 from errbound.verification.labels import class_keys, label_key
 from errbound.verification.results import Finding
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
-from errbound.arrays import Mask
+from errbound.support.arrays import Mask
 
 
 @dataclass(frozen=True)

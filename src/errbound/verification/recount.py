@@ -10,12 +10,14 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace as amend
 
-from errbound.arrays import Positions
 from errbound.breaches.order import find_sorting
 from errbound.breaches.survey import first_rows, survey_sample
 from errbound.predicting.own_rows import opening_sum_of
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.matching import AbsentColumnsError
+from errbound.support.arrays import Positions
+from errbound.support.text import counted, quoted
+from errbound.support.workers import IN_THIS_THREAD
 from errbound.tables.digest import DIGEST_ALGORITHM, digested_columns, stream_digest
 from errbound.tables.rows import parse_labels, parse_rows
 from errbound.tables.sample import (
@@ -31,12 +33,10 @@ from errbound.tables.stream import Stream
 from errbound.tables.timeline import Timeline
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys
-from errbound.text import counted, quoted
 from errbound.verification.labels import class_keys, keyed_confusion
 from errbound.verification.results import Finding
 from errbound.verification.walk import ROUNDING
 from errbound.verification.walk_recount import WalkRecount
-from errbound.workers import IN_THIS_THREAD
 
 _MOST_DRAWS_SURVEYED = 20_000
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from errbound.claims.records import Claim, Verdict
-from errbound.display import Displayed
+from errbound.support.display import Displayed
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from errbound.claims.records import Claim, GroupTally
 from errbound.models.families import FAMILY_TITLES
 from errbound.storage.candidates import JudgedModel
 from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel, SavedWeights
+from errbound.support.text import counted
 from errbound.tables.labels import is_mark
 from errbound.tables.split import MAX_SEED, SPLIT_BY_POSITION, SPLIT_BY_VALUES
 from errbound.tables.timeline import SPLIT_BY_TIME
 from errbound.tables.word_keys import word_key
-from errbound.text import counted
 from errbound.verification.ball_arithmetic import binomial_tail_is_small, kl_tail_is_small, log_is_at_most
 from errbound.verification.code_length import code_length
 from errbound.verification.directions import check_directions

@@ -11,7 +11,7 @@ from errbound.claims.metrics import EVERY_CLASS, METRICS, Requirement
 from errbound.claims.records import Claim
 from errbound.errors import InputError
 from errbound.storage.fitted_model import CountedRate, FittedModel, SavedWeights, Walk, Wanted
-from errbound.text import counted, listed
+from errbound.support.text import counted, listed
 from errbound.verification.ball_arithmetic import (
     binomial_tail_is_small,
     kl_tail_is_small,

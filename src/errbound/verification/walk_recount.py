@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.arrays import Mask
 from errbound.models.decision import Decision, Margin, Ruler
 from errbound.storage.fitted_model import FittedModel, Walk
+from errbound.support.arrays import Mask
 from errbound.tables.rows import Rows
 from errbound.tables.sample import MarkedBatch
 from errbound.tables.split import position_keys

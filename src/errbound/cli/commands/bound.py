@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from errbound.arguments import parse_rate
 from errbound.cli.options import (
     Bits,
     ClassName,
@@ -24,6 +23,7 @@ from errbound.cli.options import (
     parse_amount,
 )
 from errbound.cli.output import messages_with_flags, print_result, print_warnings, with_flags
+from errbound.support.arguments import parse_rate
 
 EXAMPLE = "errbound bound --errors 500 --rows 10000 --vc-dim 50"
 GROUPS = {
@@ -62,9 +62,9 @@ def bound(
 
     Describe the class by one of --class, --formula, --class-size, --bits, --vc-dim, --compression and --kl.
     """
-    from errbound.outputs import PLOT, check_outputs
     from errbound.planning import bounds
     from errbound.planning.expressions import parse_count
+    from errbound.support.outputs import PLOT, check_outputs
 
     check_outputs([(plot, PLOT)], [], force=force)
     with messages_with_flags():

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from errbound.arguments import parse_rate
 from errbound.cli.options import (
     DETECTED,
     Dim,
@@ -22,6 +21,7 @@ from errbound.cli.options import (
 )
 from errbound.cli.output import messages_with_flags, page_request, print_result, print_warnings, write_page
 from errbound.errors import InputError
+from errbound.support.arguments import parse_rate
 from errbound.tables.options import ReadOptions
 
 EXAMPLE = "errbound capacity halfspaces --dim 2 --rows 10 --plot halfspaces.png"
@@ -75,12 +75,12 @@ def capacity(
     polynomials, polygons, triangles, convex-sets, sine, conjunctions, monotone-conjunctions, conjunctions-with-false,
     parities, affine-parities, decision-lists, dnf, threshold-functions, boolean-functions or network.
     """
-    from errbound.outputs import PAGE, PLOT, check_outputs
+    from errbound.classroom.shattering.api import measure
     from errbound.planning.expressions import parse_count
-    from errbound.progress import shown_progress
     from errbound.report.capacity import is_playable
     from errbound.report.plots import check_plot_format, save_plot
-    from errbound.shattering.api import measure
+    from errbound.support.outputs import PAGE, PLOT, check_outputs
+    from errbound.support.progress import shown_progress
 
     check_outputs([(plot, PLOT), (report, PAGE)], [points, matrix, graph], force=force)
     check_plot_format(plot)

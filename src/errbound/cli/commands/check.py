@@ -115,14 +115,14 @@ def check(
 
     Exits with 0 for a pass, 3 if a requirement is not shown or the result is void, and 4 if it is refuted.
     """
-    from errbound.arguments import parse_rate
     from errbound.errors import InputError
-    from errbound.outputs import PAGE, check_outputs
     from errbound.planning.expressions import parse_count
     from errbound.signoff.job import CandidateKind, make_job, make_roles
     from errbound.signoff.judging import ErrorCount
     from errbound.signoff.judging import judge as judge_counts
-    from errbound.workers import open_workers
+    from errbound.support.arguments import parse_rate
+    from errbound.support.outputs import PAGE, check_outputs
+    from errbound.support.workers import open_workers
 
     if table is None and (errors is None or rows is None):
         raise InputError("Give a table with --truth and --pred or --model, or the counts, as in --errors 3 --rows 500.")
@@ -196,7 +196,7 @@ def _check_columns(
     scheduler: str | None,
 ) -> tuple["Check", "Stream"]:
     from errbound.signoff.checking import check_stream, open_results
-    from errbound.workers import open_workers
+    from errbound.support.workers import open_workers
 
     roles = job.roles
     assert roles is not None

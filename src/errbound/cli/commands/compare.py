@@ -69,12 +69,12 @@ def compare(
 
     With --margin, exits with 0 for a pass, 3 if it is not shown, and 4 if it is refuted. A void result exits with 3.
     """
-    from errbound.arguments import parse_rate
-    from errbound.outputs import PAGE, check_outputs
     from errbound.signoff.checking import open_results
     from errbound.signoff.comparing import compare_stream
     from errbound.signoff.job import make_comparison, make_roles
-    from errbound.workers import open_workers
+    from errbound.support.arguments import parse_rate
+    from errbound.support.outputs import PAGE, check_outputs
+    from errbound.support.workers import open_workers
 
     roles = make_roles(
         truth=truth, candidates={"pred": pred, "loss": loss, "correct": correct}, group=group, spelling=spelling, na=na

@@ -39,7 +39,7 @@ def export(
     from errbound.cli.output import print_json, print_utf8
     from errbound.errors import InputError
     from errbound.exporting import api
-    from errbound.text import printable, quoted
+    from errbound.support.text import printable, quoted
 
     out = None if out == "-" else out
     target = api.export_target(to, out)

@@ -108,21 +108,21 @@ def fit(
 
     Exits with 3, and saves nothing, if no model is shown to meet them, or if the table voids the guarantee.
     """
-    from errbound.arguments import parse_rate
     from errbound.errors import InputError
     from errbound.fitting.fit import VoidBeforeSearchError, fit_table
     from errbound.fitting.job import FitRoles, make_job
-    from errbound.outputs import MODEL, PAGE, check_outputs
-    from errbound.progress import shown_progress
     from errbound.readers.read import EXAMPLE_TARGET, example_table, open_table
     from errbound.report.fit import fit_summary, fit_view, reading_text, void_summary
     from errbound.report.statements import void_view
     from errbound.report.terminal import as_text, labelled
     from errbound.storage.file import save_record
+    from errbound.support.arguments import parse_rate
+    from errbound.support.outputs import MODEL, PAGE, check_outputs
+    from errbound.support.progress import shown_progress
+    from errbound.support.text import listed, printable, quoted
+    from errbound.support.workers import open_workers
     from errbound.tables.orders import read_orders
     from errbound.tables.stream import Stream
-    from errbound.text import listed, printable, quoted
-    from errbound.workers import open_workers
 
     if (table is None) == (example is None):
         raise InputError("Give either a table, as in errbound fit data.csv --target COL, or --example breast-cancer.")

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-from errbound.arguments import parse_rate
 from errbound.cli.options import (
     Bits,
     ClassName,
@@ -20,6 +19,7 @@ from errbound.cli.options import (
     parse_amount,
 )
 from errbound.cli.output import messages_with_flags, print_result, print_warnings, with_flags
+from errbound.support.arguments import parse_rate
 
 EXAMPLE = "errbound plan --max-error 5% --expect 3% --power 80%"
 GROUPS = {

@@ -38,18 +38,18 @@ def predict(
 
     It exits with 3, after writing, if a cell that the model needs cannot be read or a column has moved grossly.
     """
-    from errbound.arguments import checked_count
     from errbound.cli.output import ExitCode, print_json, print_utf8, print_warnings
     from errbound.errors import InputError
-    from errbound.files import check_destination
-    from errbound.outputs import check_outputs
     from errbound.predicting.explanations import MOST_REASONS, refuse_reasons
     from errbound.predicting.labelling import LabelledBatches, open_for
     from errbound.report.predictions import PARQUET_SUFFIXES, Part, PredictionTable, separator_for, write_parquet
+    from errbound.support.arguments import checked_count
+    from errbound.support.files import check_destination
+    from errbound.support.outputs import check_outputs
+    from errbound.support.text import counted, printable, quoted
+    from errbound.support.workers import open_workers
     from errbound.tables.column_names import stand_ins
-    from errbound.text import counted, printable, quoted
     from errbound.verification.api import open_model
-    from errbound.workers import open_workers
 
     out = None if out == "-" else out
     if out is not None:

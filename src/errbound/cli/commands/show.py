@@ -19,8 +19,8 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Print a saved model with its certificate, from the file alone. Exits with 3 if that is void."""
-    from errbound.outputs import PAGE, check_outputs
     from errbound.report.fit import fit_summary, reading_text
+    from errbound.support.outputs import PAGE, check_outputs
     from errbound.verification.api import open_model
 
     page = page_request(report, title, notes)

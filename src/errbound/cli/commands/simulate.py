@@ -91,13 +91,13 @@ def simulate(
     """
     from inspect import signature
 
-    from errbound.arguments import parse_rate
     from errbound.errors import InputError
-    from errbound.outputs import PLOT, check_outputs
     from errbound.planning.expressions import parse_count
-    from errbound.progress import shown_progress
     from errbound.report.plots import check_plot_format
-    from errbound.text import quoted, suggestion
+    from errbound.support.arguments import parse_rate
+    from errbound.support.outputs import PLOT, check_outputs
+    from errbound.support.progress import shown_progress
+    from errbound.support.text import quoted, suggestion
 
     if (name := experiment.lower().replace("_", "-")) not in EXPERIMENTS:
         raise InputError(f"There is no experiment {quoted(experiment)}. {suggestion(name, EXPERIMENTS)}")

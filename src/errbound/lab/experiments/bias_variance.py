@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errbound.arguments import checked_count
-from errbound.arrays import Numbers
 from errbound.errors import InputError
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, mean
-from errbound.text import quoted
+from errbound.support.arguments import checked_count
+from errbound.support.arrays import Numbers
+from errbound.support.text import quoted
 
 _N_FITS_KEPT = 60
 _N_NODES = 40

@@ -9,18 +9,17 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from errbound.arguments import checked_count
 from errbound.claims.judging import rates_of
 from errbound.claims.metrics import ERROR, METRICS
 from errbound.claims.questions import Rates, quantity_of
 from errbound.claims.rates import NO_ROWS
 from errbound.claims.records import Claim, Verdict
 from errbound.claims.request import Request
-from errbound.counting.marking import Marking
-from errbound.counting.scores import ranking_rates
-from errbound.counting.subgroups import Subgroups
-from errbound.counting.tally import Tally
-from errbound.counting.true_labels import TrueLabels, respelled
+from errbound.engine.marking import Marking
+from errbound.engine.scores import ranking_rates
+from errbound.engine.subgroups import Subgroups
+from errbound.engine.tally import Tally
+from errbound.engine.true_labels import TrueLabels, respelled
 from errbound.errors import InputError
 from errbound.fitting.fit import fit_table
 from errbound.fitting.job import FitJob, FitRoles, make_job
@@ -29,13 +28,14 @@ from errbound.fitting.target import read_target
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, mean_rate, rate
 from errbound.readers.read import EXAMPLE_TARGET, example_table, read_table
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.arguments import checked_count
+from errbound.support.text import counted, listed
+from errbound.support.workers import IN_THIS_THREAD
 from errbound.tables.frames import is_frame, table_from_frame
 from errbound.tables.options import checked_na
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
 from errbound.tables.words import as_words
-from errbound.text import counted, listed
-from errbound.workers import IN_THIS_THREAD
 
 _USUAL_ROWS = 250
 

@@ -13,11 +13,11 @@ from functools import partial
 import numpy as np
 from scipy.stats import binom, kstwo
 
-from errbound.arguments import checked_count, checked_delta
-from errbound.arrays import Numbers
 from errbound.classes import Thresholds
 from errbound.errors import InputError
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, as_chance, rate, size_ladder
+from errbound.support.arguments import checked_count, checked_delta
+from errbound.support.arrays import Numbers
 from errbound.theorems.checks import checked_rate
 from errbound.theorems.uniform import class_gap_upper
 

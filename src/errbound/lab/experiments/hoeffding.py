@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from errbound.arguments import checked_count
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, as_chance, rate
+from errbound.support.arguments import checked_count
 from errbound.tails.binomial import binomial_log_cdf_lower
 from errbound.tails.kl import kl_divergence
 from errbound.theorems.checks import checked_rate

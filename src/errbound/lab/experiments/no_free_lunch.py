@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from errbound.arguments import checked_count
 from errbound.classes import Conjunctions
+from errbound.classroom.textbook.consistent import consistent_conjunction
+from errbound.classroom.textbook.predicting import predict_checked
+from errbound.classroom.textbook.rows import Doubles, Flags
 from errbound.lab.trials import Experiment
 from errbound.lab.worlds import learn_and_label
-from errbound.textbook.consistent import consistent_conjunction
-from errbound.textbook.predicting import predict_checked
-from errbound.textbook.rows import Doubles, Flags
+from errbound.support.arguments import checked_count
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.classes import Hypothesis, HypothesisClass, Impossible
 from errbound.classes.names import needs_dim, of_formula
+from errbound.classroom.textbook.by_class import learner_for
 from errbound.errors import InputError
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, mean_rate, rate, size_ladder
 from errbound.lab.worlds import World, learn_and_label, make_world
 from errbound.planning.plans import plan
 from errbound.planning.results import TheoremRows
-from errbound.textbook.by_class import learner_for
+from errbound.support.arguments import checked_count, checked_delta
 from errbound.theorems.checks import checked_number, checked_rate
 from errbound.theorems.uniform import class_error_upper
 

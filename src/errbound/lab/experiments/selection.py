@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from scipy.stats import binom
 
-from errbound.arguments import checked_count, checked_delta
-from errbound.arrays import Numbers
 from errbound.errors import InputError
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, as_chance, mean_rate, rate
+from errbound.support.arguments import checked_count, checked_delta
+from errbound.support.arrays import Numbers
 from errbound.theorems.checks import checked_rate
 from errbound.theorems.holdout import holdout_error_upper
 from errbound.theorems.selection import equal_log_share

@@ -7,11 +7,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from errbound.arguments import checked_count, checked_delta
 from errbound.classes import Halfspaces, Intervals
+from errbound.classroom.textbook.cuts import best_spans
+from errbound.classroom.textbook.rows import Doubles, Flags
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, mean, mean_rate, rate
-from errbound.textbook.cuts import best_spans
-from errbound.textbook.rows import Doubles, Flags
+from errbound.support.arguments import checked_count, checked_delta
 from errbound.theorems.checks import checked_number
 from errbound.theorems.selection import equal_log_share
 from errbound.theorems.uniform import class_error_upper

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from errbound.arguments import checked_count
 from errbound.classes import HypothesisClass
 from errbound.classes.names import needs_dim
 from errbound.classes.points import mask_of
+from errbound.classroom.textbook.exhaustive import members_of
+from errbound.classroom.textbook.predicting import predict_checked
+from errbound.classroom.textbook.rows import Doubles, Flags
 from errbound.errors import InputError
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, as_chance, mean, rate
 from errbound.lab.worlds import World, make_world
-from errbound.textbook.exhaustive import members_of
-from errbound.textbook.predicting import predict_checked
-from errbound.textbook.rows import Doubles, Flags
+from errbound.support.arguments import checked_count
 from errbound.theorems.checks import checked_rate
 
 _MOST_CELLS = 100_000_000

@@ -12,20 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, METRICS, MISORDERED, MISS, Mistake
 from errbound.claims.questions import quantity_of
 from errbound.claims.rates import Quantity, Spread
 from errbound.claims.records import Claim, metric_text
-from errbound.counting.scores import misordered
+from errbound.engine.scores import misordered
 from errbound.signoff.gates.orders import is_only_sorted, orders_by_date
 from errbound.signoff.gates.readings import advised, with_candidates
 from errbound.signoff.gates.run import Losses, Result, Run
 from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.results import Check, Comparison
+from errbound.support.arrays import Mask, Numbers, Positions
+from errbound.support.text import counted, quoted
 from errbound.tables.numbers import as_numbers
 from errbound.tables.word_keys import word_key
-from errbound.text import counted, quoted
 
 # The latest half of the rows, the latest quarter, and so on.
 _PARTS, _FEWEST_ROWS = (2, 4, 10, 20, 50, 200), 25

@@ -4,13 +4,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from errbound.arrays import Numbers, Positions
 from errbound.breaches.identifiers import identifier_kind, period_numbers
 from errbound.breaches.names import BIRTH_WORDS, TIME_WORDS, has_word
 from errbound.claims.metrics import ERROR
 from errbound.errors import InputError
 from errbound.signoff.gates.run import Outcomes, Result, Run
 from errbound.signoff.other_columns import OtherColumns
+from errbound.support.arrays import Numbers, Positions
 from errbound.tables.numbers import as_numbers
 from errbound.tables.schema import infer_column
 from errbound.tables.split import position_keys

@@ -15,7 +15,7 @@ from errbound.signoff.gates.run import Result, Run
 from errbound.signoff.gates.unlabelled import find_unlike_rows
 from errbound.signoff.results import MOST_RIVALS_SHOWN, Check
 from errbound.signoff.sight import InSight
-from errbound.text import quoted
+from errbound.support.text import quoted
 
 
 def pass_gates(run: Run[Result], sight: InSight, facts: tuple[Fact, ...]) -> tuple[Result, list[str]]:

@@ -9,7 +9,6 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.breaches.clusters import cluster_by
 from errbound.breaches.columns import MOST_ROWS_OF_A_SOURCE, repeat_by_design
 from errbound.breaches.copies import copies_breach, find_copies, unexplained_copies
@@ -31,12 +30,13 @@ from errbound.signoff.gates.readings import Suspicion
 from errbound.signoff.gates.run import Outcomes, Result, Run, numbered, with_frame
 from errbound.signoff.other_columns import OtherColumns, within
 from errbound.signoff.sight import InSight
+from errbound.support.arrays import Mask, Numbers, Positions
+from errbound.support.text import quoted
 from errbound.tables.labels import are_marks
 from errbound.tables.numbers import as_numbers
 from errbound.tables.split import position_keys
 from errbound.tables.table import Table, joined
 from errbound.tables.words import as_words, without_padding
-from errbound.text import quoted
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_MISTAKES = 20_000, 8, 3
 # Texts are slow to read, and a second reading holds its rows in memory.

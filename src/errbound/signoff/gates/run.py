@@ -8,14 +8,14 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Mask, Numbers, Positions
 from errbound.claims.metrics import ERROR, METRICS, MISORDERED, Mistake
 from errbound.claims.rates import LOSS_UNITS
 from errbound.claims.request import Request
-from errbound.counting.batches import read_losses
+from errbound.engine.batches import read_losses
 from errbound.signoff.job import CheckRoles
 from errbound.signoff.predictions import Predictions, named_keys
 from errbound.signoff.results import Check, Comparison
+from errbound.support.arrays import Mask, Numbers, Positions
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
 from errbound.tables.words import as_keys, as_words

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from errbound.arrays import Mask, Numbers
 from errbound.breaches.names import SCORE_WORDS, has_word
 from errbound.breaches.survey import beyond_chance, surprise
 from errbound.claims.metrics import ERROR
 from errbound.signoff.gates.readings import Suspicion
 from errbound.signoff.gates.run import Result, Run, numbered
 from errbound.signoff.sight import InSight
+from errbound.support.arrays import Mask, Numbers
+from errbound.support.text import counted, quoted
 from errbound.tables.numbers import as_numbers
 from errbound.tables.table import Table
 from errbound.tables.words import as_words
-from errbound.text import counted, quoted
 
 _MOST_WORDS, _MOST_COLUMNS, _MOST_CELLS_READ = 20, 50, 20_000_000
 _CUTS = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)

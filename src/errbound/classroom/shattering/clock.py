@@ -1,0 +1,64 @@
+"""The time limit, and the reason why work ended early."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Real
+from typing import Literal
+
+from errbound.classes.counts import look_at_clock
+from errbound.errors import InputError
+from errbound.support.progress import Progress, silent
+
+Stopped = Literal["time_limit", "interrupted"]
+
+
+class _OutOfTime(BaseException):
+    """No `Exception`, so that a user's own class does not catch it."""
+
+
+class Clock:
+    def __init__(self, time_limit: float | None, progress: Progress = silent) -> None:
+        seconds: object = math.inf if time_limit is None else time_limit
+        if isinstance(seconds, bool) or not isinstance(seconds, Real) or not float(seconds) > 0:
+            raise InputError(f"time_limit must be a number of seconds above 0, got {time_limit!r}.")
+        self.progress = progress
+        self.stopped: Stopped | None = None
+        self._deadline = time.monotonic() + float(seconds)
+
+    def has_run_out(self) -> bool:
+        """Ask only when there is work left to give up."""
+        if self.stopped is None and time.monotonic() > self._deadline:
+            self.stopped = "time_limit"
+        return self.stopped is not None
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        start = time.monotonic()
+        yield
+        self._deadline += time.monotonic() - start
+
+    @contextmanager
+    def until_interrupted(self) -> Iterator[None]:
+        """Ctrl-C ends the block, and what it has proved so far is kept."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.stopped = "interrupted"
+
+    @contextmanager
+    def until_run_out(self) -> Iterator[None]:
+        """The time limit ends the block, in the middle of a listing of labellings if need be."""
+
+        def look() -> None:
+            if self.has_run_out():
+                raise _OutOfTime
+
+        token = look_at_clock.set(look)
+        try:
+            yield
+        except _OutOfTime:
+            pass
+        finally:
+            look_at_clock.reset(token)

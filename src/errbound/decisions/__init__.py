@@ -1,1 +1,0 @@
-"""Choosing a threshold or a band that meets requirements, for `check` and `fit` alike."""

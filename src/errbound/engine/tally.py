@@ -1,0 +1,171 @@
+"""Merged counts, read as the rates that claims need."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from operator import mul
+from typing import Any
+
+import polars as pl
+
+from errbound.claims.metrics import COST, MISORDERED, Mistake
+from errbound.claims.questions import Rates
+from errbound.claims.rates import LOSS_UNITS, NO_ROWS, JudgeCounts, Rate, Spread
+from errbound.claims.records import Confusion
+from errbound.engine.marking import Marking
+from errbound.engine.true_labels import totals
+
+_MOST_CONFUSION_CELLS = 2500
+_KEYS = ("candidate", "by")
+_ALL_ROWS = pl.lit(None, pl.String).alias("by")
+
+
+class Tally:
+    """The `Evidence` in counts of labelled rows, in their usual spellings. With no `marking`, they are of losses.
+
+    Subgroups are in the key `by`, and rows of one draw share a `group`. With a cheap judge, `judged` counts all the
+    rows, and both it and `counts` say whether the judge `differs`. `rankings` are the rates behind the AUC, by whether
+    they are for subgroups. `whole` are the counts of which these are a part: its subgroups are all to be asked about,
+    and so are those that are `absent`.
+    """
+
+    def __init__(
+        self,
+        counts: pl.DataFrame,
+        candidates: Sequence[str | None],
+        marking: Marking | None,
+        n_unlabelled: int,
+        *,
+        judged: pl.DataFrame | None = None,
+        rankings: Callable[[bool], Rates] | None = None,
+        whole: pl.DataFrame | None = None,
+        absent: Sequence[str] = (),
+    ) -> None:
+        self.counts, self.candidates, self.marking, self.n_unlabelled = counts, candidates, marking, n_unlabelled
+        self._judged, self._rankings, self._absent = judged, rankings, absent
+        self._whole = next(each for each in (whole, judged, counts) if each is not None)
+        self.classes: Mapping[str, int] = {} if marking is None else marking.labels.classes
+        self.usual_positive = None if marking is None else marking.labels.usual_positive
+        self._rates: dict[tuple[object, ...], Rates] = {}
+
+    @cached_property
+    def subgroups(self) -> Sequence[str | None]:
+        return sorted([*self._whole["by"].unique(), *self._absent]) if "by" in self._whole else (None,)
+
+    @cached_property
+    def groups_span_subgroups(self) -> bool:
+        whole = self._whole
+        return "by" in whole and "group" in whole and whole.select("group", "by").n_unique() > whole["group"].n_unique()
+
+    @cached_property
+    def n_missing(self) -> Sequence[int]:
+        counts = self.counts
+        missing = counts.filter(counts["pred"].is_null()) if self.marking else counts.select("candidate", n="n_missing")
+        by_candidate: dict[object, int] = dict(totals(missing, "candidate").items()) if missing.height else {}
+        return [by_candidate.get(position, 0) for position in range(len(self.candidates))]
+
+    @cached_property
+    def _has_doubts(self) -> bool:
+        return self.marking is None or self.marking.are_doubtful(self.counts["pred"]).any()
+
+    def of(self, candidate: int) -> "Tally":
+        """One candidate's alone."""
+
+        def rankings(by_subgroup: bool) -> Rates:
+            own = self.rates(MISORDERED, None, by_subgroup=by_subgroup)
+            return {(0, name): rate for (place, name), rate in own.items() if place == candidate}
+
+        counts = self.counts.filter(candidate=candidate).with_columns(candidate=pl.lit(0, pl.Int64))
+        whole = self._whole if "by" in self._whole else None
+        return Tally(counts, [None], self.marking, self.n_unlabelled, rankings=self._rankings and rankings, whole=whole)
+
+    def find_label(self, word: str) -> str:
+        assert self.marking is not None
+        return self.marking.labels.find(word)
+
+    def rates(
+        self, mistake: Mistake, label: str | None, *, by_subgroup: bool = False, only: int | None = None
+    ) -> Rates:
+        if mistake == MISORDERED:
+            assert self._rankings is not None
+            return self._rankings(by_subgroup)
+        if (key := (mistake, label, by_subgroup, only)) not in self._rates:
+            counts = self.counts if only is None else self.counts.filter(self.counts["candidate"] == only)
+            rates = self._sum(counts, mistake, label, by_subgroup, is_lenient=False)
+            if self._has_doubts:
+                lenient = self._sum(counts, mistake, label, by_subgroup, is_lenient=True)
+                rates = {place: rate._replace(if_lenient=lenient.get(place, NO_ROWS)) for place, rate in rates.items()}
+            self._rates[key] = rates
+        return self._rates[key]
+
+    def _sum(
+        self, counts: pl.DataFrame, mistake: Mistake, label: str | None, by_subgroup: bool, *, is_lenient: bool
+    ) -> Rates:
+        counts = counts if by_subgroup else counts.with_columns(_ALL_ROWS)
+        if self.marking is None:
+            return sum_losses(from_one_side(counts, upper=not is_lenient), LOSS_UNITS)
+        is_counted, loss = self.marking.marks(counts["truth"], counts["pred"], mistake, label, is_lenient=is_lenient)
+        counts = counts.with_columns(loss=loss, amount=counts["n"] * loss).filter(is_counted)
+        unit, largest = self.marking.scale(mistake)
+        rates = sum_losses(counts, unit, largest=largest, is_binary=mistake != COST)
+        if self._judged is None:
+            return rates
+        return _with_judge(rates, counts, self._judged if by_subgroup else self._judged.with_columns(_ALL_ROWS))
+
+    def pairs(self, candidate: int) -> pl.DataFrame:
+        """One candidate's rows by `truth` and `pred`."""
+        return self.counts.filter(self.counts["candidate"] == candidate).group_by("truth", "pred").agg(pl.sum("n"))
+
+    def confusion(self, candidate: int) -> tuple[Confusion, ...]:
+        if self.marking is None or (pairs := self.pairs(candidate)).height > _MOST_CONFUSION_CELLS:
+            return ()
+        cells = sorted(pairs.iter_rows(), key=lambda cell: (cell[0], cell[1] is None, cell[1]))
+        return tuple(Confusion(truth=truth, prediction=pred, n_rows=n) for truth, pred, n in cells)
+
+
+def from_one_side(counts: pl.DataFrame, *, upper: bool) -> pl.DataFrame:
+    """Counts of losses, as an upper or a lower bound must read them."""
+    return counts.with_columns(amount="units" if upper else "units_down", loss="highest" if upper else "lowest")
+
+
+def sum_losses(
+    counts: pl.DataFrame, unit: int, *, least: int | Fraction = 0, largest: int | Fraction = 1, is_binary: bool = False
+) -> Rates:
+    """The rates of counts that have, in units, their rows' summed `amount` and the `loss` that stands for each."""
+    if "group" in counts:
+        groups = counts.group_by(*_KEYS, "group").agg(pl.sum("amount"), size=pl.sum("n"))
+        draws = groups.group_by(*_KEYS, "size", loss="amount").agg(pl.sum("amount"), n=pl.len())
+    elif is_binary:
+        sums = counts.group_by(_KEYS).agg(pl.sum("amount", "n"))
+        return {(place, name): Rate.of_rows(amount, n) for place, name, amount, n in sums.iter_rows()}
+    else:
+        draws = counts.group_by(*_KEYS, "loss").agg(pl.sum("amount", "n"), size=pl.lit(1))
+    rates = {}
+    for place, name, *columns in (
+        draws.sort("size", "loss").group_by(_KEYS).agg("loss", "size", "n", "amount").iter_rows()
+    ):
+        losses, sizes, numbers, amounts = columns
+        by_size: Counter[int] = Counter()
+        for size, amount in zip(sizes, amounts, strict=True):
+            by_size[size] += amount
+        rates[place, name] = Rate(
+            n_draws=sum(numbers),
+            total=sum(Fraction(amount, size * unit) for size, amount in by_size.items()),
+            n_rows=sum(map(mul, sizes, numbers)),
+            pooled=Fraction(sum(amounts), unit),
+            spread=Spread(tuple(zip(losses, (size * unit for size in sizes), numbers, strict=True)), least, largest),
+        )
+    return rates
+
+
+def _with_judge(rates: Rates, trusted: pl.DataFrame, judged: pl.DataFrame) -> Rates:
+    def by_key(counts: pl.DataFrame, *parts: pl.Expr) -> dict[Any, Any]:
+        sums = counts.group_by(_KEYS).agg(
+            (pl.col("n") * part).sum().alias(str(place)) for place, part in enumerate(parts)
+        )
+        return {row[:2]: row[2:] for row in sums.iter_rows()}
+
+    differs, is_wrong = pl.col("differs"), pl.col("loss") > 0
+    of_all, of_trusted = by_key(judged, pl.lit(1), differs), by_key(trusted, is_wrong & ~differs, differs & ~is_wrong)
+    return {key: rate._replace(judge=JudgeCounts(*of_all[key], *of_trusted[key])) for key, rate in rates.items()}
