@@ -24,7 +24,7 @@ def requirement(metric):
 
 
 def fit(run, metric):
-    request = ("--require", requirement(metric), *NEEDS.get(metric.mistake, ()))
+    request = ("--require", requirement(metric), *NEEDS.get(metric.loss, ()))
     search = ("--models", "linear", "--max-size", 6, "--jobs", 1)
     return run("fit", "rows.csv", "--target", "repaid", *search, *request, "--out", "model.json", "--json")
 

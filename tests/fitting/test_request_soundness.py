@@ -9,9 +9,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from errbound import CertifiedClassifier
 from errbound.fitting import fit as fitting
-from errbound.fitting.aim import Aim
 from errbound.fitting.list_prior import ListPrior
 from errbound.fitting.proposal_rows import ProposalRows
+from errbound.fitting.search_guide import SearchGuide
 from errbound.tables.split import leading_positions
 
 pytestmark = pytest.mark.filterwarnings("ignore::errbound.GuaranteeWarning")
@@ -102,13 +102,13 @@ def test_a_twin_that_learns_from_the_judging_rows_is_caught(kind, monkeypatch):
         door.n_seen = n_draws
         return everything
 
-    honest_plan = Aim.plan
+    honest_plan = SearchGuide.plan
 
     def leaky_plan(aim, model, held, rows, n_judging):
         return honest_plan(aim, model, None, np.sort(rows), n_judging)
 
     monkeypatch.setattr(ProposalRows, "first", leaky_first)
-    monkeypatch.setattr(Aim, "plan", leaky_plan)
+    monkeypatch.setattr(SearchGuide, "plan", leaky_plan)
     trials = false_claims(KINDS[kind], 3, models=DecisionTreeClassifier(random_state=0))
     assert any((n_false := n_false + is_false) > MOST_FAILURES for is_false in trials)
 

@@ -88,7 +88,7 @@ def make_claim(
         pooled=quantity.observed([Rate.of_rows(rate.pooled, rate.n_rows) for rate in rates], complement=flip),
         n_rows=sum(rate.n_rows for rate in rates),
         n_errors=None
-        if method.has_losses or metric.mistake in (COST, MISORDERED)
+        if method.has_losses or metric.loss in (COST, MISORDERED)
         else sum(int(rate.pooled) for rate in rates),
         n_groups=rates[0].n_draws if method.is_grouped and len(rates) == 1 else None,
         theorem=quantity.theorems(rates, method, log_share)[0],
@@ -121,9 +121,7 @@ def claims_at_limits(
     if passed_at is not None and joint_verdict(claims) == "pass":
         return tuple(replace(claim, bound=claim.limit or 0.0) for claim in claims)
     return tuple(
-        replace(
-            claim, bound=float_up(method.worst(each.quantity.mistake) * (claim.side == "upper")), verdict="not_shown"
-        )
+        replace(claim, bound=float_up(method.worst(each.quantity.loss) * (claim.side == "upper")), verdict="not_shown")
         for each, claim in zip(questions, claims, strict=True)
     )
 
@@ -139,11 +137,9 @@ def estimates_of(request: Request, evidence: Evidence, candidate: int, positive:
     names += ["cost"] * (request.costs is not None) + ["coverage"] * (request.abstain is not None)
     estimates = []
     for metric in map(METRICS.__getitem__, names):
-        mistake = metric.mistake
-        if not (request.is_grouped and (mistake.follows_predictions or mistake == MISORDERED)):
-            quantity = quantity_of(
-                mistake, positive if mistake.about == "one class" else None, request, evidence, positive
-            )
+        loss = metric.loss
+        if not (request.is_grouped and (loss.follows_predictions or loss == MISORDERED)):
+            quantity = quantity_of(loss, positive if loss.about == "one class" else None, request, evidence, positive)
             value = quantity.observed(
                 rates_of(quantity, evidence, candidate, alone=True), complement=metric.is_complement
             )

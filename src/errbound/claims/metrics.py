@@ -27,7 +27,7 @@ class Outcome(Flag):
 
 
 @dataclass(frozen=True)
-class Mistake:
+class Loss:
     """Of the `counted` rows, the share that is a miss or a false alarm.
 
     It is `about` one class, or the mean over every class, or all the rows, each taken against its own true class.
@@ -60,17 +60,17 @@ class Mistake:
         return not self.is_within_a_class and self.counted != Outcome.ANY
 
 
-ERROR = Mistake(Outcome.ANY, about="all rows")
-MISS = Mistake(Outcome.POSITIVE)
-FALSE_ALARM = Mistake(Outcome.NEGATIVE)
-_FALSE_DISCOVERY = Mistake(Outcome.HIT | Outcome.FALSE_ALARM)
-_FALSE_OMISSION = Mistake(Outcome.MISS | Outcome.REJECTION)
+ERROR = Loss(Outcome.ANY, about="all rows")
+MISS = Loss(Outcome.POSITIVE)
+FALSE_ALARM = Loss(Outcome.NEGATIVE)
+_FALSE_DISCOVERY = Loss(Outcome.HIT | Outcome.FALSE_ALARM)
+_FALSE_OMISSION = Loss(Outcome.MISS | Outcome.REJECTION)
 _BALANCED_ERROR = replace(MISS, about="every class")
 # Given the rows that are not rejections, the hits are binomial, and F1 is 2J / (1 + J) for their share J.
-_ONE_MINUS_F1 = Mistake(Outcome.POSITIVE | Outcome.FALSE_ALARM, scale=lambda share: share / (2 - share))
+_ONE_MINUS_F1 = Loss(Outcome.POSITIVE | Outcome.FALSE_ALARM, scale=lambda share: share / (2 - share))
 COST = replace(ERROR, measure="cost")
 UNDECIDED = replace(ERROR, measure="undecided")
-MISORDERED = Mistake(Outcome.ANY, measure="misordered")
+MISORDERED = Loss(Outcome.ANY, measure="misordered")
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Metric:
     """A rate of mistakes or, if it `is_complement`, one minus that rate."""
 
     name: str
-    mistake: Mistake
+    loss: Loss
     is_complement: bool
     synonyms: tuple[str, ...] = ()
 
@@ -135,7 +135,7 @@ class Requirement:
     @property
     def is_monotone(self) -> bool:
         """Whether it gets only harder, or only easier, to meet as a threshold on scores rises."""
-        return self.limit is not None and self.metric.mistake in (MISS, FALSE_ALARM, MISORDERED)
+        return self.limit is not None and self.metric.loss in (MISS, FALSE_ALARM, MISORDERED)
 
 
 def parse_requirement(text: object) -> Requirement:
@@ -156,7 +156,7 @@ def parse_requirement(text: object) -> Requirement:
     wanted = ">=" if metric.is_complement else "<="
     if (sign in (">=", ">", "≥")) != metric.is_complement:
         raise InputError(f"{shown} asks for a model to be bad enough. For {metric.name}, use {wanted}.")
-    if label is not None and metric.mistake.about != "one class":
+    if label is not None and metric.loss.about != "one class":
         raise InputError(f"In {shown}, {metric.name} covers all classes. Drop the brackets, or use recall[LABEL].")
     if label is not None and not label.strip():
         raise InputError(f"In {shown}, the brackets are empty. Put a label in them, or {EVERY_CLASS} for every class.")
@@ -169,7 +169,7 @@ def parse_objective(text: object) -> Requirement:
     if found is None:
         raise InputError(f"The objective is a metric, such as f1 or cost; got {text!r}. A limit goes in --require.")
     metric = find_metric(found[1].strip())
-    if found[2] and metric.mistake.about != "one class":
+    if found[2] and metric.loss.about != "one class":
         raise InputError(f"In {listed([found[0]])}, {metric.name} covers all classes. Drop the brackets.")
     return Requirement(metric, None, found[2] and found[2].strip())
 
@@ -188,7 +188,7 @@ def _read_limit(text: str, shown: str, metric: Metric) -> float:
     if not _NUMBER.fullmatch(written):
         raise InputError(f"{shown} must end in one rate, such as 0.9 or 90%. Give each requirement separately.")
     limit = parse_rate(written, f"The limit in {shown}")
-    if not 0 < limit < 1 and not (metric.mistake == COST and limit > 0):
+    if not 0 < limit < 1 and not (metric.loss == COST and limit > 0):
         advice = f"For {limit:g} per cent, write {limit:g}%." if 1 < limit < 100 else "No sample can show perfection."
         raise InputError(f"The limit in {shown} must be above 0 and below 1. {advice}")
     if limit > MOST_COST:

@@ -16,7 +16,7 @@ from errbound.claims.metrics import (
     METRICS,
     MISORDERED,
     MISS,
-    Mistake,
+    Loss,
     Requirement,
 )
 from errbound.claims.rates import Method, Quantity, Rate
@@ -54,9 +54,7 @@ class Evidence(Protocol):
     @property
     def n_missing(self) -> Sequence[int]: ...
 
-    def rates(
-        self, mistake: Mistake, label: str | None, *, by_subgroup: bool = False, only: int | None = None
-    ) -> Rates:
+    def rates(self, loss: Loss, label: str | None, *, by_subgroup: bool = False, only: int | None = None) -> Rates:
         """Every candidate's rate of this mistake about this class. It is quicker to ask for `only` one's."""
 
     def find_label(self, word: str) -> str:
@@ -101,7 +99,7 @@ def subgroup_theorem(request: Request, evidence: Evidence) -> str | None:
 def request_assumptions(request: Request, evidence: Evidence) -> list[Assumption]:
     """List what claims about classes, subgroups and decided rows take for granted."""
     has_classes = request.prevalence is not None or any(
-        each.metric.mistake.about != "all rows" for each in request.requirements
+        each.metric.loss.about != "all rows" for each in request.requirements
     )
     applies: dict[Assumption, bool] = {
         "no-other-class": has_classes,
@@ -128,7 +126,7 @@ def find_positive(request: Request, evidence: Evidence) -> str | None:
 def pose_questions(request: Request, evidence: Evidence, positive: str | None) -> list[Question]:
     labels = [(each, _labels(each, evidence, positive)) for each in request.requirements]
     # Error and accuracy, or two limits on one metric, rest on one bound, which is paid for once.
-    n_bounds = len({(each.metric.mistake, named) for each, named in labels})
+    n_bounds = len({(each.metric.loss, named) for each, named in labels})
     is_open_ended = subgroup_theorem(request, evidence) == SUBGROUPS_DISCOVERED.id
     # In a walk, a decision that breaks any one requirement must pass that one's test, so delta need not be shared.
     share_of = (lambda _: 0.0) if request.is_walked else equal_log_share
@@ -140,7 +138,7 @@ def pose_questions(request: Request, evidence: Evidence, positive: str | None) -
     for requirement, named in labels:
         log_share = share_of(n_bounds) + share_of(len(named))
         for label in named:
-            quantity = quantity_of(requirement.metric.mistake, label, request, evidence, positive)
+            quantity = quantity_of(requirement.metric.loss, label, request, evidence, positive)
             for subgroup, share in shares.items():
                 questions.setdefault(
                     (requirement.metric.name, requirement.limit, label, subgroup),
@@ -159,37 +157,35 @@ def _within(requirement: Requirement, subgroup: str | None) -> Requirement:
 
 def objective_quantity(objective: Requirement, request: Request, evidence: Evidence, positive: str | None) -> Quantity:
     """An objective about every class is the mean over them."""
-    mistake, labels = objective.metric.mistake, _labels(objective, evidence, positive)
+    loss, labels = objective.metric.loss, _labels(objective, evidence, positive)
     if len(labels) > 1:
-        return quantity_of(replace(mistake, about="every class"), None, request, evidence, positive)
-    return quantity_of(mistake, labels[0], request, evidence, positive)
+        return quantity_of(replace(loss, about="every class"), None, request, evidence, positive)
+    return quantity_of(loss, labels[0], request, evidence, positive)
 
 
 def steering_quantity(request: Request, evidence: Evidence, positive: str | None) -> Quantity:
     """Find what picks a model's decision: the objective or, as the AUC is the same for them all, plain error."""
-    is_ranking = request.objective.metric.mistake == MISORDERED
+    is_ranking = request.objective.metric.loss == MISORDERED
     objective = Requirement(METRICS["error"], None) if is_ranking else request.objective
     return objective_quantity(objective, request, evidence, positive)
 
 
-def quantity_of(
-    mistake: Mistake, label: str | None, request: Request, evidence: Evidence, positive: str | None
-) -> Quantity:
+def quantity_of(loss: Loss, label: str | None, request: Request, evidence: Evidence, positive: str | None) -> Quantity:
     """How a kind of mistake, about this class if it needs one, follows from rates that can be counted."""
-    if mistake.about == "every class":
-        of_one = replace(mistake, about="one class")
-        return Quantity(mistake, tuple((of_one, each) for each in _every_class(evidence, "A mean over classes")))
-    if request.prevalence is None or mistake.is_within_a_class:
-        return Quantity(mistake, ((mistake, label),))
+    if loss.about == "every class":
+        of_one = replace(loss, about="one class")
+        return Quantity(loss, tuple((of_one, each) for each in _every_class(evidence, "A mean over classes")))
+    if request.prevalence is None or loss.is_within_a_class:
+        return Quantity(loss, ((loss, label),))
     label, prevalence = positive if label is None else label, Fraction(repr(request.prevalence))
     if label not in evidence.classes:
         raise InputError(f"{listed([str(label)])} has no prevalence: the classes are {listed(evidence.classes)}.")
-    return Quantity(mistake, ((MISS, label), (FALSE_ALARM, label)), prevalence if label == positive else 1 - prevalence)
+    return Quantity(loss, ((MISS, label), (FALSE_ALARM, label)), prevalence if label == positive else 1 - prevalence)
 
 
 def _labels(requirement: Requirement, evidence: Evidence, positive: str | None) -> tuple[str | None, ...]:
     name = requirement.metric.name
-    if requirement.metric.mistake.about != "one class":
+    if requirement.metric.loss.about != "one class":
         return (None,)
     if requirement.label not in (None, EVERY_CLASS):
         return (evidence.find_label(str(requirement.label)),)

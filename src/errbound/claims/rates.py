@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from errbound.claims.metrics import COST, MISORDERED, Mistake, Outcome
+from errbound.claims.metrics import COST, MISORDERED, Loss, Outcome
 from errbound.tails.dirichlet import mean_upper
 from errbound.theorems.anytime import ANYTIME_MIXTURE, anytime_error_lower, anytime_error_upper
 from errbound.theorems.arithmetic import float_down, float_up
@@ -140,28 +140,28 @@ class Method:
     has_judge: bool = False
     largest_cost: int | Fraction = 1
 
-    def is_fractional(self, mistake: Mistake) -> bool:
-        return self.is_grouped or self.has_losses or mistake in (COST, MISORDERED)
+    def is_fractional(self, loss: Loss) -> bool:
+        return self.is_grouped or self.has_losses or loss in (COST, MISORDERED)
 
-    def theorem(self, mistake: Mistake) -> str:
-        is_fractional = self.is_fractional(mistake)
+    def theorem(self, loss: Loss) -> str:
+        is_fractional = self.is_fractional(loss)
         if self.anytime:
             return (ANYTIME_MIXTURE_LOSS if is_fractional else ANYTIME_MIXTURE).id
-        if mistake == MISORDERED or self.has_judge:
+        if loss == MISORDERED or self.has_judge:
             return (CHEAP_JUDGE if self.has_judge else AUC_BLOCKS).id
         if self.has_prior:
             return (OCCAM_GAFFKE if is_fractional else OCCAM_BINOMIAL).id
         return (HOLDOUT_GAFFKE if is_fractional else HOLDOUT_BINOMIAL).id
 
-    def worst(self, mistake: Mistake) -> int | Fraction:
+    def worst(self, loss: Loss) -> int | Fraction:
         """The largest loss that a row can have."""
-        return self.largest_cost if mistake == COST else 1
+        return self.largest_cost if loss == COST else 1
 
-    def bound(self, rate: Rate, mistake: Mistake, log_share: float, *, upper: bool) -> float:
+    def bound(self, rate: Rate, loss: Loss, log_share: float, *, upper: bool) -> float:
         if rate.n_draws <= self.leaves_one_out:
-            return float_up(self.worst(mistake) * upper)
-        assert self.anytime or (rate.spread is not None) == self.is_fractional(mistake)
-        return _bound(self, rate._replace(if_lenient=None), self.worst(mistake), log_share, upper)
+            return float_up(self.worst(loss) * upper)
+        assert self.anytime or (rate.spread is not None) == self.is_fractional(loss)
+        return _bound(self, rate._replace(if_lenient=None), self.worst(loss), log_share, upper)
 
 
 @lru_cache(maxsize=1024)
@@ -202,18 +202,18 @@ class Quantity:
     alarm rate of the class that is so common. A mean over classes has a part for each.
     """
 
-    mistake: Mistake
-    parts: tuple[tuple[Mistake, str | None], ...]
+    loss: Loss
+    parts: tuple[tuple[Loss, str | None], ...]
     prevalence: Fraction | None = None
 
     @property
-    def is_plain(self) -> bool:
+    def is_single_rate(self) -> bool:
         """Whether it is just the one rate that was counted."""
-        return len(self.parts) == 1 and self.mistake.scale is None
+        return len(self.parts) == 1 and self.loss.scale is None
 
     def at(self, values: Sequence[Any]) -> Any:
         """The quantity if its parts had these values, or None if it would be a share of nothing. They may be arrays."""
-        scale = self.mistake.scale or (lambda share: share)
+        scale = self.loss.scale or (lambda share: share)
         if self.prevalence is None:
             return sum(map(scale, values)) / len(values)
         prevalence = self.prevalence if isinstance(values[0], Fraction) else float(self.prevalence)
@@ -223,30 +223,30 @@ class Quantity:
             Outcome.FALSE_ALARM: (1 - prevalence) * values[1],
             Outcome.REJECTION: (1 - prevalence) * (1 - values[1]),
         }
-        wrong, counted = (sum(map(shares.__getitem__, part)) for part in (self.mistake.wrong, self.mistake.counted))
+        wrong, counted = (sum(map(shares.__getitem__, part)) for part in (self.loss.wrong, self.loss.counted))
         return None if isinstance(counted, Fraction) and not counted else scale(wrong / counted)
 
     def observed(self, rates: Sequence[Rate], *, complement: bool = False) -> float | None:
         if not all(rate.n_draws for rate in rates):
             return None
-        if self.is_plain:
+        if self.is_single_rate:
             total, n = rates[0].total, rates[0].n_draws
             return float((n - total if complement else total) / n)
         value = self.at([rate.mean for rate in rates])
         return None if value is None else float(1 - value if complement else value)
 
     def bound(self, rates: Sequence[Rate], method: Method, log_share: float, *, upper: bool) -> float:
-        if self.is_plain:
-            return method.bound(rates[0], self.mistake, log_share, upper=upper)
+        if self.is_single_rate:
+            return method.bound(rates[0], self.loss, log_share, upper=upper)
         if self._pools_classes(rates, method, log_share):
             return _pooled_bound(rates, method, log_share, upper=upper)
         return self._union_bound(rates, method, log_share, upper=upper)
 
     def theorems(self, rates: Sequence[Rate], method: Method, log_share: float) -> tuple[str, ...]:
         if len(rates) == 1:
-            return (method.theorem(self.mistake),)
+            return (method.theorem(self.loss),)
         is_pooled = self._pools_classes(rates, method, log_share)
-        return (BALANCED_KL.id,) if is_pooled else (CLASS_RATES.id, method.theorem(self.mistake))
+        return (BALANCED_KL.id,) if is_pooled else (CLASS_RATES.id, method.theorem(self.loss))
 
     def _union_bound(self, rates: Sequence[Rate], method: Method, log_share: float, *, upper: bool) -> float:
         value = self.at(list(map(Fraction, self.part_bounds(rates, method, log_share, upper=upper))))
@@ -255,11 +255,11 @@ class Quantity:
     def part_bounds(self, rates: Sequence[Rate], method: Method, log_share: float, *, upper: bool) -> list[float]:
         """Bounds on the parts that hold together."""
         each = log_share + equal_log_share(len(rates))
-        return [method.bound(rate, self.mistake, each, upper=upper) for rate in rates]
+        return [method.bound(rate, self.loss, each, upper=upper) for rate in rates]
 
     def _pools_classes(self, rates: Sequence[Rate], method: Method, log_share: float) -> bool:
         """Many classes of like size gain much from being pooled. Only their sizes may decide it."""
-        if len(rates) <= 2 or method.anytime or method.is_grouped or self.mistake.scale is not None:
+        if len(rates) <= 2 or method.anytime or method.is_grouped or self.loss.scale is not None:
             return False
         if not all(rate.n_draws for rate in rates):
             return False

@@ -11,7 +11,7 @@ from errbound.claims.metrics import (
     METRICS,
     MISORDERED,
     UNDECIDED,
-    Mistake,
+    Loss,
     Requirement,
     parse_requirement,
 )
@@ -63,8 +63,8 @@ class Request:
         _refuse_without_input(self)
         _refuse_without_theorem(self)
 
-    def asks_for(self, mistake: Mistake) -> bool:
-        return any(each.metric.mistake == mistake for each in self.requirements)
+    def asks_for(self, loss: Loss) -> bool:
+        return any(each.metric.loss == loss for each in self.requirements)
 
     @property
     def has_limits(self) -> bool:
@@ -85,8 +85,8 @@ class Request:
         if self.costs is not None:
             return Requirement(METRICS["cost"], None)
         for floors, objective in ((("recall", "npv"), "fpr"), (("precision", "specificity"), "recall")):
-            mistakes = [METRICS[name].mistake for name in floors]
-            labels = {each.label for each in self.requirements if each.metric.mistake in mistakes}
+            mistakes = [METRICS[name].loss for name in floors]
+            labels = {each.label for each in self.requirements if each.metric.loss in mistakes}
             # With floors for several classes, no one class is the positive one.
             if len(labels) == 1 and EVERY_CLASS not in labels:
                 return Requirement(METRICS[objective], None, labels.pop())
@@ -96,12 +96,12 @@ class Request:
 
 
 def _refuse_without_input(request: Request) -> None:
-    for mistake, is_given, message in (
+    for loss, is_given, message in (
         (COST, request.costs is not None, "the cost needs the costs. Give them with --cost, as in --cost bad=10."),
         (UNDECIDED, request.abstain is not None, 'coverage needs the label that means "not decided". Give --abstain.'),
         (MISORDERED, request.has_scores, "the AUC needs scores, and not labels. Name their column with --score."),
     ):
-        if request.asks_for(mistake) and not is_given:
+        if request.asks_for(loss) and not is_given:
             raise InputError(f"A requirement on {message}")
     if request.abstain is not None and (not request.abstain.strip() or request.asks_for(MISORDERED)):
         raise InputError(
@@ -114,7 +114,7 @@ def _refuse_without_input(request: Request) -> None:
         raise InputError("A requirement on the loss needs a column of losses. Name it with --loss.")
     if request.has_labels:
         return
-    needs = [each.metric.name for each in request.requirements if each.metric.mistake != ERROR]
+    needs = [each.metric.name for each in request.requirements if each.metric.loss != ERROR]
     given = {
         "--prevalence": request.prevalence,
         "--positive": request.positive,
@@ -160,10 +160,10 @@ def _refuse_without_theorem(request: Request) -> None:
             "of independent rows. Require recall and specificity instead."
         )
     for each in request.requirements:
-        mistake = each.metric.mistake
-        if request.prevalence is not None and mistake.about == "every class" and not mistake.is_within_a_class:
+        loss = each.metric.loss
+        if request.prevalence is not None and loss.about == "every class" and not loss.is_within_a_class:
             raise InputError(f"{each.metric.name} cannot go with --prevalence. Require it of each class by name.")
-        if request.is_grouped and mistake.follows_predictions:
+        if request.is_grouped and loss.follows_predictions:
             raise InputError(
                 f"{each.metric.name} cannot go with --group: it pools rows over groups of any size, and one large "
                 "group that the sample missed could swamp it. Require recall and specificity instead."
@@ -177,7 +177,7 @@ def _refuse_beside_judge(request: Request) -> None:
         "--prevalence": request.prevalence is not None,
         "--cost": request.costs is not None,
         "--abstain": request.abstain is not None,
-        **{each.metric.name: each.metric.mistake != ERROR for each in request.requirements},
+        **{each.metric.name: each.metric.loss != ERROR for each in request.requirements},
     }
     if other := next((name for name, is_given in others.items() if is_given), None):
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, ndtri
 
-from errbound.claims.metrics import MISORDERED, Mistake
+from errbound.claims.metrics import MISORDERED, Loss
 from errbound.claims.questions import Question
 from errbound.claims.rates import Quantity
 from errbound.engine.marking import Marking
@@ -35,7 +35,7 @@ class Curve:
         if "group" in by_level:
             by_level = by_level.with_columns(pl.col("n") / pl.sum("n").over("group"))
         self._counts, self.n_edges, self._marking = by_level.drop("group", strict=False), n_edges, marking
-        self._marks: dict[tuple[Mistake, str | None], Numbers] = {}
+        self._marks: dict[tuple[Loss, str | None], Numbers] = {}
 
     def smoothed(self) -> "Curve":
         """With two classes, the labels are blended with a logistic curve in the rank, so that luck has less say."""
@@ -67,9 +67,9 @@ class Curve:
         room = np.full(len(steps), np.inf)
         for question in questions[:: 1 + len(questions) // _MOST_QUESTIONS]:
             quantity, limit = question.quantity, question.requirement.limit
-            if limit is None or quantity.mistake == MISORDERED:
+            if limit is None or quantity.loss == MISORDERED:
                 continue
-            largest = float(self._marking.scale(quantity.mistake)[1])
+            largest = float(self._marking.scale(quantity.loss)[1])
             with np.errstate(all="ignore"):
                 parts = [self._moments(*part, question.subgroup, steps) for part in quantity.parts]
                 value = quantity.at([part.mean for part in parts])
@@ -82,14 +82,14 @@ class Curve:
                 room = np.minimum(room, np.nan_to_num(gap / (quantity.at(raised) - value), nan=-np.inf))
         return room
 
-    def _moments(self, mistake: Mistake, label: str | None, subgroup: str | None, steps: Positions) -> _Moments:
+    def _moments(self, loss: Loss, label: str | None, subgroup: str | None, steps: Positions) -> _Moments:
         counts = self._counts
         levels, n = counts["level"].fill_null(0).to_numpy(), counts["n"].to_numpy()
         if subgroup is not None:
             n = n * (counts["by"] == subgroup).to_numpy()
         # By zone and power of the loss, the sums over the levels up to each edge.
         sums = np.zeros((3, 3, self.n_edges + 2))
-        for place, marks in zip(np.ndindex(3, 3), self._marked(mistake, label), strict=True):
+        for place, marks in zip(np.ndindex(3, 3), self._marked(loss, label), strict=True):
             sums[place][1:] = np.bincount(levels, n * marks, self.n_edges + 1).cumsum()
         (below, undecided, above), (low, high) = sums, steps.T + 1
         size, total, squares = (
@@ -98,18 +98,18 @@ class Curve:
         mean = np.where(size > 1e-9, total / size, np.nan)
         return _Moments(size, mean, np.maximum(squares / size - mean**2, 0))
 
-    def _marked(self, mistake: Mistake, label: str | None) -> Numbers:
+    def _marked(self, loss: Loss, label: str | None) -> Numbers:
         """Each count's loss to the powers 0, 1 and 2, if it is below, then undecided, then above."""
-        if (mistake, label) not in self._marks:
-            counts, unit, marks = self._counts, self._marking.scale(mistake)[0], []
+        if (loss, label) not in self._marks:
+            counts, unit, marks = self._counts, self._marking.scale(loss)[0], []
             for zone in (pl.col("below"), pl.lit(self._marking.abstain, pl.String), pl.col("above")):
                 pred = counts.select(pl.when(pl.col("level").is_not_null()).then(zone)).to_series()
-                is_counted, loss = self._marking.marks(counts["truth"], pred, mistake, label)
+                is_counted, amounts = self._marking.marks(counts["truth"], pred, loss, label)
                 marks += [
-                    is_counted.to_numpy() * (loss.cast(pl.Float64).to_numpy() / unit) ** power for power in range(3)
+                    is_counted.to_numpy() * (amounts.cast(pl.Float64).to_numpy() / unit) ** power for power in range(3)
                 ]
-            self._marks[mistake, label] = np.array(marks)
-        return self._marks[mistake, label]
+            self._marks[loss, label] = np.array(marks)
+        return self._marks[loss, label]
 
 
 def _logistic_in_rank(positives: Numbers, totals: Numbers) -> Numbers:

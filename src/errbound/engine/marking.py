@@ -7,7 +7,7 @@ from operator import or_
 import polars as pl
 
 from errbound.claims.costs import COST_UNITS, Costs
-from errbound.claims.metrics import COST, UNDECIDED, Mistake, Outcome
+from errbound.claims.metrics import COST, UNDECIDED, Loss, Outcome
 from errbound.engine.true_labels import TrueLabels
 from errbound.errors import InputError
 from errbound.support.text import quoted
@@ -30,26 +30,26 @@ class Marking:
                 f"{quoted(labels.column)}. Choose another word."
             )
 
-    def scale(self, mistake: Mistake) -> tuple[int, int | Fraction]:
+    def scale(self, loss: Loss) -> tuple[int, int | Fraction]:
         """How many of the units in which `marks` are given make a loss of 1, and the largest loss."""
-        return (COST_UNITS, self.costs.largest) if self.costs and mistake == COST else (1, 1)
+        return (COST_UNITS, self.costs.largest) if self.costs and loss == COST else (1, 1)
 
     def are_doubtful(self, pred: pl.Series) -> pl.Series:
         return ~(self.labels.are_known(pred) | self._are_undecided(pred))
 
     def marks(
-        self, truth: pl.Series, pred: pl.Series, mistake: Mistake, label: str | None, *, is_lenient: bool = False
+        self, truth: pl.Series, pred: pl.Series, loss: Loss, label: str | None, *, is_lenient: bool = False
     ) -> tuple[pl.Series, pl.Series]:
         """Which rows count, and each one's loss. Doubt is against the model or, if lenient, for it."""
         is_undecided = self._are_undecided(pred)
         if is_lenient:
             pred = pred.zip_with(self.labels.are_sure(pred) | is_undecided, truth)
         is_doubtful = self.are_doubtful(pred)
-        if mistake == UNDECIDED:
+        if loss == UNDECIDED:
             return truth.is_not_null(), (is_undecided | (is_doubtful & (not is_lenient))).cast(pl.Int64)
-        if mistake == COST:
+        if loss == COST:
             return ~is_undecided, self._costs(truth, pred.zip_with(~is_doubtful, truth.clear(len(truth))), is_lenient)
-        if mistake.about == "all rows":
+        if loss.about == "all rows":
             is_positive, is_flagged = truth.is_not_null(), pred.eq_missing(truth)
         else:
             is_positive = truth == label
@@ -60,9 +60,7 @@ class Marking:
             Outcome.FALSE_ALARM: ~is_positive & is_flagged,
             Outcome.REJECTION: ~is_positive & ~is_flagged,
         }
-        is_counted, is_wrong = (
-            reduce(or_, map(outcomes.__getitem__, part)) for part in (mistake.counted, mistake.wrong)
-        )
+        is_counted, is_wrong = (reduce(or_, map(outcomes.__getitem__, part)) for part in (loss.counted, loss.wrong))
         return is_counted & ~is_undecided, is_wrong.cast(pl.Int64)
 
     def _are_undecided(self, pred: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from errbound.claims.metrics import COST, MISORDERED, Mistake
+from errbound.claims.metrics import COST, MISORDERED, Loss
 from errbound.claims.questions import Rates
 from errbound.claims.rates import LOSS_UNITS, NO_ROWS, JudgeCounts, Rate, Spread
 from errbound.claims.records import Confusion
@@ -84,31 +84,29 @@ class Tally:
         assert self.marking is not None
         return self.marking.labels.find(word)
 
-    def rates(
-        self, mistake: Mistake, label: str | None, *, by_subgroup: bool = False, only: int | None = None
-    ) -> Rates:
-        if mistake == MISORDERED:
+    def rates(self, loss: Loss, label: str | None, *, by_subgroup: bool = False, only: int | None = None) -> Rates:
+        if loss == MISORDERED:
             assert self._rankings is not None
             return self._rankings(by_subgroup)
-        if (key := (mistake, label, by_subgroup, only)) not in self._rates:
+        if (key := (loss, label, by_subgroup, only)) not in self._rates:
             counts = self.counts if only is None else self.counts.filter(self.counts["candidate"] == only)
-            rates = self._sum(counts, mistake, label, by_subgroup, is_lenient=False)
+            rates = self._sum(counts, loss, label, by_subgroup, is_lenient=False)
             if self._has_doubts:
-                lenient = self._sum(counts, mistake, label, by_subgroup, is_lenient=True)
+                lenient = self._sum(counts, loss, label, by_subgroup, is_lenient=True)
                 rates = {place: rate._replace(if_lenient=lenient.get(place, NO_ROWS)) for place, rate in rates.items()}
             self._rates[key] = rates
         return self._rates[key]
 
     def _sum(
-        self, counts: pl.DataFrame, mistake: Mistake, label: str | None, by_subgroup: bool, *, is_lenient: bool
+        self, counts: pl.DataFrame, loss: Loss, label: str | None, by_subgroup: bool, *, is_lenient: bool
     ) -> Rates:
         counts = counts if by_subgroup else counts.with_columns(_ALL_ROWS)
         if self.marking is None:
             return sum_losses(from_one_side(counts, upper=not is_lenient), LOSS_UNITS)
-        is_counted, loss = self.marking.marks(counts["truth"], counts["pred"], mistake, label, is_lenient=is_lenient)
-        counts = counts.with_columns(loss=loss, amount=counts["n"] * loss).filter(is_counted)
-        unit, largest = self.marking.scale(mistake)
-        rates = sum_losses(counts, unit, largest=largest, is_binary=mistake != COST)
+        is_counted, amounts = self.marking.marks(counts["truth"], counts["pred"], loss, label, is_lenient=is_lenient)
+        counts = counts.with_columns(loss=amounts, amount=counts["n"] * amounts).filter(is_counted)
+        unit, largest = self.marking.scale(loss)
+        rates = sum_losses(counts, unit, largest=largest, is_binary=loss != COST)
         if self._judged is None:
             return rates
         return _with_judge(rates, counts, self._judged if by_subgroup else self._judged.with_columns(_ALL_ROWS))

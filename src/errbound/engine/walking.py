@@ -125,5 +125,5 @@ class Walker:
 
 def favours_low(requirement: Requirement, label: str | None, positive: str) -> bool | None:
     """Whether a monotone requirement is easier to meet at a lower threshold, or None if that makes no difference."""
-    mistake = requirement.metric.mistake
-    return None if mistake == MISORDERED else (mistake == MISS) == (label == positive)
+    loss = requirement.metric.loss
+    return None if loss == MISORDERED else (loss == MISS) == (label == positive)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from errbound.claims.metrics import COST, MISORDERED, Mistake
+from errbound.claims.metrics import COST, MISORDERED, Loss
 from errbound.claims.questions import Rates
 from errbound.engine.tally import Tally
 from errbound.errors import InputError
@@ -22,23 +22,21 @@ class WorstLabels(Tally):
         super().__init__(labelled.counts, labelled.candidates, labelled.marking, 0, whole=whole)
         self._unlabelled, self._filled = whole[labelled.counts.height :], cache(self._fill)
 
-    def rates(
-        self, mistake: Mistake, label: str | None, *, by_subgroup: bool = False, only: int | None = None
-    ) -> Rates:
-        if mistake == MISORDERED:
+    def rates(self, loss: Loss, label: str | None, *, by_subgroup: bool = False, only: int | None = None) -> Rates:
+        if loss == MISORDERED:
             raise InputError("The AUC has no bound over rows that lack a label.")
-        return self._filled(mistake, label).rates(mistake, label, by_subgroup=by_subgroup, only=only)
+        return self._filled(loss, label).rates(loss, label, by_subgroup=by_subgroup, only=only)
 
-    def _fill(self, mistake: Mistake, label: str | None) -> Tally:
+    def _fill(self, loss: Loss, label: str | None) -> Tally:
         assert self.marking is not None
         rows, classes = self._unlabelled, list(self.classes)
         # Only costs tell the other classes apart. No label has a space at its end, so the last is one that is new.
-        truths = pl.Series("truth", classes if mistake == COST else [label or classes[0], "another "])
+        truths = pl.Series("truth", classes if loss == COST else [label or classes[0], "another "])
         harms = []
         for truth in truths:
             cells = pl.repeat(truth, rows.height, eager=True)
-            is_counted, loss = self.marking.marks(cells, rows["pred"], mistake, label)
+            is_counted, amounts = self.marking.marks(cells, rows["pred"], loss, label)
             # A row that is wrong does harm, and one that is right does good unless it is left uncounted.
-            harms.append(is_counted.to_numpy() * (loss.cast(pl.Float64).to_numpy() - 0.5))
+            harms.append(is_counted.to_numpy() * (amounts.cast(pl.Float64).to_numpy() - 0.5))
         counts = pl.concat([self.counts, rows.with_columns(truths.gather(np.argmax(harms, axis=0)))])
         return Tally(counts, self.candidates, self.marking, 0)

@@ -294,23 +294,23 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             used=tuple(dict.fromkeys(map(str, several(self.use)))),
         )
         with shown_progress() if self.verbose else nullcontext(silent) as progress:
-            record = fit_table(table, roles, job, progress)
-        classes = classes[[word not in record.data.no_label for word in label_words(classes)]]
+            fitted = fit_table(table, roles, job, progress)
+        classes = classes[[word not in fitted.data.no_label for word in label_words(classes)]]
         saved = tuple(_saved(label, word) for label, word in zip(classes, label_words(classes), strict=True))
         causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, classifier).")
-        record = msgspec.structs.replace(
-            record,
-            data=msgspec.structs.replace(record.data, ignored=()),
+        fitted = msgspec.structs.replace(
+            fitted,
+            data=msgspec.structs.replace(fitted.data, ignored=()),
             classes=saved,
             undecided=None if self.abstain is None else _saved(self.abstain, str(self.abstain)),
             named_columns=named,
             column_labels=numbers,
         ).voided(causes)
-        self._adopt(record, classes)
-        messages = [f"The verdict is void. {cause}" for cause in record.certificate.void_if]
+        self._adopt(fitted, classes)
+        messages = [f"The verdict is void. {cause}" for cause in fitted.certificate.void_if]
         if self.left_out_:
             messages.append(f"Left out {left_out_text(self.left_out_)}. use= makes a feature of such a column.")
-        for message in (*messages, *record.notes, *record.warnings):
+        for message in (*messages, *fitted.notes, *fitted.warnings):
             warnings.warn(message, GuaranteeWarning, stacklevel=2)
         return self
 
@@ -412,23 +412,23 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return log_odds
 
     def _rows(self, X: Any) -> Stream:
-        record = self._record
+        fitted = self._record
         if (records := as_records(X)) is not None:
-            if isinstance(record.model, OutsideModel):
+            if isinstance(fitted.model, OutsideModel):
                 raise InputError("Your own estimator was fitted on a frame or an array, so give it one, and no dict.")
-            return Stream.of_table(table_from_records(records, [column.name for column in record.used_columns]))
+            return Stream.of_table(table_from_records(records, [column.name for column in fitted.used_columns]))
         X = frame_or_array(X, self)
-        names = [column.name for column in record.schema.features]
+        names = [column.name for column in fitted.schema.features]
         has_names = (
-            is_frame(X) and not column_numbers(X) and (record.named_columns or set(frame_labels(X)) >= set(names))
+            is_frame(X) and not column_numbers(X) and (fitted.named_columns or set(frame_labels(X)) >= set(names))
         )
         if has_names:
             table = table_from_frame(X)
         else:
-            X = in_fitted_order(X, record.column_labels, has_names=record.named_columns)
+            X = in_fitted_order(X, fitted.column_labels, has_names=fitted.named_columns)
             validate_data(self, X, reset=False, skip_check_array=True)
             table = feature_table(X, names)
-        if isinstance(record.model, OutsideModel):
+        if isinstance(fitted.model, OutsideModel):
             if has_names:
                 require_columns(names, table.column_names, table.name)
                 X = nw.from_native(X)[:, names].to_native()
@@ -452,28 +452,28 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_output(path, MODEL, force=force)
         save_record(self._record, path)
 
-    def _adopt(self, record: FittedModel, classes: NDArray[Any]) -> None:
-        schema = record.schema
-        self._places = record.places_among(classes)
+    def _adopt(self, fitted: FittedModel, classes: NDArray[Any]) -> None:
+        schema = fitted.schema
+        self._places = fitted.places_among(classes)
         self._answers = classes[self._places]
-        if record.labels != schema.labels:
+        if fitted.labels != schema.labels:
             answers = [*self._answers.tolist(), self.abstain]
             # One type where they allow it, so that scikit-learn's metrics can sort them.
             self._answers = np.array(answers, dtype=None if len(set(map(type, answers))) == 1 else object)
-        self._record, self._single_rows = record, SingleRows(record)
-        self._array_names = None if record.named_columns else [column.name for column in schema.features]
+        self._record, self._single_rows = fitted, SingleRows(fitted)
+        self._array_names = None if fitted.named_columns else [column.name for column in schema.features]
         self.classes_ = classes
-        self.certificate_ = record.certificate
-        self.candidates_ = record.candidates
-        self.frontier_ = record.frontier
-        self.risks_ = record.risks
-        self.periods_ = record.periods
+        self.certificate_ = fitted.certificate
+        self.candidates_ = fitted.candidates
+        self.frontier_ = fitted.frontier
+        self.risks_ = fitted.risks
+        self.periods_ = fitted.periods
         self.left_out_ = schema.left_out
-        self.model_ = ModelSummary(record.model.family, record.model.size, record.model_text)
-        if isinstance(record.model, OutsideModel):
-            self.estimator_ = record.model.estimator
+        self.model_ = ModelSummary(fitted.model.family, fitted.model.size, fitted.model_text)
+        if isinstance(fitted.model, OutsideModel):
+            self.estimator_ = fitted.model.estimator
         self.n_features_in_ = len(schema.features)
-        if record.named_columns:
+        if fitted.named_columns:
             self.feature_names_in_ = np.array([column.name for column in schema.features], dtype=object)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
@@ -537,30 +537,30 @@ def load(path: PathLike) -> CertifiedClassifier:
     >>> load(path).predict([[1]]).tolist()
     ['b']
     """
-    record = open_model(path)
-    settings, asked = record.settings, record.settings.asked
+    fitted = open_model(path)
+    settings, asked = fitted.settings, fitted.settings.asked
     estimator = CertifiedClassifier(
         [family for family in settings.families if family != "estimator"],
-        record.certificate.delta,
+        fitted.certificate.delta,
         settings.holdout,
         settings.max_size,
-        record.split.seed,
+        fitted.split.seed,
         require=[each.text for each in asked.require] or None,
         max_error=asked.max_error,
         positive=asked.positive,
         costs=asked.costs_by_mistake,
-        abstain=record.abstention,
+        abstain=fitted.abstention,
         objective=None if asked.objective is None else asked.objective.text,
         within=settings.within,
         increasing=list(settings.increasing) or None,
         decreasing=list(settings.decreasing) or None,
-        order={each.name: list(each.categories) for each in record.schema.features if each.is_ordered} or None,
-        use=list(record.data.used) or None,
+        order={each.name: list(each.categories) for each in fitted.schema.features if each.is_ordered} or None,
+        use=list(fitted.data.used) or None,
         assume=list(settings.assume) or None,
         max_literals=settings.max_literals,
     )
     try:
-        estimator._adopt(record, np.array(record.classes))
+        estimator._adopt(fitted, np.array(fitted.classes))
     except (AttributeError, KeyError, TypeError) as error:
         raise InputError("The model file is damaged: its classes are not its schema's labels. Restore it.") from error
     return estimator

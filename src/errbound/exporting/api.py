@@ -89,9 +89,9 @@ def export(
         raise InputError("The self-test brings its own rows, and reads no table. Leave out --from and --keep.")
     is_file = isinstance(model, str | os.PathLike)
     check_outputs([(out, EXPORT)], [model] * is_file, force=force)
-    record = _exportable(open_model(model) if is_file else result_in(model), target)
+    fitted = _exportable(open_model(model) if is_file else result_in(model), target)
     table = None if self_test else "input" if from_table is None else from_table
-    content = _content(record, target, "duckdb" if dialect is None else dialect, table, kept)
+    content = _content(fitted, target, "duckdb" if dialect is None else dialect, table, kept)
     if out is not None:
         write_atomically(out, content if isinstance(content, bytes) else content.encode())
     return content
@@ -108,51 +108,51 @@ def export_target(to: Target | None, out: PathLike | None) -> Target:
     return target
 
 
-def _exportable(record: Any, target: Target) -> FittedModel:
-    if not isinstance(record, FittedModel):
+def _exportable(fitted: Any, target: Target) -> FittedModel:
+    if not isinstance(fitted, FittedModel):
         raise InputError(
-            f"A {type(record).__name__} cannot be exported. Give a fitted CertifiedClassifier, or its file."
+            f"A {type(fitted).__name__} cannot be exported. Give a fitted CertifiedClassifier, or its file."
         )
-    if causes := record.certificate.void_if:
+    if causes := fitted.certificate.void_if:
         raise VoidError(
             " ".join(["This model is void, so it has no guarantee to carry, and is not exported.", *causes])
         )
-    if record.shortfall is not None:
+    if fitted.shortfall is not None:
         raise InputError(
             "This model was not shown to meet its requirements, so it has no guarantee to carry. Fit it on more rows, "
             "or ask for less on fresh ones."
         )
-    if durations := [name for name, each in inputs_of(record).items() if each.column.kind == "duration"]:
+    if durations := [name for name, each in inputs_of(fitted).items() if each.column.kind == "duration"]:
         raise InputError(
             f"This model tests the durations in {listed(durations)}, which each program holds in its own way. To "
             "export a model, fit it on a number of seconds or days instead."
         )
-    members = record.model.members if isinstance(record.model, Blend) else [record.model]
+    members = fitted.model.members if isinstance(fitted.model, Blend) else [fitted.model]
     suits_python = all(isinstance(each, Ensemble | LinearRule) for each in members)
-    if isinstance(record.form, str) and not (suits_python and target == "python"):
+    if isinstance(fitted.form, str) and not (suits_python and target == "python"):
         advice = "Export it --to python" if suits_python else "Run it in errbound"
         if len(members) > 1 and not suits_python:
             advice = "It holds a kernel machine. Run it in errbound, fit --models any for Python"
         raise InputError(
-            f"A {FAMILY_TITLES[record.model.family]} cannot be exported to {target}. {advice}, or fit a readable model."
+            f"A {FAMILY_TITLES[fitted.model.family]} cannot be exported to {target}. {advice}, or fit a readable model."
         )
-    return record
+    return fitted
 
 
-def _content(record: FittedModel, target: Target, dialect: str, table: str | None, kept: list[str]) -> str | bytes:
+def _content(fitted: FittedModel, target: Target, dialect: str, table: str | None, kept: list[str]) -> str | bytes:
     """Each target's library is loaded only if it is wanted. With no `table`, a query is the self-test."""
-    if isinstance(form := record.form, str) or target == "python":
+    if isinstance(form := fitted.form, str) or target == "python":
         from errbound.exporting.python import python_export
 
-        return python_export(record)
+        return python_export(fitted)
     if target == "xlsx":
         from errbound.exporting.workbook import workbook_export
 
-        return workbook_export(record, form)
+        return workbook_export(fitted, form)
     from errbound.exporting.self_test import self_test_export
     from errbound.exporting.sql import sql_export
     from errbound.exporting.sql_dialects import find_dialect
 
     if table is None:
-        return self_test_export(record, form, find_dialect(dialect))
-    return sql_export(record, form, find_dialect(dialect), table, kept)
+        return self_test_export(fitted, form, find_dialect(dialect))
+    return sql_export(fitted, form, find_dialect(dialect), table, kept)

@@ -61,15 +61,15 @@ class Input:
         return [word for words in self.spellings.values() for word in words if _NUMERAL.fullmatch(word)]
 
 
-def inputs_of(record: FittedModel) -> dict[str, Input]:
+def inputs_of(fitted: FittedModel) -> dict[str, Input]:
     """Those that the printed model uses, by name. A test that was pruned from it needs no column."""
-    form, spelling = record.form, record.schema.spelling
-    tests = printed_tests(record)
-    names = {test.column for test in tests} if isinstance(form, Branches) else record.model.columns
+    form, spelling = fitted.form, fitted.schema.spelling
+    tests = printed_tests(fitted)
+    names = {test.column for test in tests} if isinstance(form, Branches) else fitted.model.columns
     inputs = {}
-    for column in (each for each in record.used_columns if each.name in names):
+    for column in (each for each in fitted.used_columns if each.name in names):
         # An older file lists categories that were seen once. Unless a test names one, it fares as any other word.
-        counts = record.profile[column.name].counts if column.name in record.profile else ()
+        counts = fitted.profile[column.name].counts if column.name in fitted.profile else ()
         shown = {each for each, count in zip(column.categories, counts, strict=False) if count >= FEWEST_IN_CATEGORY}
         shown |= {each for test in tests if test.column == column.name for each in test.categories}
         spelled = {
@@ -82,15 +82,15 @@ def inputs_of(record: FittedModel) -> dict[str, Input]:
             spelled,
             ignores_case=spelling == "merge" or column.is_flag,
             drops_zeros=drops_zeros(column, spelling),
-            has_comma=record.reader.decimal == ",",
+            has_comma=fitted.reader.decimal == ",",
         )
     return inputs
 
 
-def printed_tests(record: FittedModel) -> list[Condition]:
-    if isinstance(form := record.form, Branches):
+def printed_tests(fitted: FittedModel) -> list[Condition]:
+    if isinstance(form := fitted.form, Branches):
         return form.tests
-    members = record.model.members if isinstance(record.model, Blend) else [record.model]
+    members = fitted.model.members if isinstance(fitted.model, Blend) else [fitted.model]
     return [
         test for each in members for test in (each.inputs.tests if isinstance(each, Ensemble) else each.conditions())
     ]

@@ -16,24 +16,24 @@ from errbound.version import __version__
 _WIDTH, _MOST_CATEGORIES_NAMED = 110, 12
 
 
-def preamble(record: FittedModel, use: str, types: Mapping[Kind, str], differences: Sequence[str]) -> Lines:
+def preamble(fitted: FittedModel, use: str, types: Mapping[Kind, str], differences: Sequence[str]) -> Lines:
     """`types` say what a cell of each kind may be, and `differences` where the export and `predict` may part."""
-    view, inputs = fit_view(record), inputs_of(record).values()
+    view, inputs = fit_view(fitted), inputs_of(fitted).values()
     columns = [each.column for each in inputs]
     assert view.model is not None
     claims = [line for table in view.tables if table.title == "Claims" for line in _claim_lines(table.rows)]
-    if record.reader.floats_by_bits and any(column.kind == "number" for column in columns):
+    if fitted.reader.floats_by_bits and any(column.kind == "number" for column in columns):
         differences = [*differences, "this model is from format 1, so give it doubles, and no single-precision numbers"]
     return [
         ("Model", f"{view.model.heading}, exported by errbound {__version__}"),
         ("Use", use),
-        ("Labels", listed(record.labels, len(record.labels))),
+        ("Labels", listed(fitted.labels, len(fitted.labels))),
         *view.guarantee,
         *(claims if len(view.guarantee) == 1 else ()),
         *(line for line in view.facts if line[0] in ("Period", "Observed")),
         ("Assumes", "; ".join([*view.assumptions, "the input is as described below, and nothing here is edited"])),
         ("Theorem", "; ".join(view.theorem_names)),
-        ("Digest", f"{record.data.digest}, of the table that it was fitted on"),
+        ("Digest", f"{fitted.data.digest}, of the table that it was fitted on"),
         *(("Warning", warning) for warning in view.warnings),
         *_under("Columns", list(map(_column_text, inputs)) or ["it reads none"]),
         *_under("Input", [text for kind, text in types.items() if any(column.kind == kind for column in columns)]),
@@ -47,8 +47,8 @@ def as_comments(lines: Lines, mark: str) -> str:
     return "".join(f"{mark} {line}\n" for line in labelled(lines, _WIDTH).split("\n"))
 
 
-def model_comments(record: FittedModel, mark: str) -> str:
-    return textwrap.indent("".join(f"{printable(line)}\n" for line in record.model_text.split("\n")), f"{mark}   ")
+def model_comments(fitted: FittedModel, mark: str) -> str:
+    return textwrap.indent("".join(f"{printable(line)}\n" for line in fitted.model_text.split("\n")), f"{mark}   ")
 
 
 def _under(label: str, texts: Sequence[str]) -> Lines:

@@ -46,17 +46,17 @@ _TYPES: Mapping[Any, str] = {
 }
 
 
-def python_export(record: FittedModel) -> str:
+def python_export(fitted: FittedModel) -> str:
     """A user's word appears only in a comment, or as a literal that Python itself wrote."""
-    has_rule = isinstance(record.model, Blend) and any(isinstance(each, LinearRule) for each in record.model.members)
-    about = preamble(record, "import this file, and call predict(row) with a dict", _TYPES, [_ROUNDED_ONCE] * has_rule)
+    has_rule = isinstance(fitted.model, Blend) and any(isinstance(each, LinearRule) for each in fitted.model.members)
+    about = preamble(fitted, "import this file, and call predict(row) with a dict", _TYPES, [_ROUNDED_ONCE] * has_rule)
     parts = (
         f"    {key!r}: "
         + pprint.pformat(each, width=100, compact=True, sort_dicts=False).replace("\n", "\n" + " " * (len(key) + 8))
-        for key, each in _plain_data(record).items()
+        for key, each in _plain_data(fitted).items()
     )
     data = "".join(["{\n", *(f"{part},\n" for part in parts), "}"])
-    comments = f"{as_comments(about, '#')}#\n{model_comments(record, '#')}"
+    comments = f"{as_comments(about, '#')}#\n{model_comments(fitted, '#')}"
     return f"{_OPENING}{comments}\n{_code()}\n\n\nMODEL = {data}\n{_CLOSING}"
 
 
@@ -71,23 +71,23 @@ def _code() -> str:
     return "\n".join(ordered) + "\n\n" + "\n\n\n".join(bodies)
 
 
-def _plain_data(record: FittedModel) -> dict[str, Any]:
+def _plain_data(fitted: FittedModel) -> dict[str, Any]:
     data: dict[str, Any] = {
-        "answers": record.answers,
-        "spelling": record.schema.spelling,
+        "answers": fitted.answers,
+        "spelling": fitted.schema.spelling,
         "missing_marks": MISSING_MARKS,
-        "columns": {name: _column(each) for name, each in inputs_of(record).items()},
+        "columns": {name: _column(each) for name, each in inputs_of(fitted).items()},
     }
-    form, model = record.form, record.model
+    form, model = fitted.form, fitted.model
     if isinstance(form, Branches):
         return data | {"rules": [(_tests(tests), label) for tests, label in form.rules()]}
     if isinstance(form, Totals):
         return data | {"decision": _decision(form.decision), "totals": _totals(form)}
     parts = zip(model.weights, model.members, strict=True) if isinstance(model, Blend) else [(1.0, model)]
     return data | {
-        "decision": _decision(record.decision),
+        "decision": _decision(fitted.decision),
         "largest_score": LARGEST_SCORE if isinstance(model, Blend) else None,
-        "parts": [(weight, _part(member, len(record.schema.labels))) for weight, member in parts],
+        "parts": [(weight, _part(member, len(fitted.schema.labels))) for weight, member in parts],
     }
 
 

@@ -28,10 +28,10 @@ _OFFSETS = {"+0200": 120, "-03": -180, ".250+05:30": 330, "-08:00": -480}
 Row = dict[str, Any]
 
 
-def self_test_export(record: FittedModel, form: Branches | Totals, dialect: Dialect) -> str:
+def self_test_export(fitted: FittedModel, form: Branches | Totals, dialect: Dialect) -> str:
     """The rows are made from the model's tests alone. They go in as typed cells, and again as text."""
-    inputs = inputs_of(record)
-    rows = _edge_rows(record, form, inputs)
+    inputs = inputs_of(fitted)
+    rows = _edge_rows(fitted, form, inputs)
     # A time goes in twice, with offsets of either sign.
     n_copies = 1 + any(each.column.kind == "date" for each in inputs.values())
     sets = {"typed": rows, "text": [row for row in rows for _ in range(n_copies)]}
@@ -40,7 +40,7 @@ def self_test_export(record: FittedModel, form: Branches | Totals, dialect: Dial
     number, expected = "errbound_row", "errbound_label"
     layers, results, n_rows = [], [], 0
     for kind, own in sets.items():
-        labels = [record.labels[code] if code < record.no_label else None for code in _codes(record, own)]
+        labels = [fitted.labels[code] if code < fitted.no_label else None for code in _codes(fitted, own)]
         cells = [
             [_constant(dialect, read, row[name], kind, place) for name, read in inputs.items()]
             for place, row in enumerate(own)
@@ -49,7 +49,7 @@ def self_test_export(record: FittedModel, form: Branches | Totals, dialect: Dial
             for word in _UNREADABLE[read.column.kind] * (read.column.kind != "category" or read.ignores_case):
                 cells.append([*cells[0][:place], _typed(dialect, "text", word), *cells[0][place + 1 :]])
                 labels.append(None)
-        query = Query(record, dialect, (), [number, expected], f"{kind}_rows")
+        query = Query(fitted, dialect, (), [number, expected], f"{kind}_rows")
         lines = [
             [str(place), _typed(dialect, "text", label), *row]
             for place, (label, row) in enumerate(zip(labels, cells, strict=True), n_rows + 1)
@@ -81,13 +81,13 @@ def self_test_export(record: FittedModel, form: Branches | Totals, dialect: Dial
     return statement(about, layers, select)
 
 
-def _edge_rows(record: FittedModel, form: Branches | Totals, inputs: Mapping[str, Input]) -> list[Row]:
+def _edge_rows(fitted: FittedModel, form: Branches | Totals, inputs: Mapping[str, Input]) -> list[Row]:
     """For each two neighbouring cells of a column, two rows that differ just there, and in their labels if they can."""
-    generator, tests, rows = np.random.default_rng(0), printed_tests(record), list[Row]()
+    generator, tests, rows = np.random.default_rng(0), printed_tests(fitted), list[Row]()
     edges = {name: [*dict.fromkeys(_edge_cells(form, tests, read)), None] for name, read in inputs.items()}
     tried = [{name: cells[generator.integers(len(cells))] for name, cells in edges.items()} for _ in range(_N_TRIED)]
     for name, cells in edges.items():
-        codes = _codes(record, [row | {name: cell} for cell in cells for row in tried]).reshape(len(cells), -1)
+        codes = _codes(fitted, [row | {name: cell} for cell in cells for row in tried]).reshape(len(cells), -1)
         for place, chosen in enumerate((codes[1:] != codes[:-1]).argmax(axis=1)):
             rows += [tried[chosen] | {name: cell} for cell in cells[place : place + 2]]
     rows = list({tuple(row.values()): row for row in rows or tried}.values())
@@ -117,10 +117,10 @@ def _edge_cells(form: Branches | Totals, tests: Sequence[Condition], read: Input
             yield from (float(f"{amount.value.if_missing + step / amount.weight:.6g}") for step in (-3, -1, 1, 3))
 
 
-def _codes(record: FittedModel, rows: Sequence[Row]) -> Any:
+def _codes(fitted: FittedModel, rows: Sequence[Row]) -> Any:
     """From the code that `predict` runs. A column that only pruned tests use is left empty."""
-    columns = [_series(each.name, each.kind, [row.get(each.name) for row in rows]) for each in record.used_columns]
-    return record.label(record.parse(Table(pl.DataFrame(columns or [pl.Series("none", [0] * len(rows))]))))
+    columns = [_series(each.name, each.kind, [row.get(each.name) for row in rows]) for each in fitted.used_columns]
+    return fitted.label(fitted.parse(Table(pl.DataFrame(columns or [pl.Series("none", [0] * len(rows))]))))
 
 
 def _series(name: str, kind: str, cells: list[Any]) -> pl.Series:

@@ -25,14 +25,14 @@ _MOST_AT_ONCE = 50
 _ROUNDING = 2.0**-52
 
 
-def sql_export(record: FittedModel, form: Branches | Totals, dialect: Dialect, table: str, kept: Sequence[str]) -> str:
+def sql_export(fitted: FittedModel, form: Branches | Totals, dialect: Dialect, table: str, kept: Sequence[str]) -> str:
     """It has no semicolon, so that it can go into a view or a larger query."""
     parts = table.split(".")
     if not 1 <= len(parts) <= 3 or not all(parts):
         raise InputError(f"--from takes the name of a table, such as loans or sales.loans; got {quoted(table)}.")
-    query = Query(record, dialect, parts, kept)
+    query = Query(fitted, dialect, parts, kept)
     select = query.select(form)
-    return statement(_about(record, form, dialect, table), query.layers, select)
+    return statement(_about(fitted, form, dialect, table), query.layers, select)
 
 
 def statement(about: Lines, layers: Sequence[str], select: str) -> str:
@@ -62,16 +62,16 @@ def _refuse_names(names: Sequence[str], kept: Sequence[str], table: Sequence[str
             seen[key] = name
 
 
-def _about(record: FittedModel, form: Branches | Totals, dialect: Dialect, table: str) -> Lines:
+def _about(fitted: FittedModel, form: Branches | Totals, dialect: Dialect, table: str) -> Lines:
     differences = []
     if not dialect.is_run:
         differences.append(
             f"NOT RUN BY US: this was written from the manual of {dialect.title}. Before you rely on the certificate, "
             f"run the query that errbound export --dialect {dialect.name} --self-test writes. It must answer PASS"
         )
-    if any(each.column.kind == "number" for each in inputs_of(record).values()):
+    if any(each.column.kind == "number" for each in inputs_of(fitted).values()):
         differences.append(f"{dialect.inexact} may be read with another last digit than in errbound predict")
-    if isinstance(record.model, LinearRule) and isinstance(form, Totals) and not dialect.is_exact:
+    if isinstance(fitted.model, LinearRule) and isinstance(form, Totals) and not dialect.is_exact:
         differences.append(
             "totals are added up in doubles, so one that is within rounding of a tie is taken as that tie. errbound "
             "predict is exact, and can differ only where a total misses a tie by less than "
@@ -85,12 +85,12 @@ def _about(record: FittedModel, form: Branches | Totals, dialect: Dialect, table
         "number": "a number is of any numeric type, or is plain text such as 1234.5. NULL, NaN, empty text and marks "
         "such as NA are missing",
         "category": "a category is text, a number or a boolean. Spaces around it are dropped, and case "
-        f"{'does not matter' if record.schema.spelling == 'merge' else 'matters'}, whatever the collation. NULL and "
+        f"{'does not matter' if fitted.schema.spelling == 'merge' else 'matters'}, whatever the collation. NULL and "
         "empty text are missing. An unknown word with unusual characters gets no label",
         "date": f"{dialect.dates}, such as 2024-03-31 or 2024-03-31 17:30:00+02:00. With no zone it is in UTC. NULL "
         "is missing",
     }
-    return preamble(record, use, types, differences)
+    return preamble(fitted, use, types, differences)
 
 
 def _relative_slack(form: Totals) -> float:
@@ -119,9 +119,9 @@ class Query:
     """
 
     def __init__(
-        self, record: FittedModel, dialect: Dialect, table: Sequence[str], kept: Sequence[str], source: str = ""
+        self, fitted: FittedModel, dialect: Dialect, table: Sequence[str], kept: Sequence[str], source: str = ""
     ) -> None:
-        self._record, self._dialect, self._inputs = record, dialect, inputs_of(record)
+        self._record, self._dialect, self._inputs = fitted, dialect, inputs_of(fitted)
         _refuse_names(list(self._inputs), kept, table, dialect)
         self._taken, self._prefix = {name.lower() for name in (*self._inputs, *kept, *table)}, source and f"{source}_"
         # SQLite takes a quoted name that is no column's for text, unless its table is named too.

@@ -50,8 +50,8 @@ class _Step:
     formula: str
 
 
-def workbook_export(record: FittedModel, form: Branches | Totals) -> bytes:
-    layout, content = _Layout(record, form), io.BytesIO()
+def workbook_export(fitted: FittedModel, form: Branches | Totals) -> bytes:
+    layout, content = _Layout(fitted, form), io.BytesIO()
     steps = [*layout.results, *layout.working]
     if len(layout.columns) + len(steps) > _MOST_COLUMNS or any(len(each.formula) > _LONGEST_FORMULA for each in steps):
         raise InputError(
@@ -61,7 +61,7 @@ def workbook_export(record: FittedModel, form: Branches | Totals) -> bytes:
         # With no date of its own, the same model gives the same file.
         book.set_properties({"created": datetime(2000, 1, 1), "comments": "Exported by errbound"})
         _write_rows(book, layout, max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_FORMULAS // len(steps))))
-        _write_about(book, record, form)
+        _write_about(book, fitted, form)
         lists = book.add_worksheet("Lists")
         for place, cells in enumerate(layout.lists):
             for line, cell in enumerate(cells):
@@ -116,11 +116,11 @@ def _write_rows(book: Any, layout: "_Layout", n_rows: int) -> None:
     sheet.freeze_panes(1, 0)
 
 
-def _write_about(book: Any, record: FittedModel, form: Branches | Totals) -> None:
+def _write_about(book: Any, fitted: FittedModel, form: Branches | Totals) -> None:
     differences = [
         "a spreadsheet keeps 15 digits, so a number that needs more may fall on the other side of a threshold"
     ]
-    if isinstance(record.model, LinearRule) and isinstance(form, Totals):
+    if isinstance(fitted.model, LinearRule) and isinstance(form, Totals):
         differences.append(
             f"totals are rounded to {_DIGITS} digits of the size of their parts, so one that misses a tie by less is "
             "taken as that tie"
@@ -129,7 +129,7 @@ def _write_about(book: Any, record: FittedModel, form: Branches | Totals) -> Non
         'in the sheet "Rows", type or paste under the yellow headings. The blue ones give the result, and the grey '
         "ones the working. For more rows, copy the last one down. To see a row with every cell missing, type a space"
     )
-    sheet, lines = book.add_worksheet("About"), preamble(record, use, _TYPES, differences)
+    sheet, lines = book.add_worksheet("About"), preamble(fitted, use, _TYPES, differences)
     label, text = (
         book.add_format({"bold": True, "valign": "top"}),
         book.add_format({"text_wrap": True, "valign": "top"}),
@@ -140,7 +140,7 @@ def _write_about(book: Any, record: FittedModel, form: Branches | Totals) -> Non
         # Not every spreadsheet makes room for wrapped text by itself.
         sheet.set_row(line, min(400, 15 * (1 + len(rest) // 115)))
     fixed_width = book.add_format({"font_name": "Courier New"})
-    for line, each in enumerate(record.model_text.split("\n"), len(lines) + 1):
+    for line, each in enumerate(fitted.model_text.split("\n"), len(lines) + 1):
         _write_text(sheet, line, 1, printable(each)[:_LONGEST_TEXT], fixed_width)
     sheet.set_column(0, 0, 12)
     sheet.set_column(1, 1, 120)
@@ -153,11 +153,11 @@ def _number(value: float) -> str:
 class _Layout:
     """The sheet of rows has `inputs`, `results` and `working`, from left to right. Another has the `lists`."""
 
-    def __init__(self, record: FittedModel, form: Branches | Totals) -> None:
-        reads = inputs_of(record)
-        self._record, self.columns = record, {name: read.column for name, read in reads.items()}
+    def __init__(self, fitted: FittedModel, form: Branches | Totals) -> None:
+        reads = inputs_of(fitted)
+        self._record, self.columns = fitted, {name: read.column for name, read in reads.items()}
         self.inputs = list(self.columns) or ["anything"]
-        self.lists: list[Sequence[str | float]] = [["label", *record.labels]]
+        self.lists: list[Sequence[str | float]] = [["label", *fitted.labels]]
         self.choices: dict[str, str] = {}
         self.working: list[_Step] = []
         self._first_working = len(self.inputs) + 1 + (len(form.shown) if isinstance(form, Totals) else 0)

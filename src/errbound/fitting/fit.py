@@ -139,16 +139,16 @@ def _fit(
         if column.is_ordered and column.name in judging.facts.unparsed:
             refuse_stray_levels(column, judging.facts.unparsed[column.name][1])
     findings = _Findings(roles, job, request, target, shuffled, n_proposal, prior, seen, judging.facts, inspection)
-    record = amend(findings.keep(winner), monotone_label=towards)
+    fitted = amend(findings.keep(winner), monotone_label=towards)
     if timeline is not None:
-        record = amend(record, periods=period_table(record, timeline, judging))
+        fitted = amend(fitted, periods=period_table(fitted, timeline, judging))
         if winner.shortfall is None and "unordered" not in settings.assume:
             causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging, marking, request)
-    record = record.voided([*inspection.causes, *causes])
-    record = amend(record, warnings=(*record.warnings, *result_warnings(record)))
-    if record.certificate.verdict in (None, "pass") and len(target.labels.classes) == len(record.schema.labels) == 2:
-        return amend(record, risks=risk_table(record, prior.proposal, judging))
-    return record
+    fitted = fitted.voided([*inspection.causes, *causes])
+    fitted = amend(fitted, warnings=(*fitted.warnings, *result_warnings(fitted)))
+    if fitted.certificate.verdict in (None, "pass") and len(target.labels.classes) == len(fitted.schema.labels) == 2:
+        return amend(fitted, risks=risk_table(fitted, prior.proposal, judging))
+    return fitted
 
 
 def _judge(

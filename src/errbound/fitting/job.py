@@ -20,7 +20,7 @@ from errbound.models.families import BLENDED_FAMILIES, FAMILY_TITLES, LARGE_FAMI
 from errbound.storage.fitted_model import Asked, Settings, Wanted
 from errbound.support.arguments import checked_count, checked_delta, checked_jobs
 from errbound.support.text import quoted, suggestion
-from errbound.tables.column_names import stand_ins
+from errbound.tables.column_names import match_names
 from errbound.tables.options import NaMeaning
 from errbound.tables.schema import Orders
 from errbound.tables.split import MAX_SEED
@@ -67,8 +67,8 @@ class FitRoles:
         return [name for name in (self.target, self.group, self.by, self.time) if name is not None]
 
     def as_named_in(self, present: Sequence[str]) -> "FitRoles":
-        """With the names that the table has, where they differ only as `stand_ins` allows."""
-        own: dict[Any, Any] = stand_ins([*self.beside_features, *self.ignored, *self.orders, *self.used], present)
+        """With the names that the table has, where they differ only as `match_names` allows."""
+        own: dict[Any, Any] = match_names([*self.beside_features, *self.ignored, *self.orders, *self.used], present)
         return replace(
             self,
             **{part: own.get(name := getattr(self, part), name) for part in ("target", "group", "by", "time")},
@@ -125,9 +125,9 @@ class FitJob:
     estimators: tuple[Any, ...] = ()
 
     def as_named_in(self, present: Sequence[str], roles: FitRoles) -> "FitJob":
-        """With the names that the table has, where they differ only as `stand_ins` allows."""
+        """With the names that the table has, where they differ only as `match_names` allows."""
         settings = self.settings
-        own = stand_ins([*settings.increasing, *settings.decreasing], present, roles.beside_features)
+        own = match_names([*settings.increasing, *settings.decreasing], present, roles.beside_features)
         rising, falling = (
             tuple(own.get(name, name) for name in names) for names in (settings.increasing, settings.decreasing)
         )
@@ -150,7 +150,7 @@ class FitJob:
             is_grouped=roles.group is not None,
             has_subgroups=roles.by is not None,
             has_prior=not has_limits,
-            has_scores=any(each and each.metric.mistake == MISORDERED for each in (named, *requirements)),
+            has_scores=any(each and each.metric.loss == MISORDERED for each in (named, *requirements)),
             is_walked=has_limits,
             costs=costs,
             abstain=asked.abstain,
@@ -164,7 +164,7 @@ class FitJob:
             raise InputError(
                 "--abstain needs a requirement, such as --max-error 1%: with none, deciding no row would be best."
             )
-        if not has_limits and request.objective.metric.mistake.is_one_sided and request.objective.label != EVERY_CLASS:
+        if not has_limits and request.objective.metric.loss.is_one_sided and request.objective.label != EVERY_CLASS:
             raise InputError(
                 f"By itself, {request.objective.metric.name} is best for a model that flags all the rows, or almost "
                 "none. Add a requirement that pulls the other way, such as --require 'recall>=0.8', or aim at f1."

@@ -28,9 +28,9 @@ from errbound.engine.tally import Tally
 from errbound.engine.walking import ScoreTally, Walker
 from errbound.errors import InputError
 from errbound.fitting import tuning
-from errbound.fitting.aim import ModelPath
 from errbound.fitting.counting import JudgingRows
 from errbound.fitting.priors import WeightedModel
+from errbound.fitting.search_guide import ModelPath
 from errbound.fitting.target import Target
 from errbound.models.decision import Decision
 from errbound.planning.next_test import plan_next_test
@@ -58,7 +58,7 @@ class Winner:
 
 
 def refuse_unanswerable(request: Request, target: Target) -> None:
-    """Raise InputError if the goal names a class that the table lacks, or leaves one unnamed."""
+    """Raise InputError if the request names a class that the table lacks, or leaves one unnamed."""
     evidence = Tally(target.memberships, (), Marking(target.labels, request.costs, request.abstain), 0)
     positive = find_positive(request, evidence)
     pose_questions(request, evidence, positive)
@@ -193,7 +193,7 @@ def _saved_walk(walker: Walker, plan: ModelPath, scores: ScoreTally, end: Ending
 
 
 def _shortfall(walker: Walker, tally: Tally, claims: Sequence[Claim], log_prior: float, n_rows: int) -> Shortfall:
-    """As if the closest model had the same luck in validation again."""
+    """Estimate the claims within reach, as if the closest model had the same luck in validation again."""
     log_share = log_prior + tuning.LOG_SHARE_OF_START
     questions = [replace(each, log_share=each.log_share + log_share) for each in walker.questions]
     lesser = [

@@ -12,10 +12,10 @@ import numpy as np
 from errbound.claims.request import Request
 from errbound.errors import InputError
 from errbound.fitting import tuning
-from errbound.fitting.aim import ModelPath
 from errbound.fitting.job import FitJob
 from errbound.fitting.priors import WeightedModel, log_down
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows
+from errbound.fitting.search_guide import ModelPath
 from errbound.fitting.searches import Search, listed_searches
 from errbound.fitting.trial import Trial, error_rates
 from errbound.fitting.validation import Validator
@@ -49,10 +49,10 @@ class ListPrior:
         ]
 
     def _plan(self, model: Model, rung: int, n_judging: int) -> ModelPath:
-        aim, trial = self._validator.aim, self._trial
+        guide, trial = self._validator.guide, self._trial
         if trial is None or trial.readings is None:
-            return aim.plan(model, None, self._validator.training.everywhere(), n_judging)
-        return aim.plan(model, trial.readings[rung], trial.rows, n_judging)
+            return guide.plan(model, None, self._validator.training.everywhere(), n_judging)
+        return guide.plan(model, trial.readings[rung], trial.rows, n_judging)
 
     def candidates(self, seen: ParsedSample) -> list[WeightedModel]:
         return self.weighted
@@ -118,12 +118,12 @@ def _validate_in_stages(
 
 def _wanted_draws(trial: Trial, validator: Validator, delta: float) -> int:
     n_seen, n_draws = validator.n_draws, validator.n_in_all
-    if validator.aim.is_plain:
+    if validator.guide.wants_least_error:
         return _best_split(trial, n_seen, n_draws, delta)
     if trial.readings is None:
         return round(tuning.USUAL_SHARE * n_draws)
     splits = np.linspace(max(n_seen, tuning.LEAST_SHARE * n_draws), tuning.MOST_SHARE * n_draws, tuning.N_SPLITS_TRIED)
-    forecasts = validator.aim.forecast(trial.readings[trial.errors.argmin()], trial.rows, splits, n_draws)
+    forecasts = validator.guide.forecast(trial.readings[trial.errors.argmin()], trial.rows, splits, n_draws)
     return round(float(splits[forecasts.argmin()]))
 
 

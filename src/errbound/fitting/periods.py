@@ -38,18 +38,18 @@ def lapse_causes(
     return []
 
 
-def period_table(record: FittedModel, timeline: Timeline, judging: JudgingRows) -> tuple[Period, ...]:
+def period_table(fitted: FittedModel, timeline: Timeline, judging: JudgingRows) -> tuple[Period, ...]:
     """Each period has about a tenth of the draws. Rows that were set aside are in none."""
-    cuts, spelling = np.unique(nearest_cuts(np.sort(timeline.times), np.arange(1, 10))), record.schema.spelling
+    cuts, spelling = np.unique(nearest_cuts(np.sort(timeline.times), np.arange(1, 10))), fitted.schema.spelling
     ordered = np.sort(timeline.row_times[~timeline.is_set_aside])
     periods = np.searchsorted(cuts, timeline.row_times, side="right")
-    counts = judging.by_period(record.label, record.model, periods, np.flatnonzero(timeline.is_set_aside))
-    codes, positive = counts["pred"].cast(pl.Int64), word_key(record.positive or "", spelling)
+    counts = judging.by_period(fitted.label, fitted.model, periods, np.flatnonzero(timeline.is_set_aside))
+    codes, positive = counts["pred"].cast(pl.Int64), word_key(fitted.positive or "", spelling)
     truth, predicted = (
         as_keys(counts["truth"], spelling),
-        as_keys(pl.Series([*record.labels, None]).gather(codes), spelling),
+        as_keys(pl.Series([*fitted.labels, None]).gather(codes), spelling),
     )
-    is_decided = (codes < len(record.schema.labels)) | (codes == record.no_label)
+    is_decided = (codes < len(fitted.schema.labels)) | (codes == fitted.no_label)
     kinds = {
         "n_rows": truth.is_not_null(),
         "n_undecided": ~is_decided,

@@ -10,10 +10,10 @@ import numpy as np
 
 from errbound.claims.request import Request
 from errbound.fitting import tuning
-from errbound.fitting.aim import ModelPath
 from errbound.fitting.directions import directions_for
 from errbound.fitting.job import FitJob, largest_size
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows
+from errbound.fitting.search_guide import ModelPath
 from errbound.fitting.searches import coded_searches, size_ladder
 from errbound.fitting.validation import calibration_of
 from errbound.models.calibration import Calibration

@@ -28,11 +28,11 @@ _SLACK = 0.25
 _LOG_TAIL = math.log(0.025)
 
 
-def risk_table(record: FittedModel, proposal: ParsedSample, judging: JudgingRows) -> tuple[Risk, ...]:
+def risk_table(fitted: FittedModel, proposal: ParsedSample, judging: JudgingRows) -> tuple[Risk, ...]:
     """For two classes. With groups, an interval is as wide as if each group in the band were a single row."""
-    names, bands = _bands(record, proposal)
-    counts = judging.by_band(bands, record.model)
-    label, spelling = record.schema.labels[record.focus], record.schema.spelling
+    names, bands = _bands(fitted, proposal)
+    counts = judging.by_band(bands, fitted.model)
+    label, spelling = fitted.schema.labels[fitted.focus], fitted.schema.spelling
     spelled = [each for each in counts["truth"].unique() if word_key(each, spelling) == word_key(label, spelling)]
     sums = counts.group_by(pl.col("pred").cast(pl.Int64)).agg(
         n_rows=pl.sum("n"),
@@ -40,7 +40,7 @@ def risk_table(record: FittedModel, proposal: ParsedSample, judging: JudgingRows
         n_draws=pl.n_unique("group") if "group" in counts else pl.sum("n"),
     )
     # With no holdout the model has learned from these rows, so the intervals must pay for its length.
-    log_tail = _LOG_TAIL + (0 if record.settings.holdout else record.certificate.log_prior)
+    log_tail = _LOG_TAIL + (0 if fitted.settings.holdout else fitted.certificate.log_prior)
     found, risks = {place: rest for place, *rest in sums.rows()}, []
     for place, name in names.items():
         n_rows, n_positive, n_draws = found.get(place, (0, 0, 0))
@@ -59,27 +59,27 @@ def risk_table(record: FittedModel, proposal: ParsedSample, judging: JudgingRows
     return tuple(risks)
 
 
-def _bands(record: FittedModel, proposal: ParsedSample) -> tuple[dict[int, str], Callable[[Rows], Codes]]:
+def _bands(fitted: FittedModel, proposal: ParsedSample) -> tuple[dict[int, str], Callable[[Rows], Codes]]:
     """Each band's name by its number, in reading order, and what gives each row its number."""
-    if (leaves := record.printed_leaves) is not None:
-        names = record.wording.leaves(leaves)
+    if (leaves := fitted.printed_leaves) is not None:
+        names = fitted.wording.leaves(leaves)
         return {place: names[place] for place in leaves.precedence()}, leaves.leaves
-    edges = _edges(record, record.leads(proposal.rows), proposal.labels) if record.model.size else []
+    edges = _edges(fitted, fitted.leads(proposal.rows), proposal.labels) if fitted.model.size else []
     texts = [number_text(edge) for edge in edges]
     between = [f"{low} to under {high}" for low, high in pairwise(texts)]
     names = [f"under {texts[0]}", *between, f"{texts[-1]} or more"] if edges else ["any"]
-    return dict(enumerate(names)), partial(_levels, record.model, Ruler(record.focus, tuple(edges)) if edges else None)
+    return dict(enumerate(names)), partial(_levels, fitted.model, Ruler(fitted.focus, tuple(edges)) if edges else None)
 
 
 def _levels(model: Model, ruler: Ruler | None, rows: Rows) -> Codes:
     return np.zeros(rows.n_rows, np.int32) if ruler is None else model.decide(rows, ruler, 2) // 2
 
 
-def _edges(record: FittedModel, leads: Numbers, labels: Codes) -> list[float]:
+def _edges(fitted: FittedModel, leads: Numbers, labels: Codes) -> list[float]:
     """The model's own thresholds, and others that share out the rows, with the two labels counting alike."""
     # A scorecard's tie goes to the first label, so the second needs a whole point.
-    usual = float(isinstance(record.model, Scorecard) and record.focus == 1)
-    own = [usual] if record.decision is None else list(record.decision.ruler.edges)
+    usual = float(isinstance(fitted.model, Scorecard) and fitted.focus == 1)
+    own = [usual] if fitted.decision is None else list(fitted.decision.ruler.edges)
     counts, is_finite = np.bincount(labels, minlength=2), np.isfinite(leads)
     values, places = np.unique(leads[is_finite], return_inverse=True)
     if len(values) < 2:

@@ -42,7 +42,7 @@ class SecondReading:
         if not self.unlabelled:
             return scores
         # Their classes are unknown, so where those matter each class gets them all. A row with no level is wrong.
-        is_by_class = any(each.metric.mistake not in (ERROR, UNDECIDED) for each in request.requirements)
+        is_by_class = any(each.metric.loss not in (ERROR, UNDECIDED) for each in request.requirements)
         classes = list(marking.labels.classes)[: None if is_by_class else 1]
         n_rows = int(np.ceil(self.unlabelled * int(scores[0].by_level["n"].sum())))
         worst = pl.DataFrame({"truth": classes, "n": n_rows})

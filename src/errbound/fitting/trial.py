@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from errbound.fitting import tuning
-from errbound.fitting.aim import Readings, positions_of
+from errbound.fitting.search_guide import Readings, positions_of
 from errbound.fitting.searches import Search
 from errbound.models.families import Model
 from errbound.support.arrays import Mask, Numbers, Positions

@@ -10,11 +10,11 @@ import numpy as np
 
 from errbound.claims.request import Request
 from errbound.fitting import tuning
-from errbound.fitting.aim import Aim, positions_of
 from errbound.fitting.blending import Recipe, find_recipe
 from errbound.fitting.directions import directions_for
 from errbound.fitting.job import FitJob, largest_size
 from errbound.fitting.proposal_rows import ParsedSample
+from errbound.fitting.search_guide import SearchGuide, positions_of
 from errbound.fitting.searches import Search, size_ladder
 from errbound.fitting.trial import Fold, Losses, Trial, error_rates
 from errbound.models.calibration import Calibration
@@ -55,18 +55,18 @@ class Validator:
         self._screens = self._screened()
         if self._screens:
             sample = replace(sample, rows=sample.rows.narrowed(sorted(set().union(*self._screens.values()))))
-        self.aim = Aim(request, sample)
+        self.guide = SearchGuide(request, sample)
         n_thresholds = min(
             tuning.MOST_THRESHOLDS, tuning.FEWEST_LISTED_THRESHOLDS + self.n_draws // tuning.DRAWS_PER_THRESHOLD
         )
         vocabularies = find_vocabularies(sample.rows, n_thresholds, for_code=False)
         weights = sample.weights / sample.weights.mean()
         training = Training.of(
-            sample.rows, sample.labels, weights, n_labels, vocabularies, objective=self.aim.objective
+            sample.rows, sample.labels, weights, n_labels, vocabularies, objective=self.guide.objective
         )
         self.training = replace(
             training,
-            is_for_scores=self.aim.shape is not None,
+            is_for_scores=self.guide.shape is not None,
             directions=directions_for(job.settings, sample.schema),
         )
         *sizes, largest = size_ladder(largest_size(job.settings, n_labels), tuning.LISTED_GROWTH)
@@ -149,7 +149,7 @@ class Validator:
 
     def recipe(self, trial: Trial) -> Recipe | None:
         """How to blend its models, if that was asked for and is worth it."""
-        weights = self.training.stakes if self.aim.shape is None else self.training.weights
+        weights = self.training.stakes if self.guide.shape is None else self.training.weights
         return find_recipe(trial, self.training, weights) if self._blends else None
 
     def with_blend(self, trial: Trial, recipe: Recipe) -> Trial:
@@ -164,7 +164,7 @@ class Validator:
             owners=np.append(trial.owners, len(trial.searches)),
             losses=np.vstack([trial.losses, held])
             if readings is None
-            else self.aim.losses(readings, rows, self.n_in_all),
+            else self.guide.losses(readings, rows, self.n_in_all),
             training_errors=np.append(trial.training_errors, np.mean([each.training_errors for each in outcomes])),
             folds=[fold._replace(models=[*fold.models, each]) for fold, each in zip(trial.folds, blends, strict=True)],
             readings=readings,
@@ -200,11 +200,11 @@ class Validator:
             known[search].append(outcome)
         by_search, weights = [known[search] for search in searches], self.training.weights
         held = np.vstack([np.hstack([each.held for each in own]) for own in by_search])
-        is_read = self.aim.shape is not None
+        is_read = self.guide.shape is not None
         return Trial(
             searches=searches,
             owners=np.repeat(np.arange(len(searches)), [len(own[0].models) for own in by_search]),
-            losses=self.aim.losses(held, positions_of(folds), self.n_in_all) if is_read else held,
+            losses=self.guide.losses(held, positions_of(folds), self.n_in_all) if is_read else held,
             row_weights=weights[positions_of(folds)],
             training_errors=np.hstack([np.mean([each.training_errors for each in own], axis=0) for own in by_search]),
             n_trained=self.n_draws * (1 - float(np.average(folds[0], weights=weights))),
@@ -229,13 +229,13 @@ class Validator:
                 self._sharp_cuts[fold] = find_sharp_cuts(training)
             training = training.with_thresholds(self._sharp_cuts[fold])
         # With a threshold to move, a model of the log odds does best to learn them as they are.
-        is_free = self.aim.shape is not None and search.family in tuning.UNWEIGHTED_FAMILIES
+        is_free = self.guide.shape is not None and search.family in tuning.UNWEIGHTED_FAMILIES
         models = search.learn(replace(training, objective=PLAIN_ERROR) if is_free else training, sizes)
-        return _once_each(lambda model: self.aim.scored(training.made_monotone(model), training), models)
+        return _once_each(lambda model: self.guide.scored(training.made_monotone(model), training), models)
 
     def _tried(self, models: Sequence[Model], held_out: Mask) -> _Outcome:
         held = np.flatnonzero(held_out)
-        if self.aim.shape is not None:
+        if self.guide.shape is not None:
             return _Outcome(models, self.outcomes(models, held), np.zeros(len(models)))
         is_readable = all(model.family in READABLE_FAMILIES for model in models)
         known = np.flatnonzero(~held_out)[: None if is_readable else tuning.MOST_REPLAYED]
@@ -246,8 +246,8 @@ class Validator:
 
     def outcomes(self, models: Sequence[Model], positions: Positions) -> Losses:
         """Each model's losses on these rows, or its readings if the aim is a decision."""
-        if self.aim.shape is not None:
-            return np.array(_once_each(lambda model: self.aim.read(model, positions), models))
+        if self.guide.shape is not None:
+            return np.array(_once_each(lambda model: self.guide.read(model, positions), models))
         rows, labels = self.training.rows.take(positions), self.training.labels[positions]
         losses = self.training.scaled_objective.losses
         return np.array(_once_each(lambda model: losses(labels, model.predict(rows)), models))

@@ -44,14 +44,14 @@ def category_notes(proposal: ParsedSample) -> list[str]:
     return warnings
 
 
-def result_warnings(record: FittedModel) -> list[str]:
-    certificate, baseline, chosen = record.certificate, record.baseline, record.candidates[record.chosen]
+def result_warnings(fitted: FittedModel) -> list[str]:
+    certificate, baseline, chosen = fitted.certificate, fitted.baseline, fitted.candidates[fitted.chosen]
     if certificate.verdict == "void":
         return []
     if certificate.verdict == "not_shown":
         return ["No model was shown to meet the requirements, so this one, which came closest, has no guarantee."]
     warnings, upper = [], certificate.error_upper
-    if (rare := record.ignored_class) is not None:
+    if (rare := fitted.ignored_class) is not None:
         label, n_caught, n_rows = rare
         warnings.append(
             f"This model all but ignores {quoted(label)}: it catches {n_caught:,} of {n_rows:,}. That is what least "
@@ -60,22 +60,22 @@ def result_warnings(record: FittedModel) -> list[str]:
         )
     if certificate.is_vacuous:
         warnings.append("The bound is vacuous: any model has an error of at most 100%. It needs more rows.")
-    elif upper is not None and upper >= baseline.error and record.walk is None:
+    elif upper is not None and upper >= baseline.error and fitted.walk is None:
         advice = "" if rare else " It needs more rows or more telling columns."
-        if (record.frontier[-1].error_upper or 1) < baseline.error:
+        if (fitted.frontier[-1].error_upper or 1) < baseline.error:
             advice = " A smaller --within would do better."
         warnings.append(
             f"The bound is vacuous in practice: it is no better than always guessing {quoted(baseline.label)}, "
             f"which errs on about {percent(baseline.error)}.{advice}"
         )
-    answers = {cell.prediction for cell in record.confusion if cell.n_rows} - {record.settings.asked.abstain, None}
-    if record.walk is not None and len(answers) == 1 and not record.claims_a_ranking:
-        what = "decided judging row" if record.settings.asked.abstain else "judging row"
+    answers = {cell.prediction for cell in fitted.confusion if cell.n_rows} - {fitted.settings.asked.abstain, None}
+    if fitted.walk is not None and len(answers) == 1 and not fitted.claims_a_ranking:
+        what = "decided judging row" if fitted.settings.asked.abstain else "judging row"
         warnings.append(
             f"This model gives every {what} the label {quoted(str(answers.pop()))}."
             + (
                 ""
-                if record.settings.asked.abstain
+                if fitted.settings.asked.abstain
                 else " That meets the request, but tells no rows apart: it needs more rows or more telling columns."
             )
         )

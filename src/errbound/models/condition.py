@@ -167,5 +167,5 @@ def cell_text(column: Column, cell: Cell) -> str:
 
 def word_text(word: str) -> str:
     """A name or a label, in quotes if it could be mistaken for part of the rule around it."""
-    is_plain = _PLAIN_WORD.fullmatch(word) and word.isprintable() and _KEYWORDS.isdisjoint(word.lower().split())
-    return word if is_plain else quoted(word)
+    needs_no_quotes = _PLAIN_WORD.fullmatch(word) and word.isprintable() and _KEYWORDS.isdisjoint(word.lower().split())
+    return word if needs_no_quotes else quoted(word)

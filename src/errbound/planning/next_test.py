@@ -70,7 +70,7 @@ def plan_next_test(
     if math.isinf(n_draws := sizes[outcome][position]):
         return NextTest(claim=position, outcome=None, n_rows=None, n_groups=None)
     question, rates, claim = answers[position]
-    if claim.theorem == HOLDOUT_BINOMIAL.id and question.quantity.is_plain:
+    if claim.theorem == HOLDOUT_BINOMIAL.id and question.quantity.is_single_rate:
         with suppress(InputError):
             n_draws = _exact_rows(question, rates[0], claim, method) * everything.n_draws / rates[0].n_draws
     return NextTest(
@@ -105,7 +105,7 @@ def _expected(rate: Rate, claim: Claim) -> float:
 
 
 def _draws_to_settle(question: Question, rates: Sequence[Rate], claim: Claim, method: Method, n_now: int) -> int | None:
-    outcome, worst = _likely_outcome(claim), method.worst(question.quantity.mistake)
+    outcome, worst = _likely_outcome(claim), method.worst(question.quantity.loss)
     # A fresh test is of the winner alone. One that goes on still pays for every candidate.
     log_share = claim.log_share if method.anytime else question.log_share
 

@@ -36,52 +36,52 @@ class Explanation:
 
 
 def scores_of(
-    record: FittedModel, rows: Rows, predicted: Codes
+    fitted: FittedModel, rows: Rows, predicted: Codes
 ) -> tuple[Codes, list[float | None], list[float | None]]:
     """For each row: the label that it is scored for, its score, and that label's probability.
 
     Of two labels that is always the model's focus. Of more, it is the predicted one, or the best if none was. A row
     that got `no_label` keeps that code, and has None for both numbers.
     """
-    chances, n_labels = np.exp(log_shares(record.log_odds(rows))), len(record.schema.labels)
+    chances, n_labels = np.exp(log_shares(fitted.log_odds(rows))), len(fitted.schema.labels)
     if n_labels == 2:
-        labels, scores = np.full(rows.n_rows, record.focus, np.int32), record.leads(rows)
+        labels, scores = np.full(rows.n_rows, fitted.focus, np.int32), fitted.leads(rows)
     else:
-        every = record.model.scores(rows, n_labels)
+        every = fitted.model.scores(rows, n_labels)
         labels = np.where(predicted < n_labels, predicted, every.argmax(axis=1))
         scores = every[np.arange(rows.n_rows), labels]
-    own, is_lost = chances[np.arange(rows.n_rows), labels], predicted == record.no_label
+    own, is_lost = chances[np.arange(rows.n_rows), labels], predicted == fitted.no_label
     return np.where(is_lost, predicted, labels), _tidy(scores, is_lost), _tidy(own, is_lost, _DIGITS // 2)
 
 
-def refuse_reasons(record: FittedModel) -> None:
+def refuse_reasons(fitted: FittedModel) -> None:
     """Raise InputError unless the model can give them."""
-    if (family := record.model.family) not in READABLE_FAMILIES:
+    if (family := fitted.model.family) not in READABLE_FAMILIES:
         raise InputError(
             f"A {FAMILY_TITLES[family]} has too many parts to give reasons. Ask for its scores alone, or fit a "
             "readable model."
         )
-    if isinstance(record.form, Totals) and not record.typical.means:
+    if isinstance(fitted.form, Totals) and not fitted.typical.means:
         raise InputError(
             "This model was saved in format 1, which does not say what a typical row is like, as reasons must. Fit it "
             "again."
         )
 
 
-def reasons_of(record: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
+def reasons_of(fitted: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
     """A tree or a list has one reason: its path or its rule. A total has those of its parts that pushed most."""
-    refuse_reasons(record)
-    found = _reasons(record, rows, predicted, n_reasons)
-    return [() if is_lost else own for own, is_lost in zip(found, (predicted == record.no_label).tolist(), strict=True)]
+    refuse_reasons(fitted)
+    found = _reasons(fitted, rows, predicted, n_reasons)
+    return [() if is_lost else own for own, is_lost in zip(found, (predicted == fitted.no_label).tolist(), strict=True)]
 
 
-def _reasons(record: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
-    if (leaves := record.printed_leaves) is not None:
-        names = record.wording.leaves(leaves)
+def _reasons(fitted: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
+    if (leaves := fitted.printed_leaves) is not None:
+        names = fitted.wording.leaves(leaves)
         return [(names[leaf],) if len(names) > 1 else () for leaf in leaves.leaves(rows).tolist()]
-    if not isinstance(form := record.model.form(None, len(record.schema.labels)), Totals) or not any(form.amounts):
+    if not isinstance(form := fitted.model.form(None, len(fitted.schema.labels)), Totals) or not any(form.amounts):
         return [()] * rows.n_rows
-    pushes, texts = _pushes(record, form, rows, predicted)
+    pushes, texts = _pushes(fitted, form, rows, predicted)
     # Neither label was given to an undecided row, so what moved it most either way is told.
     strengths = np.where((predicted == len(form.starts)) & (len(form.starts) == 2), np.abs(pushes), pushes)
     strengths = np.nan_to_num(strengths)
@@ -90,22 +90,22 @@ def _reasons(record: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) 
 
 
 def _pushes(
-    record: FittedModel, form: Totals, rows: Rows, predicted: Codes
+    fitted: FittedModel, form: Totals, rows: Rows, predicted: Codes
 ) -> tuple[Numbers, list[Callable[[int], str]]]:
     """For each column and each combined test, how much more it gave each row than it gives on average.
 
     That is its gift to the row's label, less its gift to the best other label.
     """
-    totals, everywhere = record.model.scores(rows, len(form.starts)), np.arange(rows.n_rows)
+    totals, everywhere = fitted.model.scores(rows, len(form.starts)), np.arange(rows.n_rows)
     own: Positions = np.where(predicted < len(form.starts), predicted, totals.argmax(axis=1))
     totals[everywhere, own] = -np.inf
     rival, pushes, texts = totals.argmax(axis=1), dict[object, Numbers](), []
     with np.errstate(all="ignore"):
-        for label, (amounts, means) in enumerate(zip(form.amounts, record.typical.means, strict=True)):
+        for label, (amounts, means) in enumerate(zip(form.amounts, fitted.typical.means, strict=True)):
             side = (own == label).astype(np.float64) - (rival == label)
             for amount, mean in zip(amounts, means, strict=True):
                 if (part := amount.column or amount.tests) not in pushes:
-                    texts.append(_describer(amount, rows, record.wording))
+                    texts.append(_describer(amount, rows, fitted.wording))
                 pushes[part] = pushes.get(part, 0) + side * amount.weight * (amount.factors(rows) - mean)
     return np.array(list(pushes.values())), texts
 

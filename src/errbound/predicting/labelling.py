@@ -34,10 +34,10 @@ class Labelled(NamedTuple):
     predicted: Codes
 
 
-def open_for(record: FittedModel, path: PathLike, options: ReadOptions, *, keep_blank_rows: bool) -> Iterator[Stream]:
+def open_for(fitted: FittedModel, path: PathLike, options: ReadOptions, *, keep_blank_rows: bool) -> Iterator[Stream]:
     """A table in pieces, read as the model's own was wherever it leaves that open."""
-    numeric = [column.name for column in record.schema.features if column.kind == "number"]
-    return open_pieces(path, options, like=record.reader, numeric=numeric, keep_blank_rows=keep_blank_rows)
+    numeric = [column.name for column in fitted.schema.features if column.kind == "number"]
+    return open_pieces(path, options, like=fitted.reader, numeric=numeric, keep_blank_rows=keep_blank_rows)
 
 
 def read_cells(table: Table, schema: Schema) -> tuple[Rows, UnparsedCells, list[str]]:
@@ -47,24 +47,24 @@ def read_cells(table: Table, schema: Schema) -> tuple[Rows, UnparsedCells, list[
     return rows, find_unparsed(table, rows, with_unknown=True), notes
 
 
-def label_table(record: FittedModel, table: Table, columns: Sequence[Column]) -> tuple[Labelled, Sightings]:
+def label_table(fitted: FittedModel, table: Table, columns: Sequence[Column]) -> tuple[Labelled, Sightings]:
     """The table and its `columns` are as the model has matched them."""
-    schema = amend(record.schema, features=tuple(columns))
+    schema = amend(fitted.schema, features=tuple(columns))
     rows, strays, notes = read_cells(table, schema)
     refuse_unread(rows, strays, table.name)
-    predicted = record.label(rows)
-    sightings = Sightings.of(record, rows, predicted, strays, notes)
-    if record.reader.floats_by_bits and any(kind.is_float() and kind != pl.Float64 for kind in table.frame.dtypes):
+    predicted = fitted.label(rows)
+    sightings = Sightings.of(fitted, rows, predicted, strays, notes)
+    if fitted.reader.floats_by_bits and any(kind.is_float() and kind != pl.Float64 for kind in table.frame.dtypes):
         as_printed = replace(table, reading=amend(table.reading, floats_by_bits=False))
-        sightings.n_by_width = int((record.label(parse_rows(as_printed, schema)) != predicted).sum())
+        sightings.n_by_width = int((fitted.label(parse_rows(as_printed, schema)) != predicted).sum())
     return Labelled(rows, predicted), sightings
 
 
-def label_in_memory(record: FittedModel, stream: Stream) -> tuple[Labelled, list[str]]:
+def label_in_memory(fitted: FittedModel, stream: Stream) -> tuple[Labelled, list[str]]:
     """Every row at once, and warnings."""
-    stream, columns = record.matched(stream, record.used_columns)
-    labelled, sightings = label_table(record, stream.collect(), columns)
-    return labelled, sightings.warnings(record, columns)
+    stream, columns = fitted.matched(stream, fitted.used_columns)
+    labelled, sightings = label_table(fitted, stream.collect(), columns)
+    return labelled, sightings.warnings(fitted, columns)
 
 
 class LabelledBatches(Generic[Output]):
@@ -75,15 +75,15 @@ class LabelledBatches(Generic[Output]):
 
     def __init__(
         self,
-        record: FittedModel,
+        fitted: FittedModel,
         pieces: Iterable[Stream],
         kept: Sequence[str],
         finish: Callable[[Labelled, pl.DataFrame], Output],
         workers: Workers,
         width: int = 1,
     ) -> None:
-        self._record, self._pieces, self._kept, self._width = record, pieces, kept, width
-        self._run, self._workers = partial(_label_batch, record, finish), workers
+        self._record, self._pieces, self._kept, self._width = fitted, pieces, kept, width
+        self._run, self._workers = partial(_label_batch, fitted, finish), workers
         self.sightings = Sightings()
 
     def __iter__(self) -> Iterator[Output]:
@@ -102,11 +102,11 @@ class LabelledBatches(Generic[Output]):
 
 
 def _label_batch(
-    record: FittedModel,
+    fitted: FittedModel,
     finish: Callable[[Labelled, pl.DataFrame], Output],
     columns: Sequence[Column],
     batches: tuple[Batch, Batch | None],
 ) -> tuple[Output, Sightings]:
     own, beside = batches
-    labelled, sightings = label_table(record, own.load(), columns)
+    labelled, sightings = label_table(fitted, own.load(), columns)
     return finish(labelled, pl.DataFrame() if beside is None else beside.load().frame), sightings

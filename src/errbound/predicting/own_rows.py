@@ -53,70 +53,70 @@ def _sketched(schema: Schema, used: Collection[str]) -> tuple[list[str], list[st
     return [each.name for each in schema.features if not each.left_out], sorted(used)
 
 
-def n_rows_searched(record: FittedModel) -> int:
+def n_rows_searched(fitted: FittedModel) -> int:
     """How many rows at the start of a table are looked at."""
-    return _n_own_rows(record) + _MOST_ROWS_BEFORE
+    return _n_own_rows(fitted) + _MOST_ROWS_BEFORE
 
 
-def _n_own_rows(record: FittedModel) -> int:
-    return record.certificate.n_rows + record.data.n_unlabelled
+def _n_own_rows(fitted: FittedModel) -> int:
+    return fitted.certificate.n_rows + fitted.data.n_unlabelled
 
 
-def was_fitted_on(record: FittedModel, pieces: Sequence[Stream], labels: pl.Series, groups: pl.Series | None) -> bool:
+def was_fitted_on(fitted: FittedModel, pieces: Sequence[Stream], labels: pl.Series, groups: pl.Series | None) -> bool:
     """Whether a table holds the model's own rows. The newer the model's file, the smaller the part that is known."""
-    if _opens_alike(record, pieces[0], labels) or _overlaps(record, pieces, labels):
+    if _opens_alike(fitted, pieces[0], labels) or _overlaps(fitted, pieces, labels):
         return True
-    if len(labels) < record.certificate.n_rows:
+    if len(labels) < fitted.certificate.n_rows:
         return False
     try:
-        matched = [record.matched(piece, record.schema.features) for piece in pieces]
+        matched = [fitted.matched(piece, fitted.schema.features) for piece in pieces]
     except InputError:
         return False
-    batches, data = [batch for stream, _ in matched for batch in stream.batches()], record.data
+    batches, data = [batch for stream, _ in matched for batch in stream.batches()], fitted.data
     if data.rows_sum is not None:
-        hashes = [_row_hashes(record, *each) for each in _leading(batches, labels, n_rows_searched(record))]
-        if OwnRows(record.certificate.n_rows, int(data.rows_sum, 16)).are_among(np.concatenate(hashes)):
+        hashes = [_row_hashes(fitted, *each) for each in _leading(batches, labels, n_rows_searched(fitted))]
+        if OwnRows(fitted.certificate.n_rows, int(data.rows_sum, 16)).are_among(np.concatenate(hashes)):
             return True
-    n_rows = _n_own_rows(record)
-    if len(labels) < n_rows or (data.group is not None and groups is None) or data.by or record.split.time:
+    n_rows = _n_own_rows(fitted)
+    if len(labels) < n_rows or (data.group is not None and groups is None) or data.by or fitted.split.time:
         return False
     table = joined([table for table, _ in _leading(batches, labels, n_rows)])
-    beside = {record.schema.target.name: labels, **({} if data.group is None else {data.group: groups})}
+    beside = {fitted.schema.target.name: labels, **({} if data.group is None else {data.group: groups})}
     frame = table.frame.hstack(pl.DataFrame(beside).head(n_rows))
-    schema = amend(record.schema, features=tuple(matched[0][1]))
+    schema = amend(fitted.schema, features=tuple(matched[0][1]))
     digest = stream_digest(
         Stream.of_table(replace(table, frame=frame)), digested_columns(schema, data.group), schema.spelling
     )
     return digest == data.digest
 
 
-def _overlaps(record: FittedModel, pieces: Sequence[Stream], labels: pl.Series) -> bool:
-    for sketch, names in zip(record.data.sketches or (), _sketched(record.schema, record.model.columns), strict=False):
-        columns = [each for each in record.schema.features if each.name in names]
+def _overlaps(fitted: FittedModel, pieces: Sequence[Stream], labels: pl.Series) -> bool:
+    for sketch, names in zip(fitted.data.sketches or (), _sketched(fitted.schema, fitted.model.columns), strict=False):
+        columns = [each for each in fitted.schema.features if each.name in names]
         # The table may lack the columns that the model leaves alone.
         with suppress(InputError):
-            batches = [batch for piece in pieces for batch in record.matched(piece, columns)[0].batches()]
-            hashes = [_row_hashes(record, *each) for each in _leading(batches, labels, n_rows_searched(record))]
+            batches = [batch for piece in pieces for batch in fitted.matched(piece, columns)[0].batches()]
+            hashes = [_row_hashes(fitted, *each) for each in _leading(batches, labels, n_rows_searched(fitted))]
             if columns and sketch.overlaps(np.concatenate(hashes)):
                 return True
     return False
 
 
-def _opens_alike(record: FittedModel, first: Stream, labels: pl.Series) -> bool:
-    if record.data.opening_sum is None:
+def _opens_alike(fitted: FittedModel, first: Stream, labels: pl.Series) -> bool:
+    if fitted.data.opening_sum is None:
         return False
     try:
-        stream, _ = record.matched(first, record.used_columns)
+        stream, _ = fitted.matched(first, fitted.used_columns)
     except InputError:
         return False
-    n_rows = min(N_OPENING_ROWS, record.certificate.n_rows)
+    n_rows = min(N_OPENING_ROWS, fitted.certificate.n_rows)
     table, own = next(_leading(stream.batches(), labels, len(labels)))
-    places = np.flatnonzero(_has_label(record, own))[:n_rows]
-    return opening_sum(table.take(places), record.model.columns, own.gather(places)) == record.data.opening_sum
+    places = np.flatnonzero(_has_label(fitted, own))[:n_rows]
+    return opening_sum(table.take(places), fitted.model.columns, own.gather(places)) == fitted.data.opening_sum
 
 
-def _has_label(record: FittedModel, labels: pl.Series) -> pl.Series:
-    return ~as_keys(labels, record.schema.spelling).is_in(list(record.data.no_label)).fill_null(True)
+def _has_label(fitted: FittedModel, labels: pl.Series) -> pl.Series:
+    return ~as_keys(labels, fitted.schema.spelling).is_in(list(fitted.data.no_label)).fill_null(True)
 
 
 def _leading(batches: Sequence[Batch], labels: pl.Series, n_rows: int) -> Iterator[tuple[Table, pl.Series]]:
@@ -128,6 +128,6 @@ def _leading(batches: Sequence[Batch], labels: pl.Series, n_rows: int) -> Iterat
         start += batch.n_rows
 
 
-def _row_hashes(record: FittedModel, table: Table, labels: pl.Series) -> Hashes:
-    has_label = _has_label(record, labels)
+def _row_hashes(fitted: FittedModel, table: Table, labels: pl.Series) -> Hashes:
+    has_label = _has_label(fitted, labels)
     return labelled_row_hashes(table.take(np.flatnonzero(has_label)), table.column_names, labels.filter(has_label))

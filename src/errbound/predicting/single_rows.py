@@ -39,11 +39,11 @@ class _Cell(NamedTuple):
 
 
 class SingleRows:
-    def __init__(self, record: FittedModel) -> None:
-        self._record, self._columns = record, {column.name: column for column in record.used_columns}
+    def __init__(self, fitted: FittedModel) -> None:
+        self._record, self._columns = fitted, {column.name: column for column in fitted.used_columns}
         self._remembered: dict[tuple[str, type, object], _Cell] = {}
         # Otherwise one cell could settle the decimal mark of another.
-        self._has_points = record.reader.decimal == "." and record.reader.separator in (None, ",")
+        self._has_points = fitted.reader.decimal == "." and fitted.reader.separator in (None, ",")
 
     def label(self, row: Mapping[Any, Any]) -> tuple[Labelled, list[str]] | None:
         """The label and the warnings that a table of this row would get, or None if it is declined."""

@@ -53,15 +53,15 @@ class Sightings:
     off_scale: dict[str, NDArray[np.int64]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, record: FittedModel, rows: Rows, predicted: Codes, strays: UnparsedCells, notes: Sequence[str]) -> Self:
-        profiles = {name: each for name in rows.columns if (each := record.profile.get(name)) and each.counts}
+    def of(cls, fitted: FittedModel, rows: Rows, predicted: Codes, strays: UnparsedCells, notes: Sequence[str]) -> Self:
+        profiles = {name: each for name in rows.columns if (each := fitted.profile.get(name)) and each.counts}
         # Later dates are always past the earlier ones, and have no units to change.
         measured = {name: rows.finite(name) for name in profiles if rows.columns[name].kind in ("number", "duration")}
         return cls(
             rows.n_rows,
             Counter({name: int(np.count_nonzero(rows.is_missing(name))) for name in rows.columns}),
             {name: profile.count(rows, name) for name, profile in profiles.items()},
-            np.bincount(predicted, minlength=record.no_label)[: record.no_label],
+            np.bincount(predicted, minlength=fitted.no_label)[: fitted.no_label],
             strays,
             tuple(notes),
             off_scale={
@@ -82,18 +82,18 @@ class Sightings:
         ]
         self.n_by_width += other.n_by_width
 
-    def void_if(self, record: FittedModel, columns: Sequence[Column]) -> dict[str, str]:
+    def void_if(self, fitted: FittedModel, columns: Sequence[Column]) -> dict[str, str]:
         """For each column that is not what the model was certified on, the cause and the fix."""
-        return {column.name: cause for column in columns if (cause := self._cause(record, column, len(columns)))}
+        return {column.name: cause for column in columns if (cause := self._cause(fitted, column, len(columns)))}
 
-    def warnings(self, record: FittedModel, columns: Sequence[Column], advice: str = _ADVICE) -> list[str]:
+    def warnings(self, fitted: FittedModel, columns: Sequence[Column], advice: str = _ADVICE) -> list[str]:
         """All that there is to say, `void_if` included. `columns` are those that the model uses.
 
         The `advice` follows the last warning of a mild move.
         """
-        causes = self.void_if(record, columns)
+        causes = self.void_if(fitted, columns)
         columns = [column for column in columns if column.name not in causes]
-        about_cells = (each for column in columns for each in self._about_cells(record, column))
+        about_cells = (each for column in columns for each in self._about_cells(fitted, column))
         warnings = [*causes.values(), *self.notes, *about_cells]
         if self.n_by_width:
             warnings.append(
@@ -101,20 +101,20 @@ class Sightings:
                 f"{counted(self.n_by_width, 'row')}, that gives another label than the printed value would. Fit it "
                 "again to mend that."
             )
-        moves = self._about_moves(record, columns) if self.n_rows >= FEWEST_ROWS_WATCHED else []
+        moves = self._about_moves(fitted, columns) if self.n_rows >= FEWEST_ROWS_WATCHED else []
         return [*warnings, *moves[:-1], *(f"{last} {advice}." for last in moves[-1:])]
 
-    def _cause(self, record: FittedModel, column: Column, n_columns: int) -> str | None:
-        name, profile = column.name, record.profile.get(column.name)
+    def _cause(self, fitted: FittedModel, column: Column, n_columns: int) -> str | None:
+        name, profile = column.name, fitted.profile.get(column.name)
         n_strays, examples = self.strays.get(name, (0, ()))
         is_open = column.kind == "category" and not column.is_ordered
-        n_missing, n_fitted = self.n_missing[name], record.certificate.n_rows
+        n_missing, n_fitted = self.n_missing[name], fitted.certificate.n_rows
         n_values, was_full = self.n_rows - n_missing, profile is not None and not profile.n_missing
 
         def is_gross(n_now: int, of: int, n_before: int, of_before: int, *, needs_most: bool = True) -> bool:
             if n_now < max(_FEWEST_IN_A_GROSS_MOVE, of / 2 * needs_most) or n_now * of_before <= _RATIO * n_before * of:
                 return False
-            n_alike = min(_rows_in_a_group(record), n_now / _FEWEST_IN_A_GROSS_MOVE)
+            n_alike = min(_rows_in_a_group(fitted), n_now / _FEWEST_IN_A_GROSS_MOVE)
             return bool(surprise(n_before, of_before, n_now, of) / n_alike >= beyond_chance(n_columns))
 
         if n_strays and not is_open:
@@ -123,7 +123,7 @@ class Sightings:
                 fate = "Each such row got no label" if column.refuses_unreadable else "They were taken as missing"
                 return f"{unreadable_text(column, n_strays, examples)} {fate}. {how_to_write(column)}"
         if was_full and is_gross(n_missing - self.n_blank, self.n_rows - self.n_blank, 0, n_fitted):
-            return f"{self._missing_text(record, name)} Fill it in, or fit on such rows."
+            return f"{self._missing_text(fitted, name)} Fill it in, or fit on such rows."
         if profile is None or name not in self.counts:
             return None
         # One new category may be one new kind of customer. Several, with none of the old, are another coding.
@@ -145,13 +145,13 @@ class Sightings:
                 )
         return None
 
-    def _missing_text(self, record: FittedModel, name: str) -> str:
-        before = f", against 0 of the {record.certificate.n_rows:,} that the model was fitted on" * bool(record.profile)
+    def _missing_text(self, fitted: FittedModel, name: str) -> str:
+        before = f", against 0 of the {fitted.certificate.n_rows:,} that the model was fitted on" * bool(fitted.profile)
         return f"Column {quoted(name)} is missing in {self.n_missing[name]:,} of {counted(self.n_rows, 'row')}{before}."
 
-    def _about_cells(self, record: FittedModel, column: Column) -> Iterator[str]:
+    def _about_cells(self, fitted: FittedModel, column: Column) -> Iterator[str]:
         """Cells of a kind that the model has never met are told of, however few they are."""
-        name, profile = column.name, record.profile.get(column.name)
+        name, profile = column.name, fitted.profile.get(column.name)
         if name in self.strays and (column.kind != "category" or column.is_ordered):
             yield unparsed_warning(column, *self.strays[name])
         elif name in self.strays and not (profile and profile.counts and profile.counts[-1]):
@@ -164,12 +164,12 @@ class Sightings:
         if (n_missing := self.n_missing[name]) and (
             not profile.n_missing if profile else n_missing > max(1, self.n_rows / 2)
         ):
-            yield f"{self._missing_text(record, name)} The model uses it, so fill it in where you can."
+            yield f"{self._missing_text(fitted, name)} The model uses it, so fill it in where you can."
 
-    def _about_moves(self, record: FittedModel, columns: Sequence[Column]) -> list[str]:
+    def _about_moves(self, fitted: FittedModel, columns: Sequence[Column]) -> list[str]:
         """Every look shares one chance in a thousand of a false alarm."""
-        subjects = [*(each for column in columns for each in self._of_column(record, column)), self._of_labels(record)]
-        n_looks, n_alike = sum(len(each.events) for each in subjects), _rows_in_a_group(record)
+        subjects = [*(each for column in columns for each in self._of_column(fitted, column)), self._of_labels(fitted)]
+        n_looks, n_alike = sum(len(each.events) for each in subjects), _rows_in_a_group(fitted)
         moves = [move for each in subjects if (move := each.largest_move(n_looks, n_alike))]
         # The last may be about the predictions, and so is always named.
         n_left_out = len(moves) - _MOST_MOVES_NAMED - 1
@@ -177,10 +177,10 @@ class Sightings:
             moves[_MOST_MOVES_NAMED:-1] = [f"So have {n_left_out:,} more of the columns that the model uses."]
         return moves
 
-    def _of_column(self, record: FittedModel, column: Column) -> Iterator["_Shares"]:
-        name, profile = column.name, record.profile.get(column.name)
+    def _of_column(self, fitted: FittedModel, column: Column) -> Iterator["_Shares"]:
+        name, profile = column.name, fitted.profile.get(column.name)
         if profile is not None and profile.n_missing:
-            n_before = profile.n_counted or record.certificate.n_rows
+            n_before = profile.n_counted or fitted.certificate.n_rows
             before = np.array([n_before - sum(profile.counts) if profile.n_counted else profile.n_missing])
             wording = "Column {name} {event} in {count} of {rows}, against {before} when the model was fitted."
             yield _Shares(
@@ -208,13 +208,13 @@ class Sightings:
         )
         yield _Shares(wording, name, events, before, n_before, now, n_now)
 
-    def _of_labels(self, record: FittedModel) -> "_Shares":
-        judged, spelling = Counter[str](), record.schema.spelling
-        for cell in record.confusion:
+    def _of_labels(self, fitted: FittedModel) -> "_Shares":
+        judged, spelling = Counter[str](), fitted.schema.spelling
+        for cell in fitted.confusion:
             judged[word_key(cell.prediction or "", spelling)] += cell.n_rows
-        before = np.array([judged[word_key(label, spelling)] for label in record.labels])
+        before = np.array([judged[word_key(label, spelling)] for label in fitted.labels])
         wording = "The predictions have moved: {now} of them are {event}, against {before} of the judging rows'."
-        events, n_labelled = [*map(quoted, record.labels)], int(np.sum(self.predicted))
+        events, n_labelled = [*map(quoted, fitted.labels)], int(np.sum(self.predicted))
         return _Shares(wording, "", events, before, int(before.sum()), self.predicted, n_labelled)
 
 
@@ -249,8 +249,8 @@ class _Shares(NamedTuple):
         )
 
 
-def _rows_in_a_group(record: FittedModel) -> float:
+def _rows_in_a_group(fitted: FittedModel) -> float:
     """The size of the average row's group. At worst, so many rows say no more than one does."""
-    if not (groups := record.certificate.groups):
+    if not (groups := fitted.certificate.groups):
         return 1.0
     return sum(each.size**2 * each.n_groups for each in groups) / sum(each.size * each.n_groups for each in groups)

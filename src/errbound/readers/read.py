@@ -22,7 +22,7 @@ from errbound.readers.layout import refuse_unseen_end, select_rows, spare_column
 from errbound.readers.source import ZIP_MAGIC, fingerprint, open_source, source_name
 from errbound.support.files import PathLike
 from errbound.support.text import quoted, suggestion
-from errbound.tables.column_names import name_key, stand_ins
+from errbound.tables.column_names import match_names, name_key
 from errbound.tables.nested import Named
 from errbound.tables.options import DOUBTS, ReadOptions
 from errbound.tables.parquet import PARQUET_MAGIC, open_file, open_folder, with_named
@@ -148,7 +148,7 @@ class Reader:
 
     def _asked_names(self, names: Sequence[str]) -> dict[str, str]:
         """The name by which a column was asked for, where that is not its own."""
-        return {own: asked for asked, own in stand_ins(self.named.names, names).items()}
+        return {own: asked for asked, own in match_names(self.named.names, names).items()}
 
     def _column_names(self, header: Sequence[str]) -> tuple[list[str], list[str]]:
         names, warnings = column_names(header)

@@ -15,28 +15,28 @@ from errbound.support.text import counted, percent_up
 _MOST_SHOWN = 14
 
 
-def objective_bound_text(record: FittedModel, bound: float) -> str:
-    if METRICS[record.objective].is_complement:
-        return f">= {value_text(record.objective, bound, 'down')}"
-    return f"<= {value_text(record.objective, bound, 'up')}"
+def objective_bound_text(fitted: FittedModel, bound: float) -> str:
+    if METRICS[fitted.objective].is_complement:
+        return f">= {value_text(fitted.objective, bound, 'down')}"
+    return f"<= {value_text(fitted.objective, bound, 'up')}"
 
 
-def frontier_table(record: FittedModel) -> ReportTable:
+def frontier_table(fitted: FittedModel) -> ReportTable:
     """If nothing passed, it shows the candidates that had most weight."""
-    chosen, total = record.candidates[record.chosen], counted(len(record.candidates), "candidate")
-    if frontier := record.frontier:
+    chosen, total = fitted.candidates[fitted.chosen], counted(len(fitted.candidates), "candidate")
+    if frontier := fitted.frontier:
         stride = math.ceil(len(frontier) / _MOST_SHOWN)
         shown = [each for place, each in enumerate(frontier) if place % stride == 0 or each in (chosen, frontier[-1])]
         holds = "Every pass holds" if chosen.verdict else "All bounds hold"
         caption = f"The frontier: of {total}, those that beat every smaller one. {holds} at once, and * is the pick"
     else:
-        shown = sorted(sorted(record.candidates, key=lambda each: -each.log_prior)[:3], key=lambda each: each.size)
+        shown = sorted(sorted(fitted.candidates, key=lambda each: -each.log_prior)[:3], key=lambda each: each.size)
         caption = f"The {len(shown)} with most weight, of {total}"
     columns: dict[str, Callable[[JudgedModel], str]] = {
         "": lambda each: "*" * (each == chosen and bool(frontier)),
         "model": lambda each: FAMILY_TITLES[each.family] if each.size else "constant",
         "size": lambda each: f"{each.size:,}",
-        **(_objective_columns(record) if record.has_request else _error_columns(record)),
+        **(_objective_columns(fitted) if fitted.has_request else _error_columns(fitted)),
     }
     rows = [list(columns), *([cell(each) for cell in columns.values()] for each in shown)]
     return ReportTable(
@@ -49,11 +49,11 @@ def frontier_table(record: FittedModel) -> ReportTable:
     )
 
 
-def _error_columns(record: FittedModel) -> dict[str, Callable[[JudgedModel], str]]:
-    places = len(percent_up(record.certificate.error_upper or 0).partition(".")[2]) - 1
+def _error_columns(fitted: FittedModel) -> dict[str, Callable[[JudgedModel], str]]:
+    places = len(percent_up(fitted.certificate.error_upper or 0).partition(".")[2]) - 1
     first: dict[str, Callable[[JudgedModel], str]] = (
         {"bits": lambda each: f"{round(-each.log_prior / math.log(2)):,}"}
-        if isinstance(record.prior, SavedCode)
+        if isinstance(fitted.prior, SavedCode)
         else {"training": lambda each: f"{each.proposal_error:.{places}%}"}
     )
     return first | {
@@ -63,28 +63,28 @@ def _error_columns(record: FittedModel) -> dict[str, Callable[[JudgedModel], str
     }
 
 
-def _objective_columns(record: FittedModel) -> dict[str, Callable[[JudgedModel], str]]:
+def _objective_columns(fitted: FittedModel) -> dict[str, Callable[[JudgedModel], str]]:
     def observed(each: JudgedModel) -> str:
         is_known = each.objective is not None and each.verdict != "not_shown"
-        return value_text(record.objective, each.observed) if is_known else "-"
+        return value_text(fitted.objective, each.observed) if is_known else "-"
 
     def outcome(each: JudgedModel) -> str:
-        return str(each.verdict).replace("_", " ") if each.bound is None else objective_bound_text(record, each.bound)
+        return str(each.verdict).replace("_", " ") if each.bound is None else objective_bound_text(fitted, each.bound)
 
     return {
         "weight": lambda each: f"{math.exp(each.log_prior):.1%}",
-        f"observed {metric_words(record.objective)}": observed,
-        "verdict" if record.certificate.verdict else "guarantee": outcome,
+        f"observed {metric_words(fitted.objective)}": observed,
+        "verdict" if fitted.certificate.verdict else "guarantee": outcome,
     }
 
 
-def size_lines(record: FittedModel) -> Lines:
-    within, measure = record.settings.within, "objective" if record.certificate.verdict else "bound"
-    if record.shortfall is not None or (within is None and len(record.frontier) < 2):
+def size_lines(fitted: FittedModel) -> Lines:
+    within, measure = fitted.settings.within, "objective" if fitted.certificate.verdict else "bound"
+    if fitted.shortfall is not None or (within is None and len(fitted.frontier) < 2):
         return []
     free = "picks from the same candidates, so trying several costs nothing"
     if within is None:
-        example = "1%" if is_share(record.objective) else "0.01"
+        example = "1%" if is_share(fitted.objective) else "0.01"
         return [("Size", f"for the smallest model whose {measure} is near the best, add --within {example}. It {free}")]
-    amount = given_percent(within) if is_share(record.objective) else f"{within:g}"
+    amount = given_percent(within) if is_share(fitted.objective) else f"{within:g}"
     return [("Size", f"the smallest whose {measure} is within {amount} of the best. Any other --within {free}")]

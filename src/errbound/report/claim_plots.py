@@ -28,35 +28,35 @@ def _refuse_void(causes: Sequence[str]) -> None:
 
 
 @sized((8, 4.2))
-def plot_fit(record: "FittedModel", ax: "Axes") -> None:
-    _refuse_void(record.certificate.void_if)
-    chosen = record.candidates[record.chosen]
-    (_plot_objectives if record.has_request else _plot_errors)(record, ax)
-    if record.shortfall is None:
+def plot_fit(fitted: "FittedModel", ax: "Axes") -> None:
+    _refuse_void(fitted.certificate.void_if)
+    chosen = fitted.candidates[fitted.chosen]
+    (_plot_objectives if fitted.has_request else _plot_errors)(fitted, ax)
+    if fitted.shortfall is None:
         value = chosen.observed if chosen.bound is None else chosen.bound
         ax.plot(chosen.size, value, "k*", markersize=14, markerfacecolor="none", label="chosen")
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
-    largest = max(each.size for each in record.candidates)
+    largest = max(each.size for each in fitted.candidates)
     steps = (1, 2, 5) if largest < 1000 else (1,)
     ticks = [0, *(step * 10**power for power in range(8) for step in steps if step * 10**power <= 1.5 * largest + 1)]
     ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     ax.minorticks_off()
-    words = metric_words(record.objective)
+    words = metric_words(fitted.objective)
     ax.set(xlabel="size", ylabel=words, ylim=(0, None), xlim=(-0.1, 1.3 * largest + 1))
     title = (
         f"Each candidate's {words}, by size"
-        if record.has_request
+        if fitted.has_request
         else f"Error and bound by size: {FAMILY_TITLES[chosen.family]}"
     )
-    tidy(ax, title, percent="y" * is_share(record.objective))
+    tidy(ax, title, percent="y" * is_share(fitted.objective))
 
 
-def _plot_errors(record: "FittedModel", ax: "Axes") -> None:
-    family = record.model.family
-    worst_first = sorted(record.candidates, key=record.standing, reverse=True)
+def _plot_errors(fitted: "FittedModel", ax: "Axes") -> None:
+    family = fitted.model.family
+    worst_first = sorted(fitted.candidates, key=fitted.standing, reverse=True)
     by_size = {each.size: each for each in worst_first if each.family == family or each.size == 0}
     ladder = [by_size[size] for size in sorted(by_size)]
-    sizes, others = sorted(by_size), [each for each in record.candidates if each.family != family and each.size]
+    sizes, others = sorted(by_size), [each for each in fitted.candidates if each.family != family and each.size]
     if others:
         bounds = [each.bound or 0 for each in others]
         ax.scatter(
@@ -67,7 +67,7 @@ def _plot_errors(record: "FittedModel", ax: "Axes") -> None:
     ax.plot(sizes, [each.proposal_error for each in ladder], ".--", color=THIRD, label="error on the proposal rows")
 
 
-def _plot_objectives(record: "FittedModel", ax: "Axes") -> None:
+def _plot_objectives(fitted: "FittedModel", ax: "Axes") -> None:
     styles = {
         "pass": ("o", POSITIVE, "passed; an estimate"),
         "not_shown": ("x", NEUTRAL, "not shown"),
@@ -76,11 +76,11 @@ def _plot_objectives(record: "FittedModel", ax: "Axes") -> None:
     for verdict, (marker, colour, label) in styles.items():
         if points := [
             (each.size, each.objective)
-            for each in record.candidates
+            for each in fitted.candidates
             if each.verdict == verdict and each.objective is not None
         ]:
             ax.plot(*zip(*points, strict=True), marker, color=colour, label=label)
-    if bounds := [(each.size, each.bound) for each in record.candidates if each.bound is not None]:
+    if bounds := [(each.size, each.bound) for each in fitted.candidates if each.bound is not None]:
         ax.plot(*zip(*bounds, strict=True), "s", color=NEGATIVE, markersize=4, label="bound, a guarantee")
 
 
@@ -119,7 +119,7 @@ def _plot_trade_off(result: Check, trade_off: TradeOff, ax: "Axes") -> None:
     for claim in result.claims:
         for metric, draw in zip(map(METRICS.__getitem__, trade_off.metrics), (ax.axvline, ax.axhline), strict=True):
             own = METRICS[claim.metric]
-            if claim.limit is not None and own.mistake == metric.mistake and claim.label in (None, result.positive):
+            if claim.limit is not None and own.loss == metric.loss and claim.label in (None, result.positive):
                 limit = claim.limit if own.is_complement == metric.is_complement else 1 - claim.limit
                 draw(limit, color="black", linestyle="--", linewidth=1, label="required")
     if trade_off.chosen is not None:

@@ -45,24 +45,24 @@ from errbound.theorems.holdout import BINOMIAL_AVERAGE
 _MOST_RECALLS_SHOWN = 6
 
 
-def fit_summary(record: FittedModel) -> dict[str, object]:
+def fit_summary(fitted: FittedModel) -> dict[str, object]:
     return {
-        **{each.name: getattr(record.certificate, each.name) for each in fields(record.certificate)},
-        "model": {"family": record.model.family, "size": record.model.size, "text": record.model_text},
-        "objective": record.objective,
-        "positive": record.positive,
-        "estimates": record.estimates,
-        "recalls": [{"label": label, "n_caught": k, "n_rows": n} for label, (k, n) in record.recalls.items()],
-        "shortfall": record.shortfall,
-        "best_readable": _best_readable(record),
-        "baseline": {"label": record.baseline.label, "error": record.baseline.error},
-        "candidates": record.candidates,
-        "frontier": record.frontier,
-        "risks": record.risks,
-        "periods": record.periods,
-        "left_out": [{"column": name, "kind": kind} for name, kind in record.schema.left_out.items()],
-        "seed": record.split.seed,
-        "warnings": (*record.notes, *record.warnings),
+        **{each.name: getattr(fitted.certificate, each.name) for each in fields(fitted.certificate)},
+        "model": {"family": fitted.model.family, "size": fitted.model.size, "text": fitted.model_text},
+        "objective": fitted.objective,
+        "positive": fitted.positive,
+        "estimates": fitted.estimates,
+        "recalls": [{"label": label, "n_caught": k, "n_rows": n} for label, (k, n) in fitted.recalls.items()],
+        "shortfall": fitted.shortfall,
+        "best_readable": _best_readable(fitted),
+        "baseline": {"label": fitted.baseline.label, "error": fitted.baseline.error},
+        "candidates": fitted.candidates,
+        "frontier": fitted.frontier,
+        "risks": fitted.risks,
+        "periods": fitted.periods,
+        "left_out": [{"column": name, "kind": kind} for name, kind in fitted.schema.left_out.items()],
+        "seed": fitted.split.seed,
+        "warnings": (*fitted.notes, *fitted.warnings),
     }
 
 
@@ -80,88 +80,88 @@ def void_summary(causes: Sequence[str], n_rows: int, delta: float) -> dict[str, 
     }
 
 
-def fit_view(record: FittedModel) -> View:
-    certificate, asked, claims = record.certificate, record.settings.asked, record.certificate.claims
+def fit_view(fitted: FittedModel) -> View:
+    certificate, asked, claims = fitted.certificate, fitted.settings.asked, fitted.certificate.claims
     if certificate.void_if:
-        model = ShownModel(_model_heading(record), record.model_text, draw_model(record))
+        model = ShownModel(_model_heading(fitted), fitted.model_text, draw_model(fitted))
         return replace(void_view(certificate.void_if), model=model, terminal_order=("facts", "model"))
     guarantee = certificate_lines(certificate, asked.abstain)
-    is_no_better = (certificate.error_upper or 0) >= record.baseline.error and not record.has_request
+    is_no_better = (certificate.error_upper or 0) >= fitted.baseline.error and not fitted.has_request
     summary = f"This model's {guarantee[0][1].replace('<=', 'is at most').replace('>=', 'is at least')}."
-    risks, page_risks = risk_tables(record)
-    tables = [*risks, frontier_table(record), *period_tables(record)]
+    risks, page_risks = risk_tables(fitted)
+    tables = [*risks, frontier_table(fitted), *period_tables(fitted)]
     if len(claims) > 1:
         tables.append(
             claims_table(claims, is_grouped=certificate.groups is not None, is_walked=bool(certificate.verdict))
         )
-    for_average = [BINOMIAL_AVERAGE.id] * ("like-its-average" in record.assumptions)
+    for_average = [BINOMIAL_AVERAGE.id] * ("like-its-average" in fitted.assumptions)
     theorems = dict.fromkeys([*(claim.theorem for claim in claims), certificate.theorem, *for_average])
     return View(
-        title=f"Certificate for a model of {quoted(record.schema.target.name)}",
-        headline=verdict_text(record),
+        title=f"Certificate for a model of {quoted(fitted.schema.target.name)}",
+        headline=verdict_text(fitted),
         summary=summary if len(claims) == 1 else "These bounds hold together.",
         tone="not_shown" if is_no_better else certificate.verdict or "neutral",
         guarantee=guarantee,
         facts=[
-            *period_lines(record),
-            *(request_lines(record) if record.has_request else ()),
-            *_observed_lines(record),
-            *_recall_lines(record),
-            *(estimate_lines(record.estimates, record.positive, certificate.groups) if record.has_request else ()),
-            *_direction_lines(record),
-            *size_lines(record),
-            *_readability_lines(record),
-            _guessing_line(record, "; the bound is no better" if is_no_better else ""),
-            *_table_lines(record),
+            *period_lines(fitted),
+            *(request_lines(fitted) if fitted.has_request else ()),
+            *_observed_lines(fitted),
+            *_recall_lines(fitted),
+            *(estimate_lines(fitted.estimates, fitted.positive, certificate.groups) if fitted.has_request else ()),
+            *_direction_lines(fitted),
+            *size_lines(fitted),
+            *_readability_lines(fitted),
+            _guessing_line(fitted, "; the bound is no better" if is_no_better else ""),
+            *_table_lines(fitted),
         ],
         assumptions=certificate.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in theorems],
-        advice=shortfall_lines(record),
-        model=None if record.shortfall else ShownModel(_model_heading(record), record.model_text, draw_model(record)),
+        advice=shortfall_lines(fitted),
+        model=None if fitted.shortfall else ShownModel(_model_heading(fitted), fitted.model_text, draw_model(fitted)),
         tables=tables,
-        page_tables=[*page_risks, *confusion_tables(record.confusion, "Confusion matrix on the judging rows")],
-        figure=f"The {'objective' if record.has_request else 'bound and the observed errors'} against the size of "
+        page_tables=[*page_risks, *confusion_tables(fitted.confusion, "Confusion matrix on the judging rows")],
+        figure=f"The {'objective' if fitted.has_request else 'bound and the observed errors'} against the size of "
         "the model",
-        explanation=[*map(explanation_lines, theorems), request_workings(record)]
-        if record.has_request
-        else [_explanation(record), *map(explanation_lines, for_average)],
-        warnings=record.warnings,
+        explanation=[*map(explanation_lines, theorems), request_workings(fitted)]
+        if fitted.has_request
+        else [_explanation(fitted), *map(explanation_lines, for_average)],
+        warnings=fitted.warnings,
         # A long model would push the guarantee off the screen.
         terminal_order=("model", "tables", "facts", "explanation"),
     )
 
 
-def _model_heading(record: FittedModel) -> str:
-    family, form = record.model.family, record.form
+def _model_heading(fitted: FittedModel) -> str:
+    family, form = fitted.model.family, fitted.form
     unit = {"linear": "weight", "kernel": "support vector", "blend": "part"}.get(family, "test")
-    size = "" if family == "estimator" else f", with {counted(record.model.size, unit)}"
+    size = "" if family == "estimator" else f", with {counted(fitted.model.size, unit)}"
     if isinstance(form, Branches) and not form.cases:
-        return f"A constant for {quoted(record.schema.target.name)}"
-    if isinstance(form, Branches) and (n_hidden := record.model.size - len(form.tests)):
+        return f"A constant for {quoted(fitted.schema.target.name)}"
+    if isinstance(form, Branches) and (n_hidden := fitted.model.size - len(form.tests)):
         size = f", with {counted(len(form.tests), unit)} (and {n_hidden:,} more that only refine its scores)"
-    return f"A {FAMILY_TITLES[family]} for {quoted(record.schema.target.name)}{size}"
+    return f"A {FAMILY_TITLES[family]} for {quoted(fitted.schema.target.name)}{size}"
 
 
-def _table_lines(record: FittedModel) -> Lines:
+def _table_lines(fitted: FittedModel) -> Lines:
     lines = []
-    if left_out := record.schema.left_out:
+    if left_out := fitted.schema.left_out:
         lines.append(("Left out", f"{left_out_text(left_out)}. --use makes a feature of such a column"))
-    if is_drawn(seed := record.split.seed):
+    if is_drawn(seed := fitted.split.seed):
         lines.append(("Seed", f"{seed}, drawn at random. --seed {seed} repeats this run"))
     return lines
 
 
-def _best_readable(record: FittedModel) -> JudgedModel | None:
+def _best_readable(fitted: FittedModel) -> JudgedModel | None:
     readable = [
-        each for each in record.candidates if each.family in READABLE_FAMILIES and each.verdict in (None, "pass")
+        each for each in fitted.candidates if each.family in READABLE_FAMILIES and each.verdict in (None, "pass")
     ]
-    return min(readable, key=record.standing, default=None)
+    return min(readable, key=fitted.standing, default=None)
 
 
-def _observed_lines(record: FittedModel) -> Lines:
-    certificate, abstain = record.certificate, record.settings.asked.abstain
-    n_left = sum(cell.n_rows for cell in record.confusion if cell.prediction == abstain) if abstain else 0
-    if abstain and (not record.confusion or n_left == certificate.n_judged):
+def _observed_lines(fitted: FittedModel) -> Lines:
+    certificate, abstain = fitted.certificate, fitted.settings.asked.abstain
+    n_left = sum(cell.n_rows for cell in fitted.confusion if cell.prediction == abstain) if abstain else 0
+    if abstain and (not fitted.confusion or n_left == certificate.n_judged):
         return [("Observed", f"{errors_in(certificate.n_errors, certificate.n_judged, 'judging row')}, decided or not")]
     n_decided = certificate.n_judged - n_left
     errors = errors_in(certificate.n_errors, n_decided, "decided row" if abstain else "judging row")
@@ -169,13 +169,13 @@ def _observed_lines(record: FittedModel) -> Lines:
     undecided = [undecided_line(n_left, certificate.n_judged, abstain, "judging row")] if abstain else []
     if certificate.groups is None:
         return [*undecided, ("Observed", f"{errors}, an estimate")]
-    mean = mean_over_groups(record.candidates[record.chosen].error, _n_draws(certificate), "judging group")
+    mean = mean_over_groups(fitted.candidates[fitted.chosen].error, _n_draws(certificate), "judging group")
     return [*undecided, ("Observed", f"{mean}, an estimate"), pooled_line(errors)]
 
 
-def _recall_lines(record: FittedModel) -> Lines:
+def _recall_lines(fitted: FittedModel) -> Lines:
     """Of many classes, those that fare worst."""
-    recalls = sorted(record.recalls.items(), key=lambda each: (each[1][0] / max(1, each[1][1]), each[0]))
+    recalls = sorted(fitted.recalls.items(), key=lambda each: (each[1][0] / max(1, each[1][1]), each[0]))
     shown = ", ".join(
         f"{quoted(label)} {k:,} of {n:,} ({percent(k / n)})" for label, (k, n) in recalls[:_MOST_RECALLS_SHOWN] if n
     )
@@ -187,46 +187,46 @@ def _recall_lines(record: FittedModel) -> Lines:
     return [("Recall", f"{shown}{more}: estimates")] if shown else []
 
 
-def _guessing_line(record: FittedModel, remark: str) -> tuple[str, str]:
-    asked, objective = record.settings.asked, Requirement(METRICS[record.objective], None, record.positive)
-    spelled = {word_key(label, record.schema.spelling): label for label in record.recalls}
-    prices = Costs(asked.costs).about(lambda word: spelled.get(word_key(word, record.schema.spelling), word)).prices
+def _guessing_line(fitted: FittedModel, remark: str) -> tuple[str, str]:
+    asked, objective = fitted.settings.asked, Requirement(METRICS[fitted.objective], None, fitted.positive)
+    spelled = {word_key(label, fitted.schema.spelling): label for label in fitted.recalls}
+    prices = Costs(asked.costs).about(lambda word: spelled.get(word_key(word, fitted.schema.spelling), word)).prices
     own = (
         None
-        if asked.abstain or record.objective_label not in (None, record.positive)
-        else guessing_line(objective, record.estimates, record.confusion, prices)
+        if asked.abstain or fitted.objective_label not in (None, fitted.positive)
+        else guessing_line(objective, fitted.estimates, fitted.confusion, prices)
     )
-    return own or baseline_line(record.baseline.label, record.baseline.error, remark)
+    return own or baseline_line(fitted.baseline.label, fitted.baseline.error, remark)
 
 
-def _readability_lines(record: FittedModel) -> Lines:
-    if set(record.settings.families) <= set(READABLE_FAMILIES) or (best := _best_readable(record)) is None:
+def _readability_lines(fitted: FittedModel) -> Lines:
+    if set(fitted.settings.families) <= set(READABLE_FAMILIES) or (best := _best_readable(fitted)) is None:
         return []
-    if record.model.family in READABLE_FAMILIES:
+    if fitted.model.family in READABLE_FAMILIES:
         return [("Readable", "the winner is a readable model, so here readability costs nothing")]
-    model, words = f"a {FAMILY_TITLES[best.family]} of size {best.size:,}", metric_words(record.objective)
+    model, words = f"a {FAMILY_TITLES[best.family]} of size {best.size:,}", metric_words(fitted.objective)
     if best.bound is None:
         return [
             (
                 "Readable",
                 f"the best readable candidate that passed, {model}, has {words} of about "
-                f"{value_text(record.objective, best.observed)}",
+                f"{value_text(fitted.objective, best.observed)}",
             )
         ]
     return [
         (
             "Readable",
-            f"the best readable candidate, {model}, has true {words} {objective_bound_text(record, best.bound)}",
+            f"the best readable candidate, {model}, has true {words} {objective_bound_text(fitted, best.bound)}",
         )
     ]
 
 
-def _direction_lines(record: FittedModel) -> Lines:
-    if record.monotone_label is None or record.shortfall is not None:
+def _direction_lines(fitted: FittedModel) -> Lines:
+    if fitted.monotone_label is None or fitted.shortfall is not None:
         return []
-    ways = {"less": record.settings.increasing, "more": record.settings.decreasing}
+    ways = {"less": fitted.settings.increasing, "more": fitted.settings.decreasing}
     promises = [f"never {way} likely with a higher {listed(names, len(names))}" for way, names in ways.items() if names]
-    promise = f"whatever else a row holds, {quoted(record.monotone_label)} is {', and '.join(promises)}"
+    promise = f"whatever else a row holds, {quoted(fitted.monotone_label)} is {', and '.join(promises)}"
     return [("Monotone", f"{promise}. A missing cell is on no scale")]
 
 
@@ -234,23 +234,23 @@ def _n_draws(certificate: FitCertificate) -> int:
     return certificate.n_judged if certificate.groups is None else sum(each.n_groups for each in certificate.groups)
 
 
-def reading_text(record: FittedModel, source: str = "its table") -> str:
-    kinds = [column.kind for column in record.schema.features if not column.left_out]
+def reading_text(fitted: FittedModel, source: str = "its table") -> str:
+    kinds = [column.kind for column in fitted.schema.features if not column.left_out]
     of_kind = {"number": "numbers", "category": "categories", "date": "dates", "duration": "durations"}
     columns = ", ".join(f"{kinds.count(kind):,} of {words}" for kind, words in of_kind.items() if kind in kinds)
-    rows = counted(record.certificate.n_rows, "row")
-    return f"{source} ({record.reader.describe()}): {rows}, {counted(len(kinds), 'column')} to predict from ({columns})"
+    rows = counted(fitted.certificate.n_rows, "row")
+    return f"{source} ({fitted.reader.describe()}): {rows}, {counted(len(kinds), 'column')} to predict from ({columns})"
 
 
-def _explanation(record: FittedModel) -> Lines:
-    certificate, theorem = record.certificate, THEOREMS[record.certificate.theorem]
+def _explanation(fitted: FittedModel) -> Lines:
+    certificate, theorem = fitted.certificate, THEOREMS[fitted.certificate.theorem]
     unit = "row" if certificate.groups is None else "group"
-    proposal, n_draws = counted(record.split.n_proposal, f"proposal {unit}"), _n_draws(certificate)
-    if isinstance(record.prior, SavedCode):
-        weight = f"2^-{record.prior.bits}"
-        prior = f"{proposal} fixed the tests that a model may use. This model's code is {record.prior.bits:,} bits long"
+    proposal, n_draws = counted(fitted.split.n_proposal, f"proposal {unit}"), _n_draws(certificate)
+    if isinstance(fitted.prior, SavedCode):
+        weight = f"2^-{fitted.prior.bits}"
+        prior = f"{proposal} fixed the tests that a model may use. This model's code is {fitted.prior.bits:,} bits long"
     else:
-        weight = f"{record.prior.weights[record.chosen]:.4g}"
+        weight = f"{fitted.prior.weights[fitted.chosen]:.4g}"
         prior = f"{proposal} trained the candidates, and validation within them set the weights"
     if certificate.groups is None:
         formula = f"BinInv({certificate.n_errors}, {n_draws}, {certificate.delta!r} * {weight})"
@@ -259,7 +259,7 @@ def _explanation(record: FittedModel) -> Lines:
         formula = f"Gaffke(the {n_draws:,} groups' error rates, 1, {certificate.delta!r} * {weight})"
         meaning = NOTATION["Gaffke"]
     else:
-        mean = record.candidates[record.chosen].error
+        mean = fitted.candidates[fitted.chosen].error
         formula = f"klinv({mean:.6g}, ln(1 / ({certificate.delta!r} * {weight})) / {n_draws})"
         meaning = "klinv(r, c) is the largest p with r ln(r/p) + (1-r) ln((1-r)/(1-p)) <= c"
     return [

@@ -58,24 +58,24 @@ class ModelDrawing:
     text: str | None = None
 
 
-def draw_model(record: FittedModel) -> ModelDrawing:
-    form, words = record.form, record.wording
+def draw_model(fitted: FittedModel) -> ModelDrawing:
+    form, words = fitted.form, fitted.wording
     if isinstance(form, str) or (isinstance(form, Branches) and not form.cases):
-        return ModelDrawing([], text=record.model_text)
+        return ModelDrawing([], text=fitted.model_text)
     notes = list(words.small_print(form))
     if isinstance(form, Totals):
-        cards = [card for start, sheet in words.sheets(form) for card in _cards(start, sheet, record)]
+        cards = [card for start, sheet in words.sheets(form) for card in _cards(start, sheet, fitted)]
         return ModelDrawing([words.rule(form), *notes], cards=tuple(cards))
-    if record.model.family == "tree":
+    if fitted.model.family == "tree":
         return ModelDrawing(notes, tree=_box("", form, words))
     rules = [CardLine(words.tests(tests), words.labels[label]) for tests, label in form.cases if isinstance(label, int)]
     rules.append(CardLine("otherwise", words.labels[form.otherwise]))
     return ModelDrawing(notes, cards=(Card(("at the first line that holds", "predict"), rules),))
 
 
-def _cards(start: str, sheet: Sheet, record: FittedModel) -> Iterator[Card]:
+def _cards(start: str, sheet: Sheet, fitted: FittedModel) -> Iterator[Card]:
     """All of a total's shapes and bars are to one scale, so that the columns can be compared."""
-    words, spans = record.wording, record.typical.spans
+    words, spans = fitted.wording, fitted.typical.spans
     traced = [_corners(table, spans.get(table.column.name)) for table in sheet.tables]
     lines = [list(words.table_lines(table)) for table in sheet.tables]
     barred = [*(own for own, corners in zip(lines, traced, strict=True) if not corners), words.combined_lines(sheet)]

@@ -23,9 +23,9 @@ class PageRequest:
     notes: str | None = None
 
     def write(self, result: Any, provenance: Provenance) -> None:
-        if isinstance(record := result_in(result), FittedModel):
-            source = provenance.source or reading_text(record)
-            provenance = replace(provenance, source=source, digest=record.data.digest)
+        if isinstance(fitted := result_in(result), FittedModel):
+            source = provenance.source or reading_text(fitted)
+            provenance = replace(provenance, source=source, digest=fitted.data.digest)
         write_atomically(self.path, as_html(result, provenance, self.title, self.notes).encode())
 
 

@@ -62,8 +62,8 @@ def _game(game: dict[str, Any]) -> dict[str, Any]:
 @cache
 def _templates() -> jinja2.Environment:
     def visible(value: Any) -> Any:
-        is_plain = isinstance(value, str) and not hasattr(value, "__html__")
-        return "\n".join(map(printable, value.split("\n"))) if is_plain else value
+        is_text = isinstance(value, str) and not hasattr(value, "__html__")
+        return "\n".join(map(printable, value.split("\n"))) if is_text else value
 
     loader = jinja2.PackageLoader("errbound.report")
     return jinja2.Environment(

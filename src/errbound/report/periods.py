@@ -7,36 +7,36 @@ from errbound.storage.fitted_model import FittedModel, Period
 from errbound.support.text import counted, percent, quoted
 
 
-def period_lines(record: FittedModel) -> Lines:
-    if (time := record.split.time) is None:
+def period_lines(fitted: FittedModel) -> Lines:
+    if (time := fitted.split.time) is None:
         return []
-    judged, certificate = [each for each in record.periods if each.is_judged], record.certificate
-    groups = "" if record.data.group is None else "groups that start with "
+    judged, certificate = [each for each in fitted.periods if each.is_judged], fitted.certificate
+    groups = "" if fitted.data.group is None else "groups that start with "
     share = percent(certificate.n_judged / certificate.n_rows)
     span = f"{groups}{quoted(time.column.name)} {_span(judged[0], judged[-1])}"
     text = f"judged on the latest {share} of the rows: {span}. It learned from the earlier ones"
-    if n_set_aside := certificate.n_rows - sum(each.n_rows for each in record.periods):
+    if n_set_aside := certificate.n_rows - sum(each.n_rows for each in fitted.periods):
         text += f", and set aside {counted(n_set_aside, 'late row')} of earlier groups"
     return [("Period", text)]
 
 
-def period_tables(record: FittedModel) -> list[ReportTable]:
-    if (time := record.split.time) is None:
+def period_tables(fitted: FittedModel) -> list[ReportTable]:
+    if (time := fitted.split.time) is None:
         return []
     columns: dict[str, Callable[[Period], str]] = {"rows": lambda each: f"{each.n_rows:,}"}
-    if record.settings.asked.abstain is not None:
+    if fitted.settings.asked.abstain is not None:
         columns["undecided"] = lambda each: _share(each.n_undecided, each.n_rows)
     columns["error"] = lambda each: _share(each.n_errors, each.n_rows - each.n_undecided)
     caption = "By period. These are estimates, and flatter the model where it learned"
-    if record.positive is not None:
+    if fitted.positive is not None:
         columns["share"] = lambda each: _share(each.n_positive, each.n_rows - each.n_undecided)
         columns["recall"] = lambda each: _share(each.n_caught, each.n_positive)
         columns["precision"] = lambda each: _share(each.n_caught, each.n_flagged)
-        caption += f". The last three are of {quoted(record.positive)}"
+        caption += f". The last three are of {quoted(fitted.positive)}"
     rows = [[time.column.name, "used to", *columns]]
     rows += [
         [_span(each, each), "judge" if each.is_judged else "learn", *(cell(each) for cell in columns.values())]
-        for each in record.periods
+        for each in fitted.periods
     ]
     return [ReportTable(rows, "<<" + ">" * len(columns), title="Periods", caption=caption, caption_end=":\n\n")]
 

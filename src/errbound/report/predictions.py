@@ -43,7 +43,7 @@ class Part(NamedTuple):
 class PredictionTable:
     """What is asked of each row, and in which forms."""
 
-    record: FittedModel
+    fitted: FittedModel
     kept: Sequence[str]
     has_scores: bool
     n_reasons: int
@@ -66,16 +66,16 @@ class PredictionTable:
         return 1 + _CELLS_FOR_SCORES * self.has_scores + _CELLS_FOR_REASONS * bool(self.n_reasons)
 
     def part(self, labelled: Labelled, kept: pl.DataFrame) -> Part:
-        record, (rows, codes) = self.record, labelled
-        labels = pl.Series([*record.labels, None], dtype=pl.Enum(record.labels))
+        fitted, (rows, codes) = self.fitted, labelled
+        labels = pl.Series([*fitted.labels, None], dtype=pl.Enum(fitted.labels))
         columns = [*kept.get_columns(), (labels if self.as_csv else self._typed_labels()).gather(codes)]
         lists: dict[str, list[Any]] = {"predictions": labels.gather(codes).to_list()} if self.as_json else {}
         if self.has_scores:
-            scored, scores, chances = scores_of(record, rows, codes)
+            scored, scores, chances = scores_of(fitted, rows, codes)
             columns += [pl.Series(scores, dtype=pl.Float64), pl.Series(chances, dtype=pl.Float64)]
             lists |= {"scored_labels": labels.gather(scored).to_list(), "scores": scores, "probabilities": chances}
         if self.n_reasons:
-            lists["reasons"] = found = reasons_of(record, rows, codes, self.n_reasons)
+            lists["reasons"] = found = reasons_of(fitted, rows, codes, self.n_reasons)
             columns += (
                 pl.Series([own[place] if place < len(own) else None for own in found], dtype=pl.String)
                 for place in range(self.n_reasons)
@@ -88,8 +88,8 @@ class PredictionTable:
 
     def _typed_labels(self) -> pl.Series:
         """In the type of the true labels, unless the label to abstain with has another. Null, for no label, is last."""
-        answers = self.record.answers
-        return pl.Series([*(answers if len(set(map(type, answers))) == 1 else self.record.labels), None])
+        answers = self.fitted.answers
+        return pl.Series([*(answers if len(set(map(type, answers))) == 1 else self.fitted.labels), None])
 
     def write_csv(self, parts: Iterable[Part], write: Callable[[bytes], object]) -> list[str]:
         """Returns warnings. Nothing is written until the first batch has been labelled."""
@@ -112,8 +112,8 @@ class PredictionTable:
 
         That leaves those that are kept now, and any others `present` in the new rows, but for features and labels.
         """
-        schema = self.record.schema
-        spare = {*present} - {column.name for column in (schema.target, *self.record.used_columns)} | {*self.kept}
+        schema = self.fitted.schema
+        spare = {*present} - {column.name for column in (schema.target, *self.fitted.used_columns)} | {*self.kept}
         return Output(
             "a table of predictions",
             _ENDINGS,

@@ -19,40 +19,40 @@ from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import counted, quoted
 
 
-def verdict_text(record: FittedModel) -> str:
-    certificate = record.certificate
-    wanted = wanted_text(certificate.claims, record.settings.asked.abstain) + per_group(certificate.groups, "in")
+def verdict_text(fitted: FittedModel) -> str:
+    certificate = fitted.certificate
+    wanted = wanted_text(certificate.claims, fitted.settings.asked.abstain) + per_group(certificate.groups, "in")
     wanted += labelled_scope(certificate)
     if certificate.verdict == "not_shown":
         return f"NOT SHOWN: these rows cannot confirm {wanted} for any model. That does not prove that none would do."
     return f"PASS: this model meets {wanted}." if certificate.verdict else ""
 
 
-def request_lines(record: FittedModel) -> Lines:
-    chosen, given = record.candidates[record.chosen], cost_lines(record.settings.asked.costs)
-    if record.claims_a_ranking:
+def request_lines(fitted: FittedModel) -> Lines:
+    chosen, given = fitted.candidates[fitted.chosen], cost_lines(fitted.settings.asked.costs)
+    if fitted.claims_a_ranking:
         given.append(
             ("Scores", "the AUC is that of its scores, as errbound predict --scores gives them, not its labels")
         )
-    if record.shortfall is not None:
+    if fitted.shortfall is not None:
         return [
             ("Closest", f"a {FAMILY_TITLES[chosen.family]} of size {chosen.size:,}, which the figures below are about"),
             *given,
         ]
     if chosen.objective is None:
         return given
-    value = value_text(record.objective, chosen.objective)
-    of_label = "" if record.objective_label is None else f" of {quoted(record.objective_label)}"
+    value = value_text(fitted.objective, chosen.objective)
+    of_label = "" if fitted.objective_label is None else f" of {quoted(fitted.objective_label)}"
     if chosen.verdict is None:
-        return [("Objective", f"{metric_words(record.objective)}{of_label} of about {value}, an estimate"), *given]
-    aim = "nearly " * (chosen != record.frontier[-1]) + objective_text(record.objective) + of_label
+        return [("Objective", f"{metric_words(fitted.objective)}{of_label} of about {value}, an estimate"), *given]
+    aim = "nearly " * (chosen != fitted.frontier[-1]) + objective_text(fitted.objective) + of_label
     return [("Objective", f"of the decisions that passed, this has {aim}: {value}, an estimate"), *given]
 
 
-def shortfall_lines(record: FittedModel) -> Lines:
-    if (shortfall := record.shortfall) is None:
+def shortfall_lines(fitted: FittedModel) -> Lines:
+    if (shortfall := fitted.shortfall) is None:
         return []
-    abstain, lines = record.settings.asked.abstain, []
+    abstain, lines = fitted.settings.asked.abstain, []
     # For each metric, the subgroup or the class that is hardest to satisfy.
     hardest: dict[str, Claim] = {}
     for claim in sorted(shortfall.within_reach, key=lambda claim: claim.bound * (1 if claim.side == "lower" else -1)):
@@ -81,7 +81,7 @@ def shortfall_lines(record: FittedModel) -> Lines:
                 (
                     "",
                     f"the request would need about {_roughly(shortfall.n_rows):,} rows, where there are "
-                    f"{record.certificate.n_rows:,}",
+                    f"{fitted.certificate.n_rows:,}",
                 )
             )
     again = "asking again with another limit is another run: use fresh rows, or share --delta among all your runs"
@@ -94,15 +94,15 @@ def _roughly(n_rows: int) -> int:
     return math.ceil(n_rows / unit) * unit
 
 
-def request_workings(record: FittedModel) -> Lines:
-    certificate, unit = record.certificate, "row" if record.certificate.groups is None else "group"
+def request_workings(fitted: FittedModel) -> Lines:
+    certificate, unit = fitted.certificate, "row" if fitted.certificate.groups is None else "group"
     prior = (
-        f"{counted(record.split.n_proposal, f'proposal {unit}')} trained the models, and validation within them fixed "
+        f"{counted(fitted.split.n_proposal, f'proposal {unit}')} trained the models, and validation within them fixed "
         f"each one's decisions and their weights. This model's come to {math.exp(certificate.log_prior):.4g}"
     )
-    if record.walk is None:
+    if fitted.walk is None:
         return [("Prior", prior)]
-    steps = counted(len(record.walk.steps), "step")
+    steps = counted(len(fitted.walk.steps), "step")
     walk = [("Walk", f"{steps} in a row passed, ending at this decision")] if certificate.verdict else []
     workings = [
         ("" if place else "With", working_text(claim, certificate.delta))

@@ -264,9 +264,9 @@ def _next_lines(result: Check) -> Lines:
         return [("Next", f"keep adding rows: about {size} in all {likely}")]
     alone = " of the winner alone" if result.n_tried > 1 else ""
     lines = [("Next", f"a fresh test{alone} on about {size} {likely}")]
-    is_plain = len(result.claims) == 1 and claim.metric == "error" and result.n_groups is None
-    is_plain &= not (result.objective or result.judge or result.abstain)
-    if is_plain and step.outcome == "pass" and result.prevalence is None and claim.limit and claim.observed:
+    is_plannable = len(result.claims) == 1 and claim.metric == "error" and result.n_groups is None
+    is_plannable &= not (result.objective or result.judge or result.abstain)
+    if is_plannable and step.outcome == "pass" and result.prevalence is None and claim.limit and claim.observed:
         delta = "" if result.delta == 0.05 else f" --delta {result.delta!r}"
         expect = given_percent(float(f"{claim.observed:.4g}"))
         lines.append(("", f"errbound plan --max-error {given_percent(claim.limit)} --expect {expect}{delta}"))

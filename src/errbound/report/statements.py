@@ -196,7 +196,7 @@ def estimate_lines(estimates: Iterable[Estimate], positive: str | None, groups: 
     """Those about the positive class, and then those about all the rows."""
     by_scope: dict[str, list[str]] = {}
     for each in estimates:
-        scope = f"for {quoted(str(positive))}" if METRICS[each.metric].mistake.about == "one class" else ""
+        scope = f"for {quoted(str(positive))}" if METRICS[each.metric].loss.about == "one class" else ""
         by_scope.setdefault(scope, []).append(f"{metric_words(each.metric)} {value_text(each.metric, each.value)}")
     scopes = (", ".join(filter(None, [scope, per_group(groups, "in").strip()])) for scope in by_scope)
     texts = [

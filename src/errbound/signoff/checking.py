@@ -63,7 +63,8 @@ def open_results(
 
 
 def spacing(stream: Stream) -> int:
-    """Odd, so that it does not fall in step with rows that alternate."""
+    """Return the stride for sampling rows."""
+    # It is odd, so that it does not fall in step with rows that alternate.
     return stream.n_rows // max(100, min(_MOST_ROWS, _MOST_CELLS // len(stream.schema))) | 1
 
 

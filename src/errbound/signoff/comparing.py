@@ -10,7 +10,7 @@ import polars as pl
 
 from errbound.breaches.survey import void_causes
 from errbound.claims.assumptions import declarations
-from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, MISS, Mistake
+from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, MISS, Loss
 from errbound.claims.questions import find_positive
 from errbound.claims.rates import LOSS_UNITS, Spread
 from errbound.claims.records import Verdict, commonest_label, value_text
@@ -49,6 +49,7 @@ _HALF = equal_log_share(2)
 
 
 def compare_stream(stream: Stream, job: CompareJob, workers: Workers, sight: InSight | None = None) -> Comparison:
+    """Compare two models on a table."""
     sight, result = sight or InSight(), None
     causes = list(void_causes(sight.breaches))
     if not causes:
@@ -69,7 +70,7 @@ def _count_and_compare(stream: Stream, job: CompareJob, workers: Workers) -> Run
         return _count_and_compare(rows, other, workers).result
 
     def at_worst() -> Comparison:
-        if job.metric.mistake != ERROR:
+        if job.metric.loss != ERROR:
             raise InputError("Only for the error is one label plainly the worst for a difference.")
         return weaker(*(_compare(_favouring(pairs, predictions, *parts), job)[0] for parts in ("ab", "ba")))
 
@@ -110,17 +111,17 @@ class _Differences:
     n_both_wrong: int | None = None
 
     @classmethod
-    def of_labels(cls, pairs: pl.DataFrame, marking: Marking, mistake: Mistake, label: str | None) -> "_Differences":
+    def of_labels(cls, pairs: pl.DataFrame, marking: Marking, loss: Loss, label: str | None) -> "_Differences":
         def marks(part: str, *, is_lenient: bool = False) -> tuple[pl.Series, pl.Series]:
-            return marking.marks(pairs["truth"], pairs[part], mistake, label, is_lenient=is_lenient)
+            return marking.marks(pairs["truth"], pairs[part], loss, label, is_lenient=is_lenient)
 
-        (is_counted, a), (_, b), (unit, largest) = marks("a"), marks("b"), marking.scale(mistake)
+        (is_counted, a), (_, b), (unit, largest) = marks("a"), marks("b"), marking.scale(loss)
         lowest, highest = (
-            _spread(pairs.with_columns(loss=loss, amount=pairs["n"] * loss).filter(is_counted), unit, largest)
-            for loss in (marks("a", is_lenient=True)[1] - b, a - marks("b", is_lenient=True)[1])
+            _spread(pairs.with_columns(loss=gap, amount=pairs["n"] * gap).filter(is_counted), unit, largest)
+            for gap in (marks("a", is_lenient=True)[1] - b, a - marks("b", is_lenient=True)[1])
         )
         n_both = int(pairs["n"].filter(is_counted & (a > 0) & (b > 0)).sum())
-        return cls(lowest, highest, None if mistake == COST else n_both)
+        return cls(lowest, highest, None if loss == COST else n_both)
 
     @classmethod
     def of_losses(cls, counts: pl.DataFrame) -> "_Differences":
@@ -141,7 +142,7 @@ def paired_interval(lowest: Spread, highest: Spread, delta: float) -> Interval:
 
 
 def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predictions]:
-    roles, request, margin, mistake = job.roles, job.request, job.margin, job.metric.mistake
+    roles, request, margin, loss = job.roles, job.request, job.margin, job.metric.loss
     if roles.truth is None:
         one_each, pairs = pairs.filter(pairs["candidate"] < 2), pairs.filter(candidate=2)
     else:
@@ -153,23 +154,23 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
     predictions = Predictions(one_each, roles, request)
     tally = predictions.tally
     positive = find_positive(request, tally)
-    if mistake.about == "one class" and (positive is None or len(tally.classes) < 1 + (mistake == FALSE_ALARM)):
+    if loss.about == "one class" and (positive is None or len(tally.classes) < 1 + (loss == FALSE_ALARM)):
         raise InputError(
             f"The true labels are {listed(tally.classes)}. Recall needs rows of one class, named with --positive, and "
             "specificity needs rows of another."
         )
-    label = positive if mistake.about == "one class" else None
+    label = positive if loss.about == "one class" else None
     if roles.group is not None:
         pairs = pairs.with_columns(as_keys(pairs["group"], roles.spelling or "merge"))
     if predictions.marking is None:
         differences = _Differences.of_losses(pairs)
     else:
         differences = _Differences.of_labels(
-            predictions.in_usual_spellings(pairs, "ab"), predictions.marking, mistake, label
+            predictions.in_usual_spellings(pairs, "ab"), predictions.marking, loss, label
         )
     lower, upper = interval = paired_interval(differences.lowest, differences.highest, request.delta)
 
-    a, b = (tally.rates(mistake, label)[position, None] for position in (0, 1))
+    a, b = (tally.rates(loss, label)[position, None] for position in (0, 1))
     first, second = roles.candidates
     better = second if lower > 0 else first if upper < 0 else None
     pooled, warnings = float(Fraction(a.pooled - b.pooled, a.n_rows)), list(delta_warnings(request.delta))
@@ -181,12 +182,7 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
     shown, recalls = (
         _rare_recalls(tally, positive, is_named=request.positive is not None) if label is None else (label, None)
     )
-    if (
-        recalls
-        and better
-        and mistake == ERROR
-        and recalls[better == second] < recalls[better == first] - _FALL_IN_RECALL
-    ):
+    if recalls and better and loss == ERROR and recalls[better == second] < recalls[better == first] - _FALL_IN_RECALL:
         warnings.append(
             f"{quoted(better)} has the lower error, but catches less of {quoted(str(shown))}. If that class matters "
             f"most, compare with --metric recall --positive {quoted(str(shown))}, or with --cost."
@@ -211,7 +207,7 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
         n_missing=(tally.n_missing[0], tally.n_missing[1]),
         n_unlabelled=tally.n_unlabelled,
         n_fresh_rows=n_fresh,
-        baseline=commonest_label(tally.classes) if tally.classes and mistake == ERROR else None,
+        baseline=commonest_label(tally.classes) if tally.classes and loss == ERROR else None,
         confusion=(tally.confusion(0), tally.confusion(1)),
         theorems=(PAIRED_GAFFKE.id,),
         assumes=(

@@ -63,12 +63,12 @@ def saved_model(given: Any) -> tuple[FittedModel, str]:
     """A model file or a fitted `CertifiedClassifier`, and a name for it."""
     if is_path(given):
         return open_model(given), os.path.basename(given)
-    if not isinstance(record := getattr(given, "_record", None), FittedModel):
+    if not isinstance(fitted := getattr(given, "_record", None), FittedModel):
         raise InputError(
             f"model= takes a model file or a fitted CertifiedClassifier, and this {type(given).__name__} is neither. "
             "Pass any other fitted model as pred=."
         )
-    return record, "model"
+    return fitted, "model"
 
 
 class Columns:
@@ -137,12 +137,12 @@ class Columns:
             return any(isinstance(each, Sized) and len(each) == 1 for each in (self._table, *self._values.values()))
         return _is_model(given[0]) or is_list(given[0]) or np.ndim(given[0]) > 0
 
-    def pieces(self, record: FittedModel) -> Iterable[Stream]:
+    def pieces(self, fitted: FittedModel) -> Iterable[Stream]:
         """The whole table, for this model to run on, with any values that were given beside it."""
         if self._table is None:
             raise InputError("A model needs rows to predict on. Pass them first: check(X, truth=y, model=model).")
         if self._is_file():
-            return open_for(record, self._table, ReadOptions(), keep_blank_rows=False)
+            return open_for(fitted, self._table, ReadOptions(), keep_blank_rows=False)
         return [self.stream(CheckRoles(truth=None, candidates=()), with_features=True)]
 
     def _is_file(self) -> bool:

@@ -23,7 +23,7 @@ from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
 from errbound.support.arguments import checked_count, checked_delta
 from errbound.support.text import counted, quoted
-from errbound.tables.column_names import stand_ins
+from errbound.tables.column_names import match_names
 from errbound.tables.options import NaMeaning, checked_na
 from errbound.theorems.checks import checked_number, checked_rate
 
@@ -58,8 +58,8 @@ class CheckRoles:
         return list(dict.fromkeys(name for name in names if name is not None))
 
     def as_named_in(self, present: Sequence[str], taken: Iterable[str]) -> "CheckRoles":
-        """With the names that the table has, where they differ only as `stand_ins` allows."""
-        own: dict[Any, Any] = stand_ins(self.columns, present, taken)
+        """With the names that the table has, where they differ only as `match_names` allows."""
+        own: dict[Any, Any] = match_names(self.columns, present, taken)
         return replace(
             self, **{part: own.get(name := getattr(self, part), name) for part in ("truth", "by", "group", "id")}
         )
@@ -149,7 +149,7 @@ class CheckJob:
     @property
     def is_only_ranking(self) -> bool:
         """Whether scores are judged by their order alone, with no threshold."""
-        return self.threshold is None and all(each.metric.mistake == MISORDERED for each in self.request.requirements)
+        return self.threshold is None and all(each.metric.loss == MISORDERED for each in self.request.requirements)
 
     @property
     def chooses_threshold(self) -> bool:
@@ -211,7 +211,7 @@ def make_job(
         has_labels=kind in ("pred", "score"),
         has_losses=kind in ("loss", "correct"),
         has_scores=kind == "score"
-        or (certified is not None and any(each.metric.mistake == MISORDERED for each in requirements)),
+        or (certified is not None and any(each.metric.loss == MISORDERED for each in requirements)),
         has_judge=roles is not None and roles.judge is not None,
         costs=prices,
         abstain=None if abstain is None else abstain.strip(),
@@ -301,18 +301,18 @@ def make_comparison(
         )
     prices, plain = read_costs(costs), METRICS["loss" if roles.kind == "loss" else "error"]
     asked = find_metric(str(metric)) if metric is not None else plain if prices is None else METRICS["cost"]
-    by_mistake = {ERROR: plain, MISS: METRICS["fnr"], FALSE_ALARM: METRICS["fpr"], COST: METRICS["cost"]}
-    if asked.mistake not in by_mistake:
+    by_loss = {ERROR: plain, MISS: METRICS["fnr"], FALSE_ALARM: METRICS["fpr"], COST: METRICS["cost"]}
+    if asked.loss not in by_loss:
         raise InputError(
             f"compare has no theorem for {asked.name}, which is no mean of a loss over rows that are the same for both "
             "models. Compare by error, recall, specificity, cost or a loss, or check each model by itself."
         )
-    if prices is not None and asked.mistake != COST:
+    if prices is not None and asked.loss != COST:
         raise InputError(
             f"--cost plays no part in {asked.name}. Leave out --metric to compare by cost, or leave out --cost."
         )
     request = Request(
-        requirements=(Requirement(by_mistake[asked.mistake], None),),
+        requirements=(Requirement(by_loss[asked.loss], None),),
         delta=checked_delta(delta),
         positive=positive,
         is_grouped=roles.group is not None,

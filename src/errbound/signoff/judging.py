@@ -14,7 +14,7 @@ from errbound.claims.judging import (
     rates_of,
     shortfall,
 )
-from errbound.claims.metrics import ERROR, UNDECIDED, Mistake
+from errbound.claims.metrics import ERROR, UNDECIDED, Loss
 from errbound.claims.questions import Evidence, Rates, quantity_of, subgroup_theorem
 from errbound.claims.rates import NO_ROWS, Method, Quantity, Rate
 from errbound.claims.records import Baseline, Claim, Confusion, commonest_label
@@ -45,9 +45,7 @@ class ErrorCount:
     def __init__(self, n_errors: object, n_rows: object) -> None:
         self._errors = Rate.of_rows(*checked_counts(n_errors, n_rows))
 
-    def rates(
-        self, mistake: Mistake, label: str | None, *, by_subgroup: bool = False, only: int | None = None
-    ) -> Rates:
+    def rates(self, loss: Loss, label: str | None, *, by_subgroup: bool = False, only: int | None = None) -> Rates:
         return {(0, None): self._errors}
 
     def find_label(self, word: str) -> str:
@@ -95,7 +93,7 @@ def judge(
     has_labels = best.observed_error is not None
     pooled_error = float(decided.pooled / decided.n_rows) if has_labels else None
     baseline = _baseline(evidence, request.prevalence, positive) if has_labels else None
-    is_plain = not job.chooses_threshold and all(claim.metric not in ("auc", "cost") for claim in best.claims)
+    is_by_error = not job.chooses_threshold and all(claim.metric not in ("auc", "cost") for claim in best.claims)
     advice = tuple(result_warnings(job, evidence, best, pooled_error, baseline))
     return Check(
         verdict=best.verdict,
@@ -109,7 +107,7 @@ def judge(
         n_tried=job.request.n_tried,
         candidates=tuple(candidates),
         luck=_weigh_luck(job, error, rates_of(error, evidence, position), len(evidence.classes))
-        if is_plain and has_labels
+        if is_by_error and has_labels
         else None,
         next_test=plan_next_test(answers, method, everything, is_walked=request.is_walked)
         if best.verdict == "not_shown"

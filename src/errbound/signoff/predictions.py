@@ -169,8 +169,8 @@ class Predictions:
             )
         seen = {*self._roles.classes, *(self._usual.values() if self._roles.kind == "pred" else ())}
         unseen = [label for label, n_rows in labels.classes.items() if not n_rows and label not in seen]
-        is_plain = frozenset(label.casefold() for label in labels.classes) in USUAL_PAIRS
-        if unseen and not is_plain and self._roles.spelling != "keep":
+        is_usual_pair = frozenset(label.casefold() for label in labels.classes) in USUAL_PAIRS
+        if unseen and not is_usual_pair and self._roles.spelling != "keep":
             raise InputError(
                 f"No row has the label {listed(unseen)}: column {quoted(labels.column)} holds only "
                 f"{quoted(next(iter(labels.classes)))}. If that is a slip, or another name for the same class, mend "

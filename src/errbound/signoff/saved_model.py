@@ -68,30 +68,30 @@ def certified_requirements(claims: Sequence[Claim], n_classes: int) -> list[Requ
     ]
 
 
-def model_job(record: FittedModel, name: str, columns: Mapping[str, Any], options: Mapping[str, Any]) -> CheckJob:
+def model_job(fitted: FittedModel, name: str, columns: Mapping[str, Any], options: Mapping[str, Any]) -> CheckJob:
     """`columns` and `options` are the user's, for `make_roles` and `make_job`. The rest comes from the model."""
-    if isinstance(record.model, OutsideModel):
+    if isinstance(fitted.model, OutsideModel):
         raise InputError("This model is your own estimator, which reads only X as it is. Pass it as pred=, not model=.")
-    classes, asked = tuple(label_words(np.array(record.classes))), record.settings.asked
+    classes, asked = tuple(label_words(np.array(fitted.classes))), fitted.settings.asked
     saved: dict[str, Any] = {
-        "truth": record.schema.target.name,
-        "group": record.data.group,
-        "by": record.data.by,
-        "spelling": record.schema.spelling,
+        "truth": fitted.schema.target.name,
+        "group": fitted.data.group,
+        "by": fitted.data.by,
+        "spelling": fitted.schema.spelling,
         "na": "class" if any(map(is_mark, classes)) else None,
     }
     columns = saved | {part: each for part, each in columns.items() if each is not None}
-    while name in (*columns.values(), *(column.name for column in record.schema.features)):
+    while name in (*columns.values(), *(column.name for column in fitted.schema.features)):
         name += " (predicted)"
     roles = replace(make_roles(candidates={"pred": [name]}, **columns), classes=classes)
-    claims = record.certificate.claims
-    if record.certificate.void_if:
+    claims = fitted.certificate.claims
+    if fitted.certificate.void_if:
         # Its bounds were never certified, but what was required of it still can be.
         claims = tuple(claim for claim in claims if claim.limit is not None)
-    if roles.by == record.data.by or not (options["require"] or options["max_error"]):
+    if roles.by == fitted.data.by or not (options["require"] or options["max_error"]):
         roles = replace(roles, subgroups=tuple(dict.fromkeys(filter(None, (claim.subgroup for claim in claims)))))
     own = {
-        "positive": options["positive"] or record.positive,
+        "positive": options["positive"] or fitted.positive,
         "costs": asked.costs_by_mistake,
         "abstain": asked.abstain,
     }
@@ -99,29 +99,29 @@ def model_job(record: FittedModel, name: str, columns: Mapping[str, Any], option
 
 
 def check_model(
-    record: FittedModel, pieces: Iterable[Stream], job: CheckJob, train: Table | None, workers: Workers
+    fitted: FittedModel, pieces: Iterable[Stream], job: CheckJob, train: Table | None, workers: Workers
 ) -> tuple[Check, Stream]:
     """The result, and the columns that it rests on: the true labels, the predictions and any groups."""
     roles, pieces = job.roles, iter(pieces)
     assert roles is not None
     leading = [next(pieces)]
-    job = replace(job, roles=(roles := roles.as_named_in(leading[0].column_names, record.own_names)))
-    kept = _kept_columns(record, leading[0], roles, train)
+    job = replace(job, roles=(roles := roles.as_named_in(leading[0].column_names, fitted.own_names)))
+    kept = _kept_columns(fitted, leading[0], roles, train)
 
     def every_piece() -> Iterator[Stream]:
         yield leading[0]
         for piece in pieces:
-            leading.extend([piece] * (sum(each.n_rows for each in leading) < n_rows_searched(record)))
+            leading.extend([piece] * (sum(each.n_rows for each in leading) < n_rows_searched(fitted)))
             yield piece
 
-    positive = _positive(record, job) if job.request.has_scores else None
+    positive = _positive(fitted, job) if job.request.has_scores else None
     batches = LabelledBatches(
-        record, every_piece(), kept, partial(_narrow, record, roles.candidates[0], positive), workers
+        fitted, every_piece(), kept, partial(_narrow, fitted, roles.candidates[0], positive), workers
     )
     frame = pl.concat(list(batches))
-    truth = _in_own_terms(record, frame[str(roles.truth)], keeps_marks=roles.na == "class")
+    truth = _in_own_terms(fitted, frame[str(roles.truth)], keeps_marks=roles.na == "class")
     groups = None if roles.group is None else frame[roles.group]
-    if was_fitted_on(record, leading, truth, groups):
+    if was_fitted_on(fitted, leading, truth, groups):
         raise InputError(
             f"{leading[0].name[0].upper()}{leading[0].name[1:]} holds the rows that the model was fitted on, so its "
             "errors there prove nothing. Give only rows that came later. To recheck the certificate on its own table, "
@@ -132,17 +132,17 @@ def check_model(
     _refuse_blank_subgroups(frame, truth, roles)
     sight = InSight(
         OtherColumns.of_streams(leading, roles.columns),
-        _new_classes(record, truth, job) + _early_rows(record, leading),
+        _new_classes(fitted, truth, job) + _early_rows(fitted, leading),
     )
-    sight = _with_features(sight, record, leading[0], truth, groups, job.request.facts)
+    sight = _with_features(sight, fitted, leading[0], truth, groups, job.request.facts)
     scores = None if positive is None else _score_name(roles.candidates[0])
     result = check_stream(stream, job, train, workers, sight, scores=scores)
-    warnings = (*result.warnings, *batches.sightings.warnings(record, record.used_columns, LOOK_FOR_A_CAUSE))
+    warnings = (*result.warnings, *batches.sightings.warnings(fitted, fitted.used_columns, LOOK_FOR_A_CAUSE))
     return replace(result, warnings=warnings, assumes=(*result.assumes, FRESH_ROWS)), stream.select(roles.columns)
 
 
-def _kept_columns(record: FittedModel, first: Stream, roles: CheckRoles, train: Table | None) -> list[str]:
-    saved = {"truth": record.schema.target.name, "group": record.data.group, "by": record.data.by}
+def _kept_columns(fitted: FittedModel, first: Stream, roles: CheckRoles, train: Table | None) -> list[str]:
+    saved = {"truth": fitted.schema.target.name, "group": fitted.data.group, "by": fitted.data.by}
     for part, name in saved.items():
         if name is not None and getattr(roles, part) == name and name not in first.schema:
             raise InputError(
@@ -157,11 +157,11 @@ def _kept_columns(record: FittedModel, first: Stream, roles: CheckRoles, train: 
     ]
 
 
-def _positive(record: FittedModel, job: CheckJob) -> int:
-    keys = [word_key(label, record.schema.spelling) for label in record.schema.labels]
-    if len(record.classes) != 2 or (key := word_key(job.request.positive or "", record.schema.spelling)) not in keys:
+def _positive(fitted: FittedModel, job: CheckJob) -> int:
+    keys = [word_key(label, fitted.schema.spelling) for label in fitted.schema.labels]
+    if len(fitted.classes) != 2 or (key := word_key(job.request.positive or "", fitted.schema.spelling)) not in keys:
         raise InputError(
-            f"The AUC is for two classes, one of them --positive. This model has {listed(record.schema.labels)}."
+            f"The AUC is for two classes, one of them --positive. This model has {listed(fitted.schema.labels)}."
         )
     return keys.index(key)
 
@@ -171,27 +171,27 @@ def _score_name(name: str) -> str:
 
 
 def _narrow(
-    record: FittedModel, name: str, positive: int | None, labelled: Labelled, kept: pl.DataFrame
+    fitted: FittedModel, name: str, positive: int | None, labelled: Labelled, kept: pl.DataFrame
 ) -> pl.DataFrame:
-    columns = [pl.Series(name, [*record.labels, None]).gather(labelled.predicted)]
+    columns = [pl.Series(name, [*fitted.labels, None]).gather(labelled.predicted)]
     if positive is not None:
-        scores = Ruler(positive, ()).leads(record.model.scores(labelled.rows, 2))[0]
-        columns.append(pl.Series(_score_name(name), np.where(labelled.predicted == record.no_label, np.nan, scores)))
+        scores = Ruler(positive, ()).leads(fitted.model.scores(labelled.rows, 2))[0]
+        columns.append(pl.Series(_score_name(name), np.where(labelled.predicted == fitted.no_label, np.nan, scores)))
     return kept.hstack(columns)
 
 
-def _in_own_terms(record: FittedModel, truth: pl.Series, *, keeps_marks: bool) -> pl.Series:
+def _in_own_terms(fitted: FittedModel, truth: pl.Series, *, keeps_marks: bool) -> pl.Series:
     """With flags spelled as the model's are, and with no label wherever that meant none at fitting."""
-    target = record.schema.target
-    stream, _ = record.matched(Stream.of_table(Table(truth.alias(target.name).to_frame())), [target])
+    target = fitted.schema.target
+    stream, _ = fitted.matched(Stream.of_table(Table(truth.alias(target.name).to_frame())), [target])
     cells = stream.collect().column(target.name).alias(truth.name)
-    if keeps_marks or not record.data.no_label:
+    if keeps_marks or not fitted.data.no_label:
         return cells
-    is_blank = as_keys(cells, record.schema.spelling).is_in(list(record.data.no_label)).fill_null(False)
+    is_blank = as_keys(cells, fitted.schema.spelling).is_in(list(fitted.data.no_label)).fill_null(False)
     return cells.clear(len(cells)).zip_with(is_blank, cells)
 
 
-def _new_classes(record: FittedModel, truth: pl.Series, job: CheckJob) -> list[Breach]:
+def _new_classes(fitted: FittedModel, truth: pl.Series, job: CheckJob) -> list[Breach]:
     """A class under another name would be free to miss, and could make a broken model pass."""
     assert job.roles is not None
     spelling, counts = job.roles.spelling or "merge", word_counts(truth)
@@ -201,10 +201,10 @@ def _new_classes(record: FittedModel, truth: pl.Series, job: CheckJob) -> list[B
         return []
     absent = [word for key, word in known.items() if key not in found]
     start = f"Column {quoted(truth.name)} has the label{'s' * (len(new) > 1)} {listed(new)}, which the model lacks"
-    is_plain = not job.request.costs and all(each.metric.mistake == ERROR for each in job.request.requirements)
-    if absent and not (is_plain and 2 * len(absent) < len(known)):
+    is_about_error = not job.request.costs and all(each.metric.loss == ERROR for each in job.request.requirements)
+    if absent and not (is_about_error and 2 * len(absent) < len(known)):
         raise InputError(f"{start}, and no row of {listed(absent)}. Write the labels in the model's own terms.")
-    if is_plain:
+    if is_about_error:
         return [Breach(f"{start}. Each such row counts as an error.")]
     cause = (
         f"{start}, so its claims about classes no longer apply. If that is another name for one of its classes, write "
@@ -214,11 +214,11 @@ def _new_classes(record: FittedModel, truth: pl.Series, job: CheckJob) -> list[B
 
 
 def _with_features(
-    sight: InSight, record: FittedModel, first: Stream, truth: pl.Series, groups: pl.Series | None, facts: Sequence[str]
+    sight: InSight, fitted: FittedModel, first: Stream, truth: pl.Series, groups: pl.Series | None, facts: Sequence[str]
 ) -> InSight:
     """With what the first batch of rows shows against independence."""
-    features = [each for each in record.schema.features if not each.left_out]
-    stream, present = record.matched(first, record.present_in(first, features))
+    features = [each for each in fitted.schema.features if not each.left_out]
+    stream, present = fitted.matched(first, fitted.present_in(first, features))
     table = stream.batches()[0].load()
     cells = {each.name: table.column(each.name) if each.kind == "category" else each.values(table) for each in present}
     beside = None if groups is None else groups.head(table.n_rows)
@@ -226,16 +226,16 @@ def _with_features(
     return sight.with_features(pl.DataFrame(cells), truth.head(table.n_rows), beside, facts, used=())
 
 
-def _early_rows(record: FittedModel, leading: Sequence[Stream]) -> list[Breach]:
+def _early_rows(fitted: FittedModel, leading: Sequence[Stream]) -> list[Breach]:
     """After a fit by time, any rows from before the model's last."""
-    if (time := record.split.time) is None:
+    if (time := fitted.split.time) is None:
         return []
-    if not record.present_in(leading[0], [time.column]):
+    if not fitted.present_in(leading[0], [time.column]):
         lacking = f"There is no column {quoted(time.column.name)} to show that these rows came after the model's own."
         return [Breach(lacking)]
     n_early = sum(
         int(np.count_nonzero(column.values(batch.load()) <= time.last))
-        for stream, (column,) in (record.matched(piece, [time.column]) for piece in leading)
+        for stream, (column,) in (fitted.matched(piece, [time.column]) for piece in leading)
         for batch in stream.batches()
     )
     warning = (

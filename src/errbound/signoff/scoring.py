@@ -124,7 +124,7 @@ def rank_scores(stream: Stream, job: CheckJob, column: str, workers: Workers) ->
     """The rates behind the AUC, for a candidate whose labels are given and whose scores are in this column."""
     assert job.roles is not None
     roles = replace(job.roles, kind="score", candidates=(column,))
-    requirements = tuple(each for each in job.request.requirements if each.metric.mistake == MISORDERED)
+    requirements = tuple(each for each in job.request.requirements if each.metric.loss == MISORDERED)
     request = replace(job.request, requirements=requirements)
     return decide_scores(stream, replace(job, roles=roles, request=request), workers).rankings
 
@@ -217,7 +217,7 @@ class _CountedScores:
     def trade_off(self, place: int, chosen: Step | None) -> TradeOff:
         """Recall against false alarms or precision or, for a band, the least error at each coverage."""
         request, scores, evidence = self.request, self._scores(place), self._scores(0).at([Step(0, 0)])
-        has_precision = request.asks_for(METRICS["precision"].mistake) or request.asks_for(METRICS["f1"].mistake)
+        has_precision = request.asks_for(METRICS["precision"].loss) or request.asks_for(METRICS["f1"].loss)
         names = (
             ("coverage", "error")
             if request.abstain

@@ -65,7 +65,7 @@ def result_warnings(
         warnings += pooled_warnings(
             each
             for each in best.claims
-            if not (is_said and each.subgroup is None and METRICS[each.metric].mistake == ERROR)
+            if not (is_said and each.subgroup is None and METRICS[each.metric].loss == ERROR)
         )
     if best.error_upper is None or request.has_subgroups:
         return warnings

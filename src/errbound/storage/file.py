@@ -35,20 +35,20 @@ def checksum(document: dict[str, Any]) -> str:
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
-def save_record(record: FittedModel, path: PathLike) -> None:
-    if causes := record.certificate.void_if:
+def save_record(fitted: FittedModel, path: PathLike) -> None:
+    if causes := fitted.certificate.void_if:
         raise VoidError(f"This model's verdict is void, so it has no guarantee to save. {' '.join(causes)}")
-    if record.certificate.verdict == "not_shown":
+    if fitted.certificate.verdict == "not_shown":
         raise InputError(
             "This model was not shown to meet its requirements, so it has no guarantee to save. Fit it on more rows, "
             "or ask for less on fresh ones."
         )
-    if isinstance(record.model, OutsideModel):
+    if isinstance(fitted.model, OutsideModel):
         raise InputError(
             "The certified model is your own estimator, and saving it would take a pickle, which can run code and may "
             "predict differently under another version. Keep it in memory, or fit with models='any' to get a file."
         )
-    document = format3.encode(record)
+    document = format3.encode(fitted)
     is_shallow = _is_shallow(document)
     if is_shallow:
         document["checksum"] = checksum(document)

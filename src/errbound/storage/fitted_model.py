@@ -27,7 +27,7 @@ from errbound.storage.candidates import JudgedModel, frontier, standing
 from errbound.storage.matching import match_columns
 from errbound.storage.profile import ColumnProfile, Count
 from errbound.support.arrays import Codes, Numbers
-from errbound.tables.column_names import stand_ins
+from errbound.tables.column_names import match_names
 from errbound.tables.frames import label_words
 from errbound.tables.rows import Rows, parse_rows
 from errbound.tables.schema import Column, Schema
@@ -405,7 +405,7 @@ class FittedModel(Part, frozen=True, kw_only=True):
     def present_in(self, stream: Stream, columns: Sequence[Column]) -> list[Column]:
         """Those of its columns that a table has, under their own names or ones that may stand for them."""
         names = stream.column_names
-        present = {*names, *stand_ins([each.name for each in columns], names, self.own_names)}
+        present = {*names, *match_names([each.name for each in columns], names, self.own_names)}
         return [each for each in columns if each.name in present]
 
     @property

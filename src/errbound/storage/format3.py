@@ -58,11 +58,11 @@ def decode(document: dict[str, Any]) -> FittedModel:
     certificate = msgspec.convert(content.get("certificate"), dict[str, Any])
     if "assumptions" in content:
         raise ValueError('it has the unknown field "assumptions"')
-    record = msgspec.convert({**content, "assumptions": certificate.get("assumes")}, FittedModel)
+    fitted = msgspec.convert({**content, "assumptions": certificate.get("assumes")}, FittedModel)
     for key, saved in content.items():
-        _refuse_unknown_fields(saved, getattr(record, key))
+        _refuse_unknown_fields(saved, getattr(fitted, key))
     _refuse_huge_figures([content.get(key) for key in _FIGURES])
-    schema = record.schema
+    schema = fitted.schema
     columns = (*schema.features, schema.target)
     if len({column.name for column in columns}) != len(columns):
         raise ValueError("two columns share a name")
@@ -73,56 +73,56 @@ def decode(document: dict[str, Any]) -> FittedModel:
             raise ValueError(f"column {quoted(column.name)} is no flag")
         if column.categories and column.kind != "category":
             raise ValueError(f"column {quoted(column.name)} lists categories, but holds {column.kind}s")
-    if not 0 < len(schema.labels) <= MAX_CLASSES or not record.classes or record.chosen >= len(record.candidates):
+    if not 0 < len(schema.labels) <= MAX_CLASSES or not fitted.classes or fitted.chosen >= len(fitted.candidates):
         raise ValueError("it lists no labels or too many, or not its own model among the candidates")
-    if any(not each.n_missing <= record.certificate.n_rows > 0 for each in record.profile.values()):
+    if any(not each.n_missing <= fitted.certificate.n_rows > 0 for each in fitted.profile.values()):
         raise ValueError("a column has more missing cells than there were rows")
     names = [column.name for column in schema.features]
-    if record.column_labels and [f"x{label}" for label in record.column_labels] != names:
+    if fitted.column_labels and [f"x{label}" for label in fitted.column_labels] != names:
         raise ValueError("its columns are not named for their numbers")
-    if record.profile.keys() != (set() if record.split.derived_seed is None else set(names)) or not all(
-        record.profile[column.name].fits(column) for column in schema.features if record.profile
+    if fitted.profile.keys() != (set() if fitted.split.derived_seed is None else set(names)) or not all(
+        fitted.profile[column.name].fits(column) for column in schema.features if fitted.profile
     ):
         raise ValueError("its profile is not of its columns")
     for column in schema.features:
-        if column.kind != "number" and record.profile:
-            _refuse_huge_figures(record.profile[column.name].edges)
-    if any(min(each.size, each.n_groups) < 1 for each in record.certificate.groups or ()):
+        if column.kind != "number" and fitted.profile:
+            _refuse_huge_figures(fitted.profile[column.name].edges)
+    if any(min(each.size, each.n_groups) < 1 for each in fitted.certificate.groups or ()):
         raise ValueError("it counts groups that have no rows")
-    if not all(0 <= price.cost <= MOST_COST for price in record.settings.asked.costs):
+    if not all(0 <= price.cost <= MOST_COST for price in fitted.settings.asked.costs):
         raise ValueError("it has a cost that is out of range")
-    if (time := record.split.time) is not None:
-        if time.column.name in {*(column.name for column in columns), record.data.group, record.data.by}:
+    if (time := fitted.split.time) is not None:
+        if time.column.name in {*(column.name for column in columns), fitted.data.group, fitted.data.by}:
             raise ValueError("its column of times has another part too")
         for moment in (time.judged_from, time.last):
             Condition(time.column.name, "<=", moment).check({time.column.name: time.column})
-    if record.shortfall is not None or record.certificate.verdict not in (None, "pass"):
+    if fitted.shortfall is not None or fitted.certificate.verdict not in (None, "pass"):
         raise ValueError("its model did not meet its requirements, and errbound saves no such model")
-    named = [claim.metric for claim in record.certificate.claims] + [each.metric for each in record.estimates]
-    asked = record.settings.asked
+    named = [claim.metric for claim in fitted.certificate.claims] + [each.metric for each in fitted.estimates]
+    asked = fitted.settings.asked
     named += [each.metric for each in (*asked.require, asked.objective) if each is not None]
-    if not {record.objective, *named} <= METRICS.keys():
+    if not {fitted.objective, *named} <= METRICS.keys():
         raise ValueError("it names a metric that this version does not know")
     if not all(0 < (each.limit or 0) <= MOST_COST for each in asked.require) or (
         asked.objective and asked.objective.limit
     ):
         raise ValueError("it has a requirement with no limit, or an objective with one")
-    if record.undecided is not None and record.undecided in record.classes:
+    if fitted.undecided is not None and fitted.undecided in fitted.classes:
         raise ValueError("it abstains with one of its classes")
-    if record.calibration and (record.calibration.slope <= 0 or len(record.calibration.offsets) != len(schema.labels)):
+    if fitted.calibration and (fitted.calibration.slope <= 0 or len(fitted.calibration.offsets) != len(schema.labels)):
         raise ValueError("its calibration is not of its labels")
-    record.model.check(schema)
-    if isinstance(record.model, LinearRule) and not math.isfinite(_reach(record.model)):
+    fitted.model.check(schema)
+    if isinstance(fitted.model, LinearRule) and not math.isfinite(_reach(fitted.model)):
         raise ValueError("its weights are too large to add up")
-    record.typical.check(record.model, schema)
+    fitted.typical.check(fitted.model, schema)
     for decision in filter(
-        None, [record.decision, *(step.decision for step in (record.walk.steps if record.walk else ()))]
+        None, [fitted.decision, *(step.decision for step in (fitted.walk.steps if fitted.walk else ()))]
     ):
         decision.check(schema)
-        if isinstance(record.model, LeafModel) and record.model.leaf_counts is None:
+        if isinstance(fitted.model, LeafModel) and fitted.model.leaf_counts is None:
             raise ValueError("it has a decision, but no scores to make it from")
-    assumes = in_words(record.assumptions, label_words(np.array(record.classes)), record.data.used)
-    return amend(record, certificate=replace(record.certificate, assumes=assumes))
+    assumes = in_words(fitted.assumptions, label_words(np.array(fitted.classes)), fitted.data.used)
+    return amend(fitted, certificate=replace(fitted.certificate, assumes=assumes))
 
 
 def _refuse_huge_figures(saved: object) -> None:

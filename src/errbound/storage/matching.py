@@ -9,7 +9,7 @@ from msgspec.structs import replace as amend
 from errbound.errors import InputError
 from errbound.readers.decimals import find_decimal_mark
 from errbound.support.text import counted, listed, quoted
-from errbound.tables.column_names import stand_ins
+from errbound.tables.column_names import match_names
 from errbound.tables.dates import order_evidence
 from errbound.tables.options import DecimalMark
 from errbound.tables.schema import Column, Schema, find_date_order
@@ -70,7 +70,7 @@ def _stored_names(
     if aliases and present >= set(aliases.values()) and not present >= aliases.keys():
         names = {name: aliases.get(name, name) for name in needed}
         return _all_present(names, stream), []
-    others = stand_ins(needed, stream.column_names, taken)
+    others = match_names(needed, stream.column_names, taken)
     warnings = [f"Took {listed(others.values())} for the model's {listed(others)}."] if others else []
     return _all_present({name: others.get(name, name) for name in needed}, stream), warnings
 

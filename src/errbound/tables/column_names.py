@@ -11,7 +11,7 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
-def stand_ins(wanted: Sequence[str], present: Sequence[str], taken: Iterable[str] = ()) -> dict[str, str]:
+def match_names(wanted: Sequence[str], present: Sequence[str], taken: Iterable[str] = ()) -> dict[str, str]:
     """For each wanted name that is absent, the one column that differs only in case, spaces or underscores.
 
     A column stands in for no other if it is itself wanted or `taken`, or if two such names fit it.

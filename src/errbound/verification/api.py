@@ -49,20 +49,20 @@ def verify(model: PathLike, table: Any = None) -> Verification:
 def verify_file(model: PathLike, table: Any, options: ReadOptions) -> Verification:
     intact = "the file is as it was written"
     try:
-        record = load_record(model)
+        fitted = load_record(model)
     except AlteredFileError:
         checks = [Finding("checksum", False, intact)]
         return Verification(
             verified=False, verdict="fail", error_upper=None, delta=None, checks=tuple(checks), not_checked=()
         )
-    checks, causes = [Finding("checksum", True, intact), *check_saved_figures(record)], list[str]()
+    checks, causes = [Finding("checksum", True, intact), *check_saved_figures(fitted)], list[str]()
     is_countable = all(
-        each.passed for each in checks if each.name == "counts" or (each.name == "claims" and record.walk)
+        each.passed for each in checks if each.name == "counts" or (each.name == "claims" and fitted.walk)
     )
     if table is not None and is_countable:
-        recounted, causes = recount(record, _as_stream(table, record, options))
+        recounted, causes = recount(fitted, _as_stream(table, fitted, options))
         checks += recounted
-    adds_up, claim = all(check.passed for check in checks), record.certificate
+    adds_up, claim = all(check.passed for check in checks), fitted.certificate
     void_if = (*claim.void_if, *causes)
     verified = adds_up and not void_if
     return Verification(
@@ -71,69 +71,69 @@ def verify_file(model: PathLike, table: Any, options: ReadOptions) -> Verificati
         error_upper=claim.error_upper if verified else None,
         delta=claim.delta if verified else None,
         checks=tuple(checks),
-        not_checked=tuple(_not_checked(record, has_table=table is not None)),
-        n_groups=None if claim.groups is None else n_judging_draws(record),
+        not_checked=tuple(_not_checked(fitted, has_table=table is not None)),
+        n_groups=None if claim.groups is None else n_judging_draws(fitted),
         claims=claim.claims if verified else (),
-        abstain=record.settings.asked.abstain,
+        abstain=fitted.settings.asked.abstain,
         void_if=void_if,
-        n_unlabelled=record.data.n_unlabelled,
+        n_unlabelled=fitted.data.n_unlabelled,
     )
 
 
 def open_model(model: PathLike) -> FittedModel:
     """Open a model file, and refuse it unless its certificate follows from its own figures."""
-    record = load_record(model)
-    if failed := [each for each in check_saved_figures(record) if not each.passed]:
+    fitted = load_record(model)
+    if failed := [each for each in check_saved_figures(fitted) if not each.passed]:
         raise InputError(
             f"The certificate in {quoted(os.fspath(model))} does not hold up: it is not so that {failed[0].claim}. "
             "errbound verify says more. Restore the file, or run errbound fit again."
         )
-    return record.voided()
+    return fitted.voided()
 
 
-def _as_stream(table: Any, record: FittedModel, options: ReadOptions) -> Stream:
+def _as_stream(table: Any, fitted: FittedModel, options: ReadOptions) -> Stream:
     if isinstance(table, str | os.PathLike):
-        return open_table(table, options, like=record.reader)
+        return open_table(table, options, like=fitted.reader)
     if not is_frame(table):
         raise InputError(f"table must be a path or a data frame, got a {type(table).__name__}.")
     return Stream.of_table(table_from_frame(table))
 
 
-def _not_checked(record: FittedModel, *, has_table: bool) -> Iterator[str]:
+def _not_checked(fitted: FittedModel, *, has_table: bool) -> Iterator[str]:
     if not has_table:
         yield (
             "the count of errors, and with it the model's tests, the confusion matrix, the baseline, the classes, the "
             "training error, the missing cells, the seed and the digest: give the table to have them recounted"
         )
-    elif record.data.ignored:
+    elif fitted.data.ignored:
         yield "columns that were ignored"
-    if has_table and not is_training_error_known(record):
+    if has_table and not is_training_error_known(fitted):
         yield "the model's training error, which was taken on a part of the proposal rows, or without its decision"
-    if record.split.derived_seed is None:
+    if fitted.split.derived_seed is None:
         yield "that the rows were in the order in which they were drawn, which this file's split by position needs"
-    if len(record.candidates) > 1:
-        bounds = "bounds, " if record.certificate.theorem == "occam-gaffke/1" or record.walk else ""
+    if len(fitted.candidates) > 1:
+        bounds = "bounds, " if fitted.certificate.theorem == "occam-gaffke/1" or fitted.walk else ""
         yield (
             f"the other candidates' families, sizes, bits, {bounds}errors and training errors: their models are "
             "not saved"
         )
-    if isinstance(record.model, LeafModel) and record.model.leaf_counts is not None:
+    if isinstance(fitted.model, LeafModel) and fitted.model.leaf_counts is not None:
         yield "the counts of training rows in each leaf, which give the scores"
-    if record.calibration is not None:
+    if fitted.calibration is not None:
         yield "the calibration of the probabilities, and the estimates of metrics that are not claimed"
-    if record.risks or record.typical.means:
+    if fitted.risks or fitted.typical.means:
         yield "the table of risks, and what is typical of the rows, which reasons are measured from"
-    if record.periods:
+    if fitted.periods:
         yield "how the rows and the errors are shared out among the periods"
-    if any(each.counts for each in record.profile.values()):
+    if any(each.counts for each in fitted.profile.values()):
         yield "the profile of the columns' values, which predict compares new rows with"
-    if record.monotone_label is not None and record.model.family not in READABLE_FAMILIES:
+    if fitted.monotone_label is not None and fitted.model.family not in READABLE_FAMILIES:
         yield "--increasing and --decreasing, which are checked only for the readable families"
-    if record.claims_a_ranking:
+    if fitted.claims_a_ranking:
         yield "the observed AUC, which is over all pairs of rows, where its bound rests on blocks of them"
-    if record.walk is not None and record.certificate.verdict is not None:
+    if fitted.walk is not None and fitted.certificate.verdict is not None:
         yield "the steps of its path that are not saved, and so that the weights along the whole path sum to at most 1"
-    if record.data.sketches is not None:
+    if fitted.data.sketches is not None:
         yield "the sketches by which check knows the model's own rows"
     yield "the warnings, the settings, the version, and the account of how the table was read"
     yield (

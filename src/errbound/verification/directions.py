@@ -12,32 +12,32 @@ from errbound.verification.labels import class_keys, label_key
 from errbound.verification.results import Finding
 
 
-def check_directions(record: FittedModel) -> Iterator[Finding]:
+def check_directions(fitted: FittedModel) -> Iterator[Finding]:
     """A large family gives no finding."""
-    model, settings = record.model, record.settings
+    model, settings = fitted.model, fitted.settings
     if not isinstance(model, LeafModel | Scorecard | LinearRule):
         return
-    columns, key = {each.name: each for each in record.schema.features}, label_key(record, record.monotone_label)
-    side = 1 if key == label_key(record, record.schema.labels[-1]) else -1
+    columns, key = {each.name: each for each in fitted.schema.features}, label_key(fitted, fitted.monotone_label)
+    side = 1 if key == label_key(fitted, fitted.schema.labels[-1]) else -1
     directions = dict.fromkeys(settings.increasing, side) | dict.fromkeys(settings.decreasing, -side)
     is_meant = (
-        len(class_keys(record)) == 2
-        and key in class_keys(record)
-        and label_key(record, settings.asked.positive) in (None, key)
+        len(class_keys(fitted)) == 2
+        and key in class_keys(fitted)
+        and label_key(fitted, settings.asked.positive) in (None, key)
         and len(directions) == len(settings.increasing) + len(settings.decreasing)
         and all(name in columns and columns[name].is_ordered == bool(columns[name].categories) for name in directions)
-        and not isinstance(record.decision, Margin)
+        and not isinstance(fitted.decision, Margin)
     )
     passed = is_meant and (
-        len(record.schema.labels) == 1
+        len(fitted.schema.labels) == 1
         or (
             has_monotone_scores(model, directions, columns)
             and (
-                record.decision is not None
+                fitted.decision is not None
                 or not isinstance(model, LeafModel)
                 or has_monotone_labels(model, directions, columns)
             )
         )
     )
-    about = f"{quoted(record.monotone_label or '')} moves only the way that was asked with {listed(directions)}"
+    about = f"{quoted(fitted.monotone_label or '')} moves only the way that was asked with {listed(directions)}"
     yield Finding("directions", passed, f"over every value that can be read, {about}")

@@ -54,11 +54,11 @@ class _Counts:
     errors_by_group: Counter[int] = field(default_factory=Counter)
 
 
-def recount(record: FittedModel, stream: Stream) -> tuple[list[Finding], list[str]]:
+def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[str]]:
     """Return the checks, and whatever the table shows that voids the guarantee."""
-    schema, data, time = record.schema, record.data, record.split.time
+    schema, data, time = fitted.schema, fitted.data, fitted.split.time
     try:
-        stream, columns = record.matched(
+        stream, columns = fitted.matched(
             stream, digested_columns(schema, data.group, data.by, time.column if time else None)
         )
     except AbsentColumnsError as error:
@@ -68,24 +68,24 @@ def recount(record: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
     if not same:
         return checks, []
 
-    record = amend(record, schema=amend(schema, features=tuple(columns[: len(schema.features)])))
+    fitted = amend(fitted, schema=amend(schema, features=tuple(columns[: len(schema.features)])))
     words = map(count_words, target_batches(stream, schema.target.name))
     index = LabelIndex.take(stream, words, LabelRule(schema.target.name, data.no_label, schema.spelling), data.group)
-    if record.split.n_proposal >= index.n_draws:
+    if fitted.split.n_proposal >= index.n_draws:
         return [*checks, Finding("recount", False, "the table has rows besides the proposal rows")], []
-    walk = None if record.walk is None else WalkRecount(record, record.walk)
+    walk = None if fitted.walk is None else WalkRecount(fitted, fitted.walk)
     if time is None:
-        unjudged = index.leading_rows(record.split.ordering_seed, record.split.n_proposal)[0]
+        unjudged = index.leading_rows(fitted.split.ordering_seed, fitted.split.n_proposal)[0]
     else:
         timeline = Timeline.read(index, columns[-1], IN_THIS_THREAD)
         unjudged, found = (
             index.rows_of(~timeline.is_late),
             (timeline.judged_from, timeline.last, len(timeline.early_draws)),
         )
-        is_same = found == (time.judged_from, time.last, record.split.n_proposal)
+        is_same = found == (time.judged_from, time.last, fitted.split.n_proposal)
         checks.append(Finding("time", is_same, f"the judging rows are the latest by {quoted(time.column.name)}"))
-    counts = _count(record, index, unjudged, walk)
-    checks += [_errors(record, index, counts), _estimates(record, index, counts)]
+    counts = _count(fitted, index, unjudged, walk)
+    checks += [_errors(fitted, index, counts), _estimates(fitted, index, counts)]
     if walk is not None:
         is_countable = checks[-1].passed
         checks.append(
@@ -95,17 +95,17 @@ def recount(record: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
                 "it also gives the subgroups, and the counts behind every claim at every step",
             )
         )
-    if record.split.derived_seed is None:
-        return checks, _sorting_causes(record, index)
-    return [*checks, _seed(record, index)], []
+    if fitted.split.derived_seed is None:
+        return checks, _sorting_causes(fitted, index)
+    return [*checks, _seed(fitted, index)], []
 
 
-def _count(record: FittedModel, index: LabelIndex, unjudged: Positions, walk: WalkRecount | None) -> _Counts:
-    counts, schema = _Counts(), record.schema
-    keys = [*(word_key(label, schema.spelling) for label in record.labels), None]
-    undecided = len(schema.labels) if record.labels != schema.labels else None
+def _count(fitted: FittedModel, index: LabelIndex, unjudged: Positions, walk: WalkRecount | None) -> _Counts:
+    counts, schema = _Counts(), fitted.schema
+    keys = [*(word_key(label, schema.spelling) for label in fitted.labels), None]
+    undecided = len(schema.labels) if fitted.labels != schema.labels else None
     # Format 1 did not tell apart the true labels that its model lacks.
-    are_others_one = any(each.truth is None for each in record.confusion)
+    are_others_one = any(each.truth is None for each in fitted.confusion)
     sizes = None if index.draws is None else np.bincount(index.draws)
     for batch in index.marked_batches(unjudged):
         table = batch.load()
@@ -117,7 +117,7 @@ def _count(record: FittedModel, index: LabelIndex, unjudged: Positions, walk: Wa
             "size": np.ones(table.n_rows, dtype=np.intp) if sizes is None else sizes[batch.draws],
             "key": as_keys(table.column(schema.target.name), schema.spelling),
             "truth": parse_labels(table, schema),
-            "predicted": record.label(rows),
+            "predicted": fitted.label(rows),
         }
         is_wrong = (found["truth"] != found["predicted"]) & (found["predicted"] != undecided)
         if walk is not None:
@@ -125,7 +125,7 @@ def _count(record: FittedModel, index: LabelIndex, unjudged: Positions, walk: Wa
         if batch.draws is not None:
             counts.errors_by_group.update(batch.draws[found["is_judged"] & is_wrong].tolist())
         for is_judged, size, key, truth, predicted, n_rows in pl.DataFrame(found).group_by(pl.all()).len().iter_rows():
-            in_baseline = Fraction(n_rows, size) * (is_judged or record.split.time is None)
+            in_baseline = Fraction(n_rows, size) * (is_judged or fitted.split.time is None)
             counts.draws_by_label[key] = counts.draws_by_label.get(key, Fraction(0)) + in_baseline
             (counts.errors if is_judged else counts.proposal_errors)[size] += n_rows * (
                 predicted not in (truth, undecided)
@@ -136,11 +136,11 @@ def _count(record: FittedModel, index: LabelIndex, unjudged: Positions, walk: Wa
     return counts
 
 
-def _errors(record: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
-    claim = record.certificate
+def _errors(fitted: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
+    claim = fitted.certificate
     found = (index.n_rows, index.stream.n_rows - index.n_rows, counts.rows.total(), counts.errors.total())
-    agrees = found == (claim.n_rows, record.data.n_unlabelled, claim.n_judged, claim.n_errors)
-    saved = keyed_confusion(record)
+    agrees = found == (claim.n_rows, fitted.data.n_unlabelled, claim.n_judged, claim.n_errors)
+    saved = keyed_confusion(fitted)
     agrees &= not saved or saved == counts.cells
     if claim.groups is not None:
         by_size = sorted((size, n_rows // size, counts.errors[size]) for size, n_rows in counts.rows.items())
@@ -153,51 +153,51 @@ def _errors(record: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
     return Finding("recount", agrees, f"redoing the split gives {observed}")
 
 
-def is_training_error_known(record: FittedModel) -> bool:
+def is_training_error_known(fitted: FittedModel) -> bool:
     """Of more proposal rows than a search can use, as large groups or a long past give, the error is on a part.
 
     Nor is it that of the model with its decision.
     """
-    is_whole = record.certificate.n_rows - record.certificate.n_judged <= MOST_TRAINING_ROWS
-    if record.split.time is not None:
-        is_whole &= record.split.n_proposal <= FEWEST_GATHERED
-        is_whole &= sum(each.n_rows for each in record.periods) == record.certificate.n_rows
-    return is_whole and record.decision is None
+    is_whole = fitted.certificate.n_rows - fitted.certificate.n_judged <= MOST_TRAINING_ROWS
+    if fitted.split.time is not None:
+        is_whole &= fitted.split.n_proposal <= FEWEST_GATHERED
+        is_whole &= sum(each.n_rows for each in fitted.periods) == fitted.certificate.n_rows
+    return is_whole and fitted.decision is None
 
 
-def _estimates(record: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
+def _estimates(fitted: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
     def agree(saved: float, found: Fraction | float) -> bool:
         return isclose(saved, found, rel_tol=ROUNDING, abs_tol=ROUNDING)
 
-    by_label, baseline = counts.draws_by_label, record.baseline
-    n_draws = index.n_draws - (record.split.n_proposal if record.split.time else 0)
-    guessed = by_label.get(word_key(baseline.label, record.schema.spelling), Fraction(0))
-    training_error = sum(n / size for size, n in counts.proposal_errors.items()) / max(1, record.split.n_proposal)
+    by_label, baseline = counts.draws_by_label, fitted.baseline
+    n_draws = index.n_draws - (fitted.split.n_proposal if fitted.split.time else 0)
+    guessed = by_label.get(word_key(baseline.label, fitted.schema.spelling), Fraction(0))
+    training_error = sum(n / size for size, n in counts.proposal_errors.items()) / max(1, fitted.split.n_proposal)
     agrees = (
         agree(baseline.error, 1 - guessed / n_draws)
         and agree(baseline.error, 1 - max(by_label.values()) / n_draws)
-        and class_keys(record) == by_label.keys()
-        and all(each.n_missing == counts.n_missing[name] for name, each in record.profile.items())
+        and class_keys(fitted) == by_label.keys()
+        and all(each.n_missing == counts.n_missing[name] for name, each in fitted.profile.items())
         and (
-            not is_training_error_known(record)
-            or agree(record.candidates[record.chosen].proposal_error, training_error)
+            not is_training_error_known(fitted)
+            or agree(fitted.candidates[fitted.chosen].proposal_error, training_error)
         )
     )
     return Finding("estimates", agrees, "the table gives the baseline, the classes and the model's other figures")
 
 
-def _seed(record: FittedModel, index: LabelIndex) -> Finding:
-    sums = index.sum_values([column.name for column in record.schema.features], IN_THIS_THREAD)
-    agrees = derive_seed(record.split.seed, sums.by_column) == record.split.ordering_seed
-    agrees &= record.data.rows_sum in (None, f"{sums.of_rows:016x}")
-    agrees &= record.data.opening_sum in (None, opening_sum_of(index, record.model.columns))
-    return Finding("seed", agrees, f"the split follows from seed {record.split.seed} and every cell of the table")
+def _seed(fitted: FittedModel, index: LabelIndex) -> Finding:
+    sums = index.sum_values([column.name for column in fitted.schema.features], IN_THIS_THREAD)
+    agrees = derive_seed(fitted.split.seed, sums.by_column) == fitted.split.ordering_seed
+    agrees &= fitted.data.rows_sum in (None, f"{sums.of_rows:016x}")
+    agrees &= fitted.data.opening_sum in (None, opening_sum_of(index, fitted.model.columns))
+    return Finding("seed", agrees, f"the split follows from seed {fitted.split.seed} and every cell of the table")
 
 
-def _sorting_causes(record: FittedModel, index: LabelIndex) -> list[str]:
+def _sorting_causes(fitted: FittedModel, index: LabelIndex) -> list[str]:
     sample = index.gather(*index.leading_rows(0, min(index.n_draws, _MOST_DRAWS_SURVEYED)), IN_THIS_THREAD)
-    rows, labels = parse_rows(sample.table, record.schema), parse_labels(sample.table, record.schema)
-    survey = survey_sample(sample, record.schema, rows, labels, index.stream.n_rows)
+    rows, labels = parse_rows(sample.table, fitted.schema), parse_labels(sample.table, fitted.schema)
+    survey = survey_sample(sample, fitted.schema, rows, labels, index.stream.n_rows)
     if index.draws is not None:
         survey = survey.take(first_rows(sample.draws[np.argsort(sample.places)]))
     if (column := find_sorting(survey)) is None:

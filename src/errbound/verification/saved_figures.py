@@ -30,41 +30,41 @@ _MAX_ROWS = 10**12
 _GAFFKE = "occam-gaffke/1"
 
 
-def check_saved_figures(record: FittedModel) -> Iterator[Finding]:
-    yield (counts := _counts(record))
+def check_saved_figures(fitted: FittedModel) -> Iterator[Finding]:
+    yield (counts := _counts(fitted))
     if counts.passed:
-        yield _prior(record)
-        if record.walk is None:
-            yield from (check(record) for check in (_bound, _claims, _candidates))
+        yield _prior(fitted)
+        if fitted.walk is None:
+            yield from (check(fitted) for check in (_bound, _claims, _candidates))
         else:
-            yield from (*check_walk(record), _ranking(record))
-        yield from (check(record) for check in (_confusion, _baseline, _assumptions))
-        if record.settings.increasing or record.settings.decreasing:
-            yield from check_directions(record)
+            yield from (*check_walk(fitted), _ranking(fitted))
+        yield from (check(fitted) for check in (_confusion, _baseline, _assumptions))
+        if fitted.settings.increasing or fitted.settings.decreasing:
+            yield from check_directions(fitted)
 
 
-def n_judging_draws(record: FittedModel) -> int:
-    groups = record.certificate.groups
-    return record.certificate.n_judged if groups is None else sum(each.n_groups for each in groups)
+def n_judging_draws(fitted: FittedModel) -> int:
+    groups = fitted.certificate.groups
+    return fitted.certificate.n_judged if groups is None else sum(each.n_groups for each in groups)
 
 
-def _counts(record: FittedModel) -> Finding:
-    claim, listed_as, split = record.certificate, record.candidates[record.chosen], record.split
+def _counts(fitted: FittedModel) -> Finding:
+    claim, listed_as, split = fitted.certificate, fitted.candidates[fitted.chosen], fitted.split
     consistent = (
         0 < claim.delta < 1
         and 0 <= claim.n_errors <= claim.n_judged
         and 0 < claim.n_judged <= claim.n_rows - split.n_proposal <= _MAX_ROWS
-        and (claim.groups is None) == (record.data.group is None)
-        and (listed_as.family, listed_as.size) == (record.model.family, record.model.size)
+        and (claim.groups is None) == (fitted.data.group is None)
+        and (listed_as.family, listed_as.size) == (fitted.model.family, fitted.model.size)
         and (listed_as.n_errors, listed_as.error_upper) == (claim.n_errors, claim.error_upper)
         and listed_as.log_prior == claim.log_prior
         and split.hash
         == (SPLIT_BY_POSITION if split.derived_seed is None else SPLIT_BY_TIME if split.time else SPLIT_BY_VALUES)
-        and _periods_add_up(record)
+        and _periods_add_up(fitted)
         and split.seed <= MAX_SEED
         and listed_as.verdict == claim.verdict
-        and (record.walk is not None or _is_plain(record))
-        and all(map(is_mark, record.data.no_label))
+        and (fitted.walk is not None or _is_plain(fitted))
+        and all(map(is_mark, fitted.data.no_label))
     )
     if claim.groups is None:
         consistent &= claim.n_judged + split.n_proposal == claim.n_rows
@@ -81,27 +81,27 @@ def _counts(record: FittedModel) -> Finding:
     return Finding("counts", consistent, "the certificate, the split and the list of candidates agree")
 
 
-def _periods_add_up(record: FittedModel) -> bool:
-    claim, judged = record.certificate, [each for each in record.periods if each.is_judged]
-    if record.split.time is None:
-        return not record.periods
-    n_set_aside = claim.n_rows - sum(each.n_rows for each in record.periods)
+def _periods_add_up(fitted: FittedModel) -> bool:
+    claim, judged = fitted.certificate, [each for each in fitted.periods if each.is_judged]
+    if fitted.split.time is None:
+        return not fitted.periods
+    n_set_aside = claim.n_rows - sum(each.n_rows for each in fitted.periods)
     return (
-        record.settings.holdout
-        and record.split.derived_seed is not None
-        and 0 <= n_set_aside <= claim.n_rows * (record.data.group is not None)
+        fitted.settings.holdout
+        and fitted.split.derived_seed is not None
+        and 0 <= n_set_aside <= claim.n_rows * (fitted.data.group is not None)
         and (sum(each.n_rows for each in judged), sum(each.n_errors for each in judged))
         == (claim.n_judged, claim.n_errors)
     )
 
 
-def _is_plain(record: FittedModel) -> bool:
+def _is_plain(fitted: FittedModel) -> bool:
     """A model with no walk must have been asked for the least error, and claim nothing else."""
-    asked = record.settings.asked
+    asked = fitted.settings.asked
     return (
-        not (asked.require or asked.max_error or asked.costs or asked.abstain or record.data.by)
-        and (record.decision, record.certificate.verdict, record.objective) == (None, None, "error")
-        and all(each.error_upper is not None and each.penalty is not None for each in record.candidates)
+        not (asked.require or asked.max_error or asked.costs or asked.abstain or fitted.data.by)
+        and (fitted.decision, fitted.certificate.verdict, fitted.objective) == (None, None, "error")
+        and all(each.error_upper is not None and each.penalty is not None for each in fitted.candidates)
     )
 
 
@@ -113,65 +113,65 @@ def _adds_up(tally: GroupTally) -> bool:
     )
 
 
-def _prior(record: FittedModel) -> Finding:
-    prior, log_prior = record.prior, record.certificate.log_prior
+def _prior(fitted: FittedModel) -> Finding:
+    prior, log_prior = fitted.prior, fitted.certificate.log_prior
     if isinstance(prior, SavedWeights):
         weights = [Fraction(weight) for weight in prior.weights]
         passed = (
-            record.settings.holdout
-            and len(weights) == len(record.candidates)
+            fitted.settings.holdout
+            and len(weights) == len(fitted.candidates)
             and min(weights) >= 0
             and sum(weights) <= 1
-            and all(map(log_is_at_most, (each.log_prior for each in record.candidates), weights))
+            and all(map(log_is_at_most, (each.log_prior for each in fitted.candidates), weights))
         )
         return Finding(
             "prior", passed, f"the {counted(len(weights), 'weight')} sum to at most 1, and each is the one used"
         )
     # Opening the file has shown that the stand-ins alone settle where these tests send a missing cell.
-    filled = record.typical.stand_ins
-    coded = record.model.with_tests(lambda test: amend(test, or_missing=False) if test.column in filled else test)
+    filled = fitted.typical.stand_ins
+    coded = fitted.model.with_tests(lambda test: amend(test, or_missing=False) if test.column in filled else test)
     passed = (
-        not record.settings.holdout
+        not fitted.settings.holdout
         and not any(each.has_missing and each.column in filled for each in prior.vocabularies)
         and prior.code == "readable-code/1"
-        and code_length(coded, prior.vocabularies, len(record.schema.labels)) == prior.bits
+        and code_length(coded, prior.vocabularies, len(fitted.schema.labels)) == prior.bits
         and log_is_at_most(log_prior, Fraction(1, 2**prior.bits))
-        and sum(2.0 ** -round(-each.log_prior / log(2)) if each.log_prior < 0 else 2 for each in record.candidates) <= 1
+        and sum(2.0 ** -round(-each.log_prior / log(2)) if each.log_prior < 0 else 2 for each in fitted.candidates) <= 1
     )
     return Finding("prior", passed, f"the model's code is {counted(prior.bits, 'bit')} long, and that weight is used")
 
 
-def _mean_error(record: FittedModel) -> Fraction:
-    claim, n_draws = record.certificate, n_judging_draws(record)
+def _mean_error(fitted: FittedModel) -> Fraction:
+    claim, n_draws = fitted.certificate, n_judging_draws(fitted)
     if claim.groups is None:
         return Fraction(claim.n_errors, n_draws)
     return sum((Fraction(each.n_errors, each.size * n_draws) for each in claim.groups), Fraction(0))
 
 
-def _follows(record: FittedModel, candidate: JudgedModel, mean: Fraction) -> bool:
-    share = (candidate.error_upper or 0.0, record.certificate.delta, candidate.log_prior)
-    if record.certificate.groups is None:
-        return binomial_tail_is_small(candidate.n_errors, record.certificate.n_judged, *share)
-    if record.certificate.theorem != _GAFFKE:
-        return kl_tail_is_small(mean, n_judging_draws(record), *share)
-    if candidate is not record.candidates[record.chosen]:
+def _follows(fitted: FittedModel, candidate: JudgedModel, mean: Fraction) -> bool:
+    share = (candidate.error_upper or 0.0, fitted.certificate.delta, candidate.log_prior)
+    if fitted.certificate.groups is None:
+        return binomial_tail_is_small(candidate.n_errors, fitted.certificate.n_judged, *share)
+    if fitted.certificate.theorem != _GAFFKE:
+        return kl_tail_is_small(mean, n_judging_draws(fitted), *share)
+    if candidate is not fitted.candidates[fitted.chosen]:
         # The others' groups are not saved.
         return share[0] >= mean
-    tallies = [(Fraction(k, each.size), n) for each in record.certificate.groups for k, n in each.by_errors]
+    tallies = [(Fraction(k, each.size), n) for each in fitted.certificate.groups for k, n in each.by_errors]
     return mean_tail_is_small(tallies, Fraction(1), *share)
 
 
-def _bound(record: FittedModel) -> Finding:
-    theorems = ("occam-binomial/1",) if record.certificate.groups is None else ("occam-kl/1", _GAFFKE)
-    passed = record.certificate.theorem in theorems and _follows(
-        record, record.candidates[record.chosen], _mean_error(record)
+def _bound(fitted: FittedModel) -> Finding:
+    theorems = ("occam-binomial/1",) if fitted.certificate.groups is None else ("occam-kl/1", _GAFFKE)
+    passed = fitted.certificate.theorem in theorems and _follows(
+        fitted, fitted.candidates[fitted.chosen], _mean_error(fitted)
     )
     return Finding("bound", passed, "the tail at the claimed bound is at most delta * P(h)")
 
 
-def _claims(record: FittedModel) -> Finding:
+def _claims(fitted: FittedModel) -> Finding:
     """A claim that is not rechecked here fails, so that a new kind can never pass unseen."""
-    saved, n_draws = record.certificate, n_judging_draws(record)
+    saved, n_draws = fitted.certificate, n_judging_draws(fitted)
     expected = Claim(
         metric="error",
         label=None,
@@ -181,7 +181,7 @@ def _claims(record: FittedModel) -> Finding:
         limit=None,
         verdict=None,
         refuting_bound=None,
-        observed=float(_mean_error(record)),
+        observed=float(_mean_error(fitted)),
         pooled=saved.n_errors / saved.n_judged,
         n_rows=saved.n_judged,
         n_errors=saved.n_errors,
@@ -192,8 +192,8 @@ def _claims(record: FittedModel) -> Finding:
     return Finding("claims", saved.claims == (expected,), "the certificate claims that bound, and nothing more")
 
 
-def _candidates(record: FittedModel) -> Finding:
-    claim, settings = record.certificate, record.settings
+def _candidates(fitted: FittedModel) -> Finding:
+    claim, settings = fitted.certificate, fitted.settings
 
     def is_sound(each: JudgedModel) -> bool:
         # With groups, only the winner's exact mean is saved. The others' may have been rounded up.
@@ -209,19 +209,19 @@ def _candidates(record: FittedModel) -> Finding:
             and (each.error > 0) == (each.n_errors > 0)
             and (claim.groups is not None or isclose(each.error, each.n_errors / claim.n_judged, rel_tol=ROUNDING))
             and isclose(each.error + (each.penalty or 0), each.error_upper or 0, rel_tol=ROUNDING)
-            and _follows(record, each, mean)
+            and _follows(fitted, each, mean)
         )
 
-    passed = isclose(record.candidates[record.chosen].error, _mean_error(record), rel_tol=ROUNDING)
-    passed = passed and all(map(is_sound, record.candidates)) and _is_the_pick(record)
+    passed = isclose(fitted.candidates[fitted.chosen].error, _mean_error(fitted), rel_tol=ROUNDING)
+    passed = passed and all(map(is_sound, fitted.candidates)) and _is_the_pick(fitted)
     follow = "" if claim.theorem == _GAFFKE else "each candidate's bound follows from its saved errors, and "
     return Finding(
         "candidates", passed, f"{follow}the model's bound is {'within reach of the ' * bool(settings.within)}lowest"
     )
 
 
-def _ranking(record: FittedModel) -> Finding:
-    chosen, claims = record.candidates[record.chosen], record.certificate.claims
+def _ranking(fitted: FittedModel) -> Finding:
+    chosen, claims = fitted.candidates[fitted.chosen], fitted.certificate.claims
     worst = (
         (min if claims[0].side == "lower" else max)(
             claim.bound for claim in [each for each in claims if each.subgroup is None] or claims
@@ -230,30 +230,30 @@ def _ranking(record: FittedModel) -> Finding:
         else None
     )
     passed = (
-        all(each.family in FAMILY_TITLES for each in record.candidates)
-        and _is_the_pick(record)
+        all(each.family in FAMILY_TITLES for each in fitted.candidates)
+        and _is_the_pick(fitted)
         and chosen.objective_bound == (worst if chosen.verdict is None else None)
     )
-    better = "a better objective" + " by more than was allowed" * bool(record.settings.within)
+    better = "a better objective" + " by more than was allowed" * bool(fitted.settings.within)
     return Finding("candidates", passed, f"by their saved figures, no other candidate has {better}")
 
 
-def _is_the_pick(record: FittedModel) -> bool:
+def _is_the_pick(fitted: FittedModel) -> bool:
     (is_out, own), (_, best) = (
-        record.standing(record.candidates[record.chosen]),
-        min(map(record.standing, record.candidates)),
+        fitted.standing(fitted.candidates[fitted.chosen]),
+        min(map(fitted.standing, fitted.candidates)),
     )
-    return not is_out and own <= best + (record.settings.within + ROUNDING if record.settings.within else 0)
+    return not is_out and own <= best + (fitted.settings.within + ROUNDING if fitted.settings.within else 0)
 
 
-def _confusion(record: FittedModel) -> Finding:
-    cells, claim = keyed_confusion(record), record.certificate
-    if not cells and len(record.classes) > MOST_CLASSES_IN_CONFUSION:
+def _confusion(fitted: FittedModel) -> Finding:
+    cells, claim = keyed_confusion(fitted), fitted.certificate
+    if not cells and len(fitted.classes) > MOST_CLASSES_IN_CONFUSION:
         return Finding("confusion", True, "there are too many labels for a confusion matrix")
-    classes, labels = {None, *class_keys(record)}, {word_key(label, record.schema.spelling) for label in record.labels}
-    undecided = [word_key(label, record.schema.spelling) for label in record.labels[len(record.schema.labels) :]]
+    classes, labels = {None, *class_keys(fitted)}, {word_key(label, fitted.schema.spelling) for label in fitted.labels}
+    undecided = [word_key(label, fitted.schema.spelling) for label in fitted.labels[len(fitted.schema.labels) :]]
     passed = (
-        len(cells) == len(record.confusion)
+        len(cells) == len(fitted.confusion)
         and all(truth in classes and predicted in (None, *labels) for truth, predicted in cells)
         and min(cells.values(), default=-1) >= 0
         and sum(cells.values()) == claim.n_judged
@@ -263,18 +263,18 @@ def _confusion(record: FittedModel) -> Finding:
     return Finding("confusion", passed, "the confusion matrix adds up to the judging rows and their errors")
 
 
-def _baseline(record: FittedModel) -> Finding:
+def _baseline(fitted: FittedModel) -> Finding:
     """Without the table, the judging rows still pin the count of each label to within the proposal rows."""
-    claim, schema, baseline = record.certificate, record.schema, record.baseline
+    claim, schema, baseline = fitted.certificate, fitted.schema, fitted.baseline
     keys, key = [word_key(label, schema.spelling) for label in schema.labels], word_key(baseline.label, schema.spelling)
-    classes = class_keys(record)
+    classes = class_keys(fitted)
     passed = {key, *keys} <= classes and 0 <= baseline.error <= 1 - 1 / len(classes) + ROUNDING
     if claim.groups is None:
         # Under a split by time, the baseline is that of the judging rows alone.
-        n_others = 0 if record.split.time else record.split.n_proposal
+        n_others = 0 if fitted.split.time else fitted.split.n_proposal
         n_right = (1 - baseline.error) * (claim.n_judged + n_others)
         judged: Counter[str | None] = Counter()
-        for (truth, _), n_rows in keyed_confusion(record).items():
+        for (truth, _), n_rows in keyed_confusion(fitted).items():
             judged[truth] += n_rows
         most = judged[key] + judged[None] * (key not in keys) + n_others
         least = max((n_rows for truth, n_rows in judged.items() if truth is not None), default=0)
@@ -282,25 +282,25 @@ def _baseline(record: FittedModel) -> Finding:
     return Finding("baseline", passed, "the baseline and the classes are possible, given those counts")
 
 
-def _assumptions(record: FittedModel) -> Finding:
-    saved, data = record.certificate, record.data
-    is_binomial = record.walk is None and data.group is None
+def _assumptions(fitted: FittedModel) -> Finding:
+    saved, data = fitted.certificate, fitted.data
+    is_binomial = fitted.walk is None and data.group is None
     needed = fit_assumptions(
-        is_grouped=record.data.group is not None,
-        has_unlabelled=record.data.n_unlabelled > 0,
-        has_estimators="estimator" in record.settings.families,
-        is_timed=record.split.time is not None,
+        is_grouped=fitted.data.group is not None,
+        has_unlabelled=fitted.data.n_unlabelled > 0,
+        has_estimators="estimator" in fitted.settings.families,
+        is_timed=fitted.split.time is not None,
         are_alike=needs_alike_rows(is_binomial, saved.delta, saved.n_judged - saved.n_errors),
         has_used=bool(data.used),
-        facts=record.settings.assume,
+        facts=fitted.settings.assume,
     )
     applies: dict[Assumption, bool] = {
-        "no-other-class": any(METRICS[claim.metric].mistake.about != "all rows" for claim in saved.claims),
-        "one-subgroup-each": bool(data.group and data.by and record.walk and not record.walk.leaves_one_out),
+        "no-other-class": any(METRICS[claim.metric].loss.about != "all rows" for claim in saved.claims),
+        "one-subgroup-each": bool(data.group and data.by and fitted.walk and not fitted.walk.leaves_one_out),
         "seen-subgroups": data.by is not None and saved.verdict is not None,
-        "decided-groups": data.group is not None and record.settings.asked.abstain is not None,
+        "decided-groups": data.group is not None and fitted.settings.asked.abstain is not None,
     }
     needed += tuple(assumption for assumption, is_needed in applies.items() if is_needed)
-    excused = {"no-step-fitted"} if record.split.derived_seed is None else set()
-    passed = set(needed) - excused <= set(record.assumptions) <= set(needed)
+    excused = {"no-step-fitted"} if fitted.split.derived_seed is None else set()
+    passed = set(needed) - excused <= set(fitted.assumptions) <= set(needed)
     return Finding("assumptions", passed, "the certificate states the assumptions that its theorem needs")

@@ -30,24 +30,24 @@ Tallies = list[tuple[Fraction, int]]
 ROUNDING = 1e-9
 
 
-def check_walk(record: FittedModel) -> Iterator[Finding]:
-    walk, claims = record.walk, record.certificate.claims
+def check_walk(fitted: FittedModel) -> Iterator[Finding]:
+    walk, claims = fitted.walk, fitted.certificate.claims
     assert walk is not None
     if unknown := sorted({claim.metric for claim in claims} - RULES.keys()):
         yield Finding("claims", False, f"verify has a rule of its own for {listed(unknown)}")
         return
     is_whole = (
         bool(claims)
-        and walk.steps[-1].decision == record.decision
+        and walk.steps[-1].decision == fitted.decision
         and all(len(step.rates) == len(claims) and step.weight >= 0 for step in walk.steps)
         and len({(type(step.decision), step.decision and step.decision.ruler.positive) for step in walk.steps}) == 1
         and all(
-            len(rates) == _n_parts(record, claim)
+            len(rates) == _n_parts(fitted, claim)
             for step in walk.steps
             for claim, rates in zip(claims, step.rates, strict=True)
         )
         and all(
-            0 <= amount <= size * _largest(record, claim)
+            0 <= amount <= size * _largest(fitted, claim)
             for step in walk.steps
             for claim, rates in zip(claims, step.rates, strict=True)
             for rate in rates
@@ -57,56 +57,56 @@ def check_walk(record: FittedModel) -> Iterator[Finding]:
     )
     yield Finding(
         "claims",
-        is_whole and _answer_the_request(record, walk),
+        is_whole and _answer_the_request(fitted, walk),
         "the claims are those that were asked for, and their figures are those counted",
     )
     if not is_whole:
         return
-    if record.certificate.verdict is None:
+    if fitted.certificate.verdict is None:
         yield Finding(
-            "bound", _bounds_hold(record, walk), "the tail at each bound is at most its share of delta * P(h)"
+            "bound", _bounds_hold(fitted, walk), "the tail at each bound is at most its share of delta * P(h)"
         )
     else:
         steps = counted(len(walk.steps), "step")
         yield Finding(
             "walk",
-            _walk_holds(record, walk),
+            _walk_holds(fitted, walk),
             f"in the {steps} up to this decision, every requirement is confirmed at its level",
         )
 
 
-def _n_parts(record: FittedModel, claim: Claim) -> int:
-    return len(class_keys(record)) if RULES[claim.metric].is_over_classes else 1
+def _n_parts(fitted: FittedModel, claim: Claim) -> int:
+    return len(class_keys(fitted)) if RULES[claim.metric].is_over_classes else 1
 
 
-def _largest(record: FittedModel, claim: Claim) -> Fraction:
-    prices = record.settings.asked.costs if claim.metric == "cost" else ()
+def _largest(fitted: FittedModel, claim: Claim) -> Fraction:
+    prices = fitted.settings.asked.costs if claim.metric == "cost" else ()
     return max([Fraction(1), *(round(Fraction(price.cost), 9) for price in prices)])
 
 
-def _requirements(record: FittedModel) -> list[Requirement]:
-    asked = record.settings.asked
+def _requirements(fitted: FittedModel) -> list[Requirement]:
+    asked = fitted.settings.asked
     found = [each.requirement for each in asked.require]
     found += [] if asked.max_error is None else [Requirement(METRICS["error"], asked.max_error)]
     return found or [(asked.objective or Wanted(metric="cost" if asked.costs else "error")).requirement]
 
 
-def _answer_the_request(record: FittedModel, walk: Walk) -> bool:
-    saved, asked, classes = record.certificate, record.settings.asked, class_keys(record)
+def _answer_the_request(fitted: FittedModel, walk: Walk) -> bool:
+    saved, asked, classes = fitted.certificate, fitted.settings.asked, class_keys(fitted)
     try:
-        requirements = _requirements(record)
+        requirements = _requirements(fitted)
     except InputError:
         return False
 
     def labels(requirement: Requirement) -> set[str | None]:
         word = requirement.label or asked.positive
-        if requirement.metric.mistake.about != "one class":
+        if requirement.metric.loss.about != "one class":
             return {None}
         if word == EVERY_CLASS or (word is None and len(classes) > 2):
             return set(classes)
         # With two classes and none named, it is the one that custom makes positive, which the claim itself names.
         own = (claim.label for claim in saved.claims if claim.metric == requirement.metric.name)
-        return {label_key(record, word or next(own, None))} & classes or {""}
+        return {label_key(fitted, word or next(own, None))} & classes or {""}
 
     subgroups = {claim.subgroup for claim in saved.claims}
     wanted = {
@@ -118,13 +118,13 @@ def _answer_the_request(record: FittedModel, walk: Walk) -> bool:
     is_walked = requirements[0].limit is not None
     return (
         wanted
-        == {(claim.metric, claim.limit, label_key(record, claim.label), claim.subgroup) for claim in saved.claims}
-        and (None in subgroups) == (record.data.by is None or record.data.group is not None)
-        and (subgroups == {None}) == (record.data.by is None)
+        == {(claim.metric, claim.limit, label_key(fitted, claim.label), claim.subgroup) for claim in saved.claims}
+        and (None in subgroups) == (fitted.data.by is None or fitted.data.group is not None)
+        and (subgroups == {None}) == (fitted.data.by is None)
         and saved.verdict == ("pass" if is_walked else None)
         and saved.theorem == ("fallback-walk/1" if is_walked else saved.claims[0].theorem)
-        and (record.decision is None or record.decision.undecided in (None, asked.abstain))
-        and _error_upper_follows(record)
+        and (fitted.decision is None or fitted.decision.undecided in (None, asked.abstain))
+        and _error_upper_follows(fitted)
         and all(
             (claim.verdict, claim.refuting_bound) == (saved.verdict, None)
             and claim.side == ("lower" if METRICS[claim.metric].is_complement else "upper")
@@ -145,13 +145,13 @@ def _theorems_for(claim: Claim, rates: Sequence[CountedRate]) -> tuple[str, ...]
     return "holdout-binomial/1", "occam-binomial/1", "holdout-gaffke/1", "occam-gaffke/1"
 
 
-def _error_upper_follows(record: FittedModel) -> bool:
-    saved = record.certificate
+def _error_upper_follows(fitted: FittedModel) -> bool:
+    saved = fitted.certificate
     claims = [each for each in saved.claims if each.metric == "error"] or [
         each for each in saved.claims if each.metric == "accuracy"
     ]
     claims = [each for each in claims if each.subgroup is None] or claims
-    if not claims or record.settings.asked.abstain is not None:
+    if not claims or fitted.settings.asked.abstain is not None:
         return saved.error_upper is None
     return saved.error_upper is not None and saved.error_upper >= max(map(_on_mistakes, claims))
 
@@ -188,52 +188,52 @@ def _mean(tallies: Tallies) -> Fraction | None:
     return sum((loss * n for loss, n in tallies), Fraction(0)) / n_draws if n_draws else None
 
 
-def _weight(record: FittedModel) -> Fraction:
-    is_listed = isinstance(record.prior, SavedWeights) and record.chosen < len(record.prior.weights)
-    return Fraction(cast(SavedWeights, record.prior).weights[record.chosen]) if is_listed else Fraction(0)
+def _weight(fitted: FittedModel) -> Fraction:
+    is_listed = isinstance(fitted.prior, SavedWeights) and fitted.chosen < len(fitted.prior.weights)
+    return Fraction(cast(SavedWeights, fitted.prior).weights[fitted.chosen]) if is_listed else Fraction(0)
 
 
-def _most_share(record: FittedModel, walk: Walk, claim: Claim) -> Fraction:
+def _most_share(fitted: FittedModel, walk: Walk, claim: Claim) -> Fraction:
     """The most of a step's level that a claim may use. With groups, the subgroups do not imply the whole."""
-    if record.data.by is None or record.data.group is None:
+    if fitted.data.by is None or fitted.data.group is None:
         return Fraction(1)
-    n_subgroups = len({each.subgroup for each in record.certificate.claims}) - 1
+    n_subgroups = len({each.subgroup for each in fitted.certificate.claims}) - 1
     return Fraction(1, 2 * n_subgroups * (n_subgroups + 1) if walk.leaves_one_out and claim.subgroup is not None else 2)
 
 
-def _bounds_hold(record: FittedModel, walk: Walk) -> bool:
-    claims, weight = record.certificate.claims, _weight(record)
+def _bounds_hold(fitted: FittedModel, walk: Walk) -> bool:
+    claims, weight = fitted.certificate.claims, _weight(fitted)
     return (
         len(walk.steps) == 1
         and logs_sum_to_at_most([claim.log_share for claim in claims], weight)
         and all(
-            log_is_at_most(claim.log_share, weight * _most_share(record, walk, claim))
-            and _confirms(record, walk, claim, rates, claim.log_share)
+            log_is_at_most(claim.log_share, weight * _most_share(fitted, walk, claim))
+            and _confirms(fitted, walk, claim, rates, claim.log_share)
             for claim, rates in zip(claims, walk.steps[0].rates, strict=True)
         )
     )
 
 
-def _walk_holds(record: FittedModel, walk: Walk) -> bool:
+def _walk_holds(fitted: FittedModel, walk: Walk) -> bool:
     """Every step of the run passed, so each one's level is the sum of the weights so far."""
-    claims = record.certificate.claims
+    claims = fitted.certificate.claims
     shares = list(accumulate(Fraction(step.weight) for step in walk.steps))
-    levels = [_weight(record) * share for share in shares]
+    levels = [_weight(fitted) * share for share in shares]
     return (
         shares[-1] <= 1
         and levels[0] > 0
-        and all(log_is_at_most(claim.log_share, levels[-1] * _most_share(record, walk, claim)) for claim in claims)
+        and all(log_is_at_most(claim.log_share, levels[-1] * _most_share(fitted, walk, claim)) for claim in claims)
         and all(
-            _confirms(record, walk, claim, rates, log_rounded_down(level * _most_share(record, walk, claim)))
+            _confirms(fitted, walk, claim, rates, log_rounded_down(level * _most_share(fitted, walk, claim)))
             for step, level in zip(walk.steps, levels, strict=True)
             for claim, rates in zip(claims, step.rates, strict=True)
         )
     )
 
 
-def _confirms(record: FittedModel, walk: Walk, claim: Claim, rates: Sequence[CountedRate], log_share: float) -> bool:
+def _confirms(fitted: FittedModel, walk: Walk, claim: Claim, rates: Sequence[CountedRate], log_share: float) -> bool:
     """Whether these counts show the claim, at delta exp(`log_share`)."""
-    delta, most, rule = record.certificate.delta, _on_mistakes(claim), RULES[claim.metric]
+    delta, most, rule = fitted.certificate.delta, _on_mistakes(claim), RULES[claim.metric]
     if most < 0:
         # No rate is so low, and a rule's scale need not rise there.
         return False
@@ -245,7 +245,7 @@ def _confirms(record: FittedModel, walk: Walk, claim: Claim, rates: Sequence[Cou
         if claim.metric != "cost" and all(loss in (0, 1) for loss, _ in tallies):
             n_errors, n_draws = sum(n for loss, n in tallies if loss), sum(n for _, n in tallies)
             return binomial_tail_is_small(n_errors, n_draws, bound, delta, log_share)
-        return mean_tail_is_small(tallies, _largest(record, claim), bound, delta, log_share)
+        return mean_tail_is_small(tallies, _largest(fitted, claim), bound, delta, log_share)
 
     if len(rates) == 1:
         return tail_is_small(rates[0], _rounded_down(rule.to_share(most)), log_share)
@@ -258,7 +258,7 @@ def _confirms(record: FittedModel, walk: Walk, claim: Claim, rates: Sequence[Cou
         )
     # Otherwise the classes were pooled, which only the mean of many plain rates allows.
     means = [_mean(tallies_of(rate)) for rate in rates]
-    if len(rates) == 2 or None in means or not rule.is_the_share or record.data.group is not None:
+    if len(rates) == 2 or None in means or not rule.is_the_share or fitted.data.group is not None:
         return False
     n_draws = len(rates) * min(sum(n for _, n in tallies_of(rate)) for rate in rates)
     return kl_tail_is_small(

@@ -30,40 +30,40 @@ _UNDECIDED, _NO_LABEL = -1, -2
 class WalkRecount:
     """Takes the labelled rows a batch at a time. Labels and subgroups go by their keys, and no subgroup by ""."""
 
-    def __init__(self, record: FittedModel, walk: Walk) -> None:
-        self._record, self._walk, self._n_labels = record, walk, len(record.schema.labels)
+    def __init__(self, fitted: FittedModel, walk: Walk) -> None:
+        self._record, self._walk, self._n_labels = fitted, walk, len(fitted.schema.labels)
         rulers = [step.decision.ruler for step in walk.steps if step.decision is not None]
         edges = tuple(sorted({edge for ruler in rulers for edge in ruler.edges}))
         self._ruler = Ruler(rulers[0].positive, edges) if rulers else None
-        self._keys = [word_key(label, record.schema.spelling) for label in record.schema.labels]
+        self._keys = [word_key(label, fitted.schema.spelling) for label in fitted.schema.labels]
         self._counts: list[pl.DataFrame] = []
         self._ranked: list[pl.DataFrame] = []
 
     def add(self, table: Table, rows: Rows, is_judged: Mask, batch: MarkedBatch) -> None:
-        record, ruler, spelling = self._record, self._ruler, self._record.schema.spelling
-        found = pl.DataFrame({"truth": as_keys(table.column(record.schema.target.name), spelling)}).with_columns(
-            by=pl.lit("") if record.data.by is None else as_keys(table.column(record.data.by), spelling).fill_null(""),
+        fitted, ruler, spelling = self._record, self._ruler, self._record.schema.spelling
+        found = pl.DataFrame({"truth": as_keys(table.column(fitted.schema.target.name), spelling)}).with_columns(
+            by=pl.lit("") if fitted.data.by is None else as_keys(table.column(fitted.data.by), spelling).fill_null(""),
             group=0 if batch.draws is None else batch.draws,
             is_judged=is_judged,
-            is_unreadable=(is_unreadable := rows.are_unreadable(record.model.columns)),
-            reading=record.model.predict(rows) if ruler is None else record.model.decide(rows, ruler, self._n_labels),
+            is_unreadable=(is_unreadable := rows.are_unreadable(fitted.model.columns)),
+            reading=fitted.model.predict(rows) if ruler is None else fitted.model.decide(rows, ruler, self._n_labels),
         )
         self._counts.append(found.group_by(pl.all()).len("n"))
-        if ruler is not None and any(RULES[claim.metric].marks == "pairs" for claim in record.certificate.claims):
-            keys = position_keys(record.split.ordering_seed, batch.start + np.arange(table.n_rows))
-            leads = np.where(is_unreadable, np.nan, ruler.leads(record.model.scores(rows, self._n_labels))[0])
+        if ruler is not None and any(RULES[claim.metric].marks == "pairs" for claim in fitted.certificate.claims):
+            keys = position_keys(fitted.split.ordering_seed, batch.start + np.arange(table.n_rows))
+            leads = np.where(is_unreadable, np.nan, ruler.leads(fitted.model.scores(rows, self._n_labels))[0])
             ranked = pl.concat([*self._ranked, found.with_columns(key=keys, lead=leads).filter(is_judged)]).sort("key")
             self._ranked = [ranked.filter(pl.int_range(pl.len()).over("truth") < _MOST_ROWS_RANKED)]
 
     def agrees(self) -> bool:
-        record, counts = self._record, pl.concat(self._counts)
-        claims, present = record.certificate.claims, set(counts["by"])
+        fitted, counts = self._record, pl.concat(self._counts)
+        claims, present = fitted.certificate.claims, set(counts["by"])
         names = {name: self._subgroup_key(name, present) for claim in claims if (name := claim.subgroup) is not None}
-        spans = record.data.group is not None and counts.select("group", "by").n_unique() > counts["group"].n_unique()
-        if sorted(names.values()) != sorted(present if record.data.by else ()) or spans != self._walk.leaves_one_out:
+        spans = fitted.data.group is not None and counts.select("group", "by").n_unique() > counts["group"].n_unique()
+        if sorted(names.values()) != sorted(present if fitted.data.by else ()) or spans != self._walk.leaves_one_out:
             return False
         counts = counts.filter("is_judged")
-        classes = sorted(class_keys(record))
+        classes = sorted(class_keys(fitted))
         truth, by = counts["truth"].cast(pl.Enum(classes)).to_physical().to_numpy(), counts["by"]
         for step in self._walk.steps:
             predicted = np.array([*map(classes.index, self._keys), _UNDECIDED])[
@@ -74,7 +74,7 @@ class WalkRecount:
                 is_in = (
                     np.ones(len(by), np.bool_) if claim.subgroup is None else (by == names[claim.subgroup]).to_numpy()
                 )
-                labels = [classes.index(str(label_key(record, claim.label)))] if claim.label else range(len(rates))
+                labels = [classes.index(str(label_key(fitted, claim.label)))] if claim.label else range(len(rates))
                 found = (
                     self._blocks(names.get(claim.subgroup or ""))
                     if RULES[claim.metric].marks == "pairs"

@@ -180,10 +180,10 @@ def check(
         from errbound.verification.api import open_model
 
         refuse_beside_model({name: given or None for name, given in of_table.items()} | options)
-        job = model_job(record := open_model(model), os.path.basename(model), columns, options)
-        pieces = open_for(record, table, reading, keep_blank_rows=False)
+        job = model_job(fitted := open_model(model), os.path.basename(model), columns, options)
+        pieces = open_for(fitted, table, reading, keep_blank_rows=False)
         with open_workers(scheduler) as workers:
-            result, stream = check_model(record, pieces, job, _training_rows(train, reading, job), workers)
+            result, stream = check_model(fitted, pieces, job, _training_rows(train, reading, job), workers)
     deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)
 
 

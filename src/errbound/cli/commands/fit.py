@@ -159,8 +159,8 @@ def fit(
         roles = FitRoles(target, group, ignored, spelling, na, by, orders, time, used).as_named_in(rows.column_names)
         job = job.as_named_in(rows.column_names, roles)
         try:
-            record = fit_table(rows, roles, job, progress, workers, stops_if_void=True)
-            causes, n_rows = record.certificate.void_if, record.certificate.n_rows
+            fitted = fit_table(rows, roles, job, progress, workers, stops_if_void=True)
+            causes, n_rows = fitted.certificate.void_if, fitted.certificate.n_rows
         except VoidBeforeSearchError as stop:
             causes, n_rows = stop.causes, stop.n_rows
 
@@ -172,15 +172,15 @@ def fit(
             if paths := [path for path in (out, report) if path is not None]:
                 print(labelled([("Saved", f"nothing was written to {listed(paths)}")]))
         raise typer.Exit(ExitCode.NOT_SHOWN)
-    is_shown = record.shortfall is None
+    is_shown = fitted.shortfall is None
     if out is not None and is_shown:
-        save_record(record, out)
+        save_record(fitted, out)
     if page is not None:
-        write_page(page, record, rows)
+        write_page(page, fitted, rows)
     if as_json:
-        print_json(fit_summary(record))
+        print_json(fit_summary(fitted))
     else:
-        print(as_text(fit_view(record), explain=explain, source=reading_text(record, rows.name)))
+        print(as_text(fit_view(fitted), explain=explain, source=reading_text(fitted, rows.name)))
         if out is not None:
             saved = (
                 f"{quoted(out)}, for errbound predict, export and verify"
@@ -188,7 +188,7 @@ def fit(
                 else f"nothing was written to {quoted(out)}"
             )
             print(labelled([("Saved", saved)]))
-        if (rare := record.ignored_class) is not None:
+        if (rare := fitted.ignored_class) is not None:
             print(labelled([("Next", f"it all but ignores {quoted(rare[0])}. To catch most of those, run:")]))
             command = [
                 "errbound",
@@ -198,6 +198,6 @@ def fit(
                 *(() if positive == rare[0] else ("--positive", rare[0])),
             ]
             print(f"  {printable(shlex.join(command))}")
-    print_warnings([*record.notes, *record.warnings])
+    print_warnings([*fitted.notes, *fitted.warnings])
     if not is_shown:
         raise typer.Exit(ExitCode.NOT_SHOWN)

@@ -48,7 +48,7 @@ def predict(
     from errbound.support.outputs import check_outputs
     from errbound.support.text import counted, printable, quoted
     from errbound.support.workers import open_workers
-    from errbound.tables.column_names import stand_ins
+    from errbound.tables.column_names import match_names
     from errbound.verification.api import open_model
 
     out = None if out == "-" else out
@@ -56,16 +56,16 @@ def predict(
         check_destination(out, [model, table])
     elif keep and as_json:
         raise InputError("--keep carries columns into the table of predictions. Add --out, or leave out --json.")
-    record = open_model(model)
+    fitted = open_model(model)
     if reasons is not None:
         checked_count(reasons, "--reasons", least=1, most=MOST_REASONS)
-        refuse_reasons(record)
+        refuse_reasons(fitted)
     is_parquet = out is not None and out.lower().endswith(PARQUET_SUFFIXES)
-    pieces = open_for(record, table, reading, keep_blank_rows=True)
+    pieces = open_for(fitted, table, reading, keep_blank_rows=True)
     first = next(pieces)
-    own_names = stand_ins(keep or (), first.column_names)
+    own_names = match_names(keep or (), first.column_names)
     wanted = PredictionTable(
-        record=record,
+        fitted=fitted,
         kept=list(dict.fromkeys(own_names.get(name, name) for name in keep or ())),
         has_scores=scores,
         n_reasons=reasons or 0,
@@ -77,7 +77,7 @@ def predict(
     check_outputs([(out, wanted.output(first.column_names))], [model, table], force=force)
     source, lists, about_output = f"{first.name} ({first.reading.describe()})", dict[str, list[Any]](), []
     with open_workers(scheduler) as workers:
-        batches = LabelledBatches(record, chain([first], pieces), wanted.kept, wanted.part, workers, wanted.width)
+        batches = LabelledBatches(fitted, chain([first], pieces), wanted.kept, wanted.part, workers, wanted.width)
 
         def parts() -> Iterator[Part]:
             for part in batches:
@@ -91,16 +91,16 @@ def predict(
             write_parquet(parts(), out)
         else:
             about_output = wanted.write_text_file(parts(), out)
-    void_if = list(batches.sightings.void_if(record, record.used_columns).values())
-    warnings = batches.sightings.warnings(record, record.used_columns) + about_output
-    if record.certificate.void_if:
+    void_if = list(batches.sightings.void_if(fitted, fitted.used_columns).values())
+    warnings = batches.sightings.warnings(fitted, fitted.used_columns) + about_output
+    if fitted.certificate.void_if:
         warnings.append("This model was saved as void, so its labels carry no guarantee. errbound show says why.")
     if as_json:
         print_json({**lists, "void_if": void_if, "warnings": warnings})
     sys.stdout.flush()
     print(f"Read {source}: {counted(batches.sightings.n_rows, 'row')}", file=sys.stderr)
     if scores:
-        about = quoted(record.labels[record.focus]) if len(record.schema.labels) == 2 else "each row's best label"
+        about = quoted(fitted.labels[fitted.focus]) if len(fitted.schema.labels) == 2 else "each row's best label"
         print(f"Scores and probabilities are for {about}. The probabilities are estimates", file=sys.stderr)
     for cause in void_if:
         print(f"VOID: {printable(cause)}", file=sys.stderr)

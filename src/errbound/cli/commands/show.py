@@ -25,14 +25,14 @@ def show(
 
     page = page_request(report, title, notes)
     check_outputs([(report, PAGE)], [model], force=force)
-    record = open_model(model)
-    is_void = record.certificate.verdict == "void"
+    fitted = open_model(model)
+    is_void = fitted.certificate.verdict == "void"
     if page is not None and not is_void:
-        write_page(page, record)
+        write_page(page, fitted)
     if as_json:
-        print_json(fit_summary(record))
+        print_json(fit_summary(fitted))
     else:
-        print_result(record, as_json=False, explain=explain, source=reading_text(record))
-    print_warnings([*record.notes, *record.warnings])
+        print_result(fitted, as_json=False, explain=explain, source=reading_text(fitted))
+    print_warnings([*fitted.notes, *fitted.warnings])
     if is_void:
         raise typer.Exit(ExitCode.NOT_SHOWN)

@@ -231,19 +231,19 @@ class _Truth:
     subgroups: Subgroups | None
     request: Request
 
-    def tally(self, record: FittedModel) -> Tally:
-        rows, table = record.parse(self.population), self.population
-        answers = [*map(self.labels.find, record.schema.labels), *record.labels[len(record.schema.labels) :], None]
-        truth, predicted = as_words(table.column(self.labels.column)), pl.Series(answers).gather(record.label(rows))
+    def tally(self, fitted: FittedModel) -> Tally:
+        rows, table = fitted.parse(self.population), self.population
+        answers = [*map(self.labels.find, fitted.schema.labels), *fitted.labels[len(fitted.schema.labels) :], None]
+        truth, predicted = as_words(table.column(self.labels.column)), pl.Series(answers).gather(fitted.label(rows))
         found = pl.DataFrame({"truth": respelled(truth, self.labels.usual, self.labels.words), "pred": predicted})
         if self.subgroups is not None:
-            found = found.with_columns(by=self.subgroups.names(as_words(table.column(str(record.data.by)))))
+            found = found.with_columns(by=self.subgroups.names(as_words(table.column(str(fitted.data.by)))))
 
         def rankings(by_subgroup: bool) -> Rates:
             # A sample with one label gives no scores, and such a model ranks no row above another.
-            ruler = record.decision and record.decision.ruler
-            leads = ruler.leads(record.model.scores(rows, 2))[0] if ruler else np.zeros(rows.n_rows)
-            positive = self.labels.find(record.schema.labels[(ruler and ruler.positive) or 0])
+            ruler = fitted.decision and fitted.decision.ruler
+            leads = ruler.leads(fitted.model.scores(rows, 2))[0] if ruler else np.zeros(rows.n_rows)
+            positive = self.labels.find(fitted.schema.labels[(ruler and ruler.positive) or 0])
             return ranking_rates(
                 found.with_columns(lead=leads, is_positive=pl.col("truth") == positive), ["lead"], by_subgroup
             )
@@ -258,7 +258,7 @@ class _Truth:
         metric, name = METRICS[claim.metric], claim.subgroup
         if self.subgroups is not None and name not in tally.subgroups:
             name = self.subgroups.names(pl.Series([name])).item()
-        quantity = quantity_of(metric.mistake, claim.label and tally.find_label(claim.label), self.request, tally, None)
+        quantity = quantity_of(metric.loss, claim.label and tally.find_label(claim.label), self.request, tally, None)
         value = quantity.observed(rates_of(quantity, tally, 0, name), complement=metric.is_complement)
         return claim.bound if value is None else value
 
@@ -266,10 +266,10 @@ class _Truth:
 def _trial(truth: _Truth, roles: FitRoles, job: FitJob, n_rows: int, generator: Generator) -> Run | str:
     sample = truth.population.take(generator.integers(truth.population.n_rows, size=n_rows))
     try:
-        record = fit_table(sample, roles, replace(job, seed=int(generator.integers(2**63))))
+        fitted = fit_table(sample, roles, replace(job, seed=int(generator.integers(2**63))))
     except InputError as refusal:
         return str(refusal)
-    certificate, tally = record.certificate, truth.tally(record)
+    certificate, tally = fitted.certificate, truth.tally(fitted)
     values = {claim: truth.value(claim, tally) for claim in certificate.claims}
     excess = {claim: (value - claim.bound) * (1 if claim.side == "upper" else -1) for claim, value in values.items()}
     closest = max((claim for claim in values if claim.metric == certificate.claims[0].metric), key=excess.__getitem__)

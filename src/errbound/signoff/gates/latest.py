@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, METRICS, MISORDERED, MISS, Mistake
+from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, METRICS, MISORDERED, MISS, Loss
 from errbound.claims.questions import quantity_of
 from errbound.claims.rates import Quantity, Spread
 from errbound.claims.records import Claim, metric_text
@@ -86,7 +86,7 @@ def _at_limits(result: Check) -> Check:
     candidates = []
     for each in result.candidates:
         claims = tuple(map(loosened, each.claims))
-        errors = [_as_mistakes(claim, claim.bound) for claim in claims if METRICS[claim.metric].mistake == ERROR]
+        errors = [_as_mistakes(claim, claim.bound) for claim in claims if METRICS[claim.metric].loss == ERROR]
         candidates.append(replace(each, claims=claims, error_upper=each.error_upper and max(each.error_upper, *errors)))
     return with_candidates(result, tuple(candidates))
 
@@ -135,34 +135,34 @@ def _strata(run: Run[Result]) -> Positions:
 
 
 def _least_of(run: Run[Result], claim: Claim) -> Callable[[Positions, Positions, float | None], float]:
-    rows, mistake, is_inside = run.sample, METRICS[claim.metric].mistake, run.sample.is_labelled
+    rows, loss, is_inside = run.sample, METRICS[claim.metric].loss, run.sample.is_labelled
     if claim.subgroup is not None:
         key = word_key(claim.subgroup, run.roles.spelling or "merge")
         is_inside = is_inside & (rows.words["by"].fill_null(run.predictions.subgroups.no_name) == key).to_numpy()
-    if mistake == MISORDERED:
+    if loss == MISORDERED:
         scores = as_numbers(rows.table.column(str(run.scores)), rows.table.reading.decimal)
         is_positive = rows.words["truth"].eq_missing(run.result.positive).to_numpy()
         return partial(_least_misordered, np.where(is_inside, scores, np.nan), is_positive)
-    quantities = _by_class(run, mistake, claim.label, is_inside)
+    quantities = _by_class(run, loss, claim.label, is_inside)
     parts = [rows.losses(*part) for quantity in quantities for part in quantity.parts]
 
     def combined(values: Sequence[float]) -> float:
         left = iter(map(Fraction, values))
         found = [quantity.at([next(left) for _ in quantity.parts]) or 0 for quantity in quantities]
-        return float(sum(found)) / len(found) * (_largest(run) if mistake == COST else 1)
+        return float(sum(found)) / len(found) * (_largest(run) if loss == COST else 1)
 
     return partial(_least, combined, [Losses(own & is_inside, values) for own, values in parts], _strata(run), 0)
 
 
-def _by_class(run: Run[Result], mistake: Mistake, label: str | None, is_inside: Mask) -> list[Quantity]:
+def _by_class(run: Run[Result], loss: Loss, label: str | None, is_inside: Mask) -> list[Quantity]:
     """Quantities whose mean is the metric. One such as precision is taken at the whole table's mix of classes."""
     tally, truth = run.predictions.tally, run.sample.words.get_column("truth", default=None)
-    if not mistake.follows_predictions or run.request.prevalence is not None or truth is None:
-        return [quantity_of(mistake, label, run.request, tally, run.result.positive)]
+    if not loss.follows_predictions or run.request.prevalence is not None or truth is None:
+        return [quantity_of(loss, label, run.request, tally, run.result.positive)]
     n_rows = max(1, int(is_inside.sum()))
     return [
         Quantity(
-            mistake, ((MISS, each), (FALSE_ALARM, each)), Fraction(int((truth.filter(is_inside) == each).sum()), n_rows)
+            loss, ((MISS, each), (FALSE_ALARM, each)), Fraction(int((truth.filter(is_inside) == each).sum()), n_rows)
         )
         for each in (tally.classes if label is None else [label])
     ]

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
-from errbound.claims.metrics import ERROR, METRICS, MISORDERED, Mistake
+from errbound.claims.metrics import ERROR, METRICS, MISORDERED, Loss
 from errbound.claims.rates import LOSS_UNITS
 from errbound.claims.request import Request
 from errbound.engine.batches import read_losses
@@ -53,17 +53,17 @@ class Run(Generic[Result]):
         return isinstance(self.result, Check) and self.result.objective is not None
 
     @property
-    def mistakes(self) -> list[tuple[Mistake, str | None]]:
+    def mistakes(self) -> list[tuple[Loss, str | None]]:
         """Those that the result is about, each with its class. A mean over classes goes by the plain error."""
         if isinstance(self.result, Comparison):
-            asked = [(METRICS[self.result.metric].mistake, self.result.positive)]
+            asked = [(METRICS[self.result.metric].loss, self.result.positive)]
         else:
-            asked = [(METRICS[claim.metric].mistake, claim.label) for claim in self.result.claims]
+            asked = [(METRICS[claim.metric].loss, claim.label) for claim in self.result.claims]
         return list(
             dict.fromkeys(
-                (ERROR, None) if mistake.about == "every class" else (mistake, label if mistake != ERROR else None)
-                for mistake, label in asked
-                if mistake != MISORDERED
+                (ERROR, None) if loss.about == "every class" else (loss, label if loss != ERROR else None)
+                for loss, label in asked
+                if loss != MISORDERED
             )
         )
 
@@ -112,20 +112,20 @@ class Outcomes:
         rows = np.random.default_rng(0).permutation(rows)
         return np.sort(rows[np.unique(self.codes("group")[rows], return_index=True)[1]])
 
-    def losses(self, mistake: Mistake, label: str | None) -> Losses:
-        first, *second = (self.losses_of(place, mistake, label) for place in range(len(self._models)))
+    def losses(self, loss: Loss, label: str | None) -> Losses:
+        first, *second = (self.losses_of(place, loss, label) for place in range(len(self._models)))
         return Losses(first.is_counted, second[0].values - first.values) if second else first
 
-    def losses_of(self, model: int, mistake: Mistake, label: str | None) -> Losses:
+    def losses_of(self, model: int, loss: Loss, label: str | None) -> Losses:
         part = f"pred {model}"
         if self._marking is None:
             units = read_losses(self.table, self._models[part], is_merit=self._roles.kind == "correct").up
             return Losses(self.is_labelled, units / LOSS_UNITS)
         truth = self.words["truth"].fill_null(next(iter(self._marking.labels.classes)))
-        is_counted, loss = self._marking.marks(truth, self.words[part], mistake, label)
-        unit, largest = self._marking.scale(mistake)
+        is_counted, amounts = self._marking.marks(truth, self.words[part], loss, label)
+        unit, largest = self._marking.scale(loss)
         return Losses(
-            is_counted.to_numpy() & self.is_labelled, loss.cast(pl.Float64).to_numpy() / float(unit * largest)
+            is_counted.to_numpy() & self.is_labelled, amounts.cast(pl.Float64).to_numpy() / float(unit * largest)
         )
 
 

@@ -1,4 +1,4 @@
-"""Turning a goal into what the search can use: costs to train by, losses to validate by, and a path for each model.
+"""Turning a request into what the search can use: costs to train by, losses to validate by, and each model's path.
 
 All of it comes from the proposal rows. It decides how good the result is, and never whether its guarantee holds.
 """
@@ -58,17 +58,17 @@ class ModelPath:
         return Cut(positive, edges[high], None if low == high else Band(edges[low], str(abstain)))
 
 
-class Aim:
-    """The goal, as these rows can pursue it. With a `shape`, decisions of that shape are made of the models' scores.
+class SearchGuide:
+    """The request, as these rows can pursue it. With a `shape`, such decisions are made of the models' scores.
 
-    A cut or a band is about the `focus` label. Where the rows lack a class that the goal names, the aim is plain error.
+    A cut or a band is about the `focus` label. If the rows lack a class that is named, the search is for plain error.
     """
 
     def __init__(self, request: Request, sample: ParsedSample) -> None:
         self._request, self._sample, n_labels = request, sample, len(sample.schema.labels)
         self.shape: Shape | None = None
         self.focus: int | None = None
-        self.objective, self.is_plain = PLAIN_ERROR, request.wants_least_error
+        self.objective, self.wants_least_error = PLAIN_ERROR, request.wants_least_error
         self._counts = np.bincount(sample.labels, sample.weights, n_labels)
         if request.wants_least_error or n_labels < 2:
             return
@@ -94,22 +94,24 @@ class Aim:
             self.shape = "cut" if request.abstain is None else "band"
         elif request.abstain is not None:
             self.shape = "margin"
-        elif named and any(each.mistake.about == "one class" for each in asked):
+        elif named and any(each.loss.about == "one class" for each in asked):
             self.shape, self.focus = "cut", min(named, key=lambda label: (self._counts[label], label))
         self.objective = self._training_costs(asked)
 
     def _training_costs(self, asked: Sequence[Quantity]) -> Objective:
         """The user's costs or else, for each class whose rows matter by themselves, more as it is rarer."""
         labels, costs = self._sample.schema.labels, self._marking.costs
-        if costs is not None and any(each.mistake == COST for each in asked):
+        if costs is not None and any(each.loss == COST for each in asked):
             return Objective(tuple(tuple(costs.units(truth, each) / COST_UNITS for each in labels) for truth in labels))
         weights = np.ones(len(labels))
-        for mistake, label in (part for each in asked for part in each.parts if part[1] is not None):
+        for loss, label in (part for each in asked for part in each.parts if part[1] is not None):
             place = labels.index(str(label))
-            power = 1.0 if mistake.is_within_a_class else tuning.POWER_FOR_PRECISION
+            power = 1.0 if loss.is_within_a_class else tuning.POWER_FOR_PRECISION
             weights[place] = max(weights[place], (self._counts.max() / self._counts[place]) ** power)
-        is_plain = (weights == 1).all() or self._request.abstain is not None
-        return PLAIN_ERROR if is_plain else Objective(tuple(map(tuple, weights[:, None] * (1 - np.eye(len(labels))))))
+        is_unweighted = (weights == 1).all() or self._request.abstain is not None
+        return (
+            PLAIN_ERROR if is_unweighted else Objective(tuple(map(tuple, weights[:, None] * (1 - np.eye(len(labels))))))
+        )
 
     def scored(self, model: Model, training: Training) -> Model:
         """The model with its scores, and any total that it has written for the focus."""
