@@ -133,8 +133,13 @@ def _confirmation(question: Question, evidence: Evidence, candidate: int, method
 
 def estimates_of(request: Request, evidence: Evidence, candidate: int, positive: str | None) -> tuple[Estimate, ...]:
     """The usual metrics that this request gives a meaning to, as observed."""
-    names = ["recall", "specificity", "precision", "npv", "f1", *["auc"] * request.has_scores] * (positive is not None)
-    names += ["cost"] * (request.costs is not None) + ["coverage"] * (request.abstain is not None)
+    names = [] if positive is None else ["recall", "specificity", "precision", "npv", "f1"]
+    applies = {
+        "auc": positive is not None and request.has_scores,
+        "cost": request.costs is not None,
+        "coverage": request.abstain is not None,
+    }
+    names += [name for name, is_given in applies.items() if is_given]
     estimates = []
     for metric in map(METRICS.__getitem__, names):
         loss = metric.loss

@@ -88,7 +88,8 @@ class Dnf(BooleanClass):
                 place += 1
             if place == len(ones):
                 return Disjunction(tuple(self._loosest(cube, zeros) for cube in cubes))
-            waiting += [(place + 1, (*cubes, (every, ones[place])))] * (len(cubes) < self.k)
+            if len(cubes) < self.k:
+                waiting.append((place + 1, (*cubes, (every, ones[place]))))
             for index, (fixed, bits) in enumerate(cubes):
                 shared = fixed & ~(bits ^ ones[place])
                 if is_safe(wider := (shared, bits & shared)):

@@ -42,7 +42,11 @@ class PositiveSet(Hypothesis):
         for monomial, factor in sorted(self.terms, key=lambda term: (-sum(dict(term[0]).values()), term[0])):
             if monomial:
                 powers = [f"x{axis + 1}{f'^{power}' * (power > 1)}" for axis, power in monomial]
-                parts += ["-" if factor < 0 else "+", *[written(max(factor, -factor))] * (abs(factor) != 1), *powers]
+                parts += [
+                    "-" if factor < 0 else "+",
+                    *([written(max(factor, -factor))] if abs(factor) != 1 else []),
+                    *powers,
+                ]
         total = " ".join(parts[1:])
         rule = (
             f"{'-' * (parts[0] == '-')}{total} > {written(-constant)}"

@@ -145,7 +145,7 @@ def deliver_verdict(
         write_page(page, result, stream, None if stream is None else digest_words(stream))
     print_result(result, as_json=as_json, explain=explain, source=_source(stream))
     is_withheld = page is not None and result.verdict == "void"
-    print_warnings([*result.warnings, *["No page was written, since the verdict is void."] * is_withheld])
+    print_warnings([*result.warnings, *(["No page was written, since the verdict is void."] if is_withheld else [])])
     if result.verdict not in (None, "pass"):
         raise typer.Exit(ExitCode.REFUTED if result.verdict == "fail" else ExitCode.NOT_SHOWN)
 

@@ -88,7 +88,7 @@ def export(
     if self_test and (kept or from_table is not None):
         raise InputError("The self-test brings its own rows, and reads no table. Leave out --from and --keep.")
     is_file = isinstance(model, str | os.PathLike)
-    check_outputs([(out, EXPORT)], [model] * is_file, force=force)
+    check_outputs([(out, EXPORT)], [model] if is_file else [], force=force)
     fitted = _exportable(open_model(model) if is_file else result_in(model), target)
     table = None if self_test else "input" if from_table is None else from_table
     content = _content(fitted, target, "duckdb" if dialect is None else dialect, table, kept)

@@ -49,7 +49,9 @@ _TYPES: Mapping[Any, str] = {
 def python_export(fitted: FittedModel) -> str:
     """A user's word appears only in a comment, or as a literal that Python itself wrote."""
     has_rule = isinstance(fitted.model, Blend) and any(isinstance(each, LinearRule) for each in fitted.model.members)
-    about = preamble(fitted, "import this file, and call predict(row) with a dict", _TYPES, [_ROUNDED_ONCE] * has_rule)
+    about = preamble(
+        fitted, "import this file, and call predict(row) with a dict", _TYPES, [_ROUNDED_ONCE] if has_rule else []
+    )
     parts = (
         f"    {key!r}: "
         + pprint.pformat(each, width=100, compact=True, sort_dicts=False).replace("\n", "\n" + " " * (len(key) + 8))

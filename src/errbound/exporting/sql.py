@@ -146,7 +146,7 @@ class Query:
             self._carried[unread] = unread
         choices, otherwise = self._of_rules(form) if isinstance(form, Branches) else self._of_totals(form)
         labels = list(map(self._dialect.text, self._record.labels))
-        cases = [(f"{unread} = 1", "NULL")] * bool(cells) + [(test, labels[code]) for test, code in choices]
+        cases = ([(f"{unread} = 1", "NULL")] if cells else []) + [(test, labels[code]) for test, code in choices]
         label = case(*cases, otherwise=labels[otherwise]) if cases else labels[otherwise]
         kept = {name: self._carried[alias] for name, alias in self._kept.items()}
         return self._select(kept | {self.name("prediction"): label})

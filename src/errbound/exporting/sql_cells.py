@@ -92,7 +92,8 @@ class Cell:
         number = number if (own := self._own_number()) is None else f"COALESCE({own}, {number})"
         (number,) = self._step(parsed=case((dialect.is_number(word), number)))
         cases = [(f"ABS({number}) < {dialect.number(1e308)}", number)]
-        cases += [(f"{word} = 'true'", "1"), (f"{word} = 'false'", "0")] * column.is_flag
+        if column.is_flag:
+            cases += [(f"{word} = 'true'", "1"), (f"{word} = 'false'", "0")]
         if column.takes_infinity:
             cases += [(self._is_in(word, words), dialect.number(sign * INFINITY)) for sign, words in _INFINITE.items()]
         elif not column.refuses_unreadable:

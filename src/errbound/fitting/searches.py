@@ -53,12 +53,15 @@ def listed_searches(job: FitJob, target: Column, *, has_decision: bool = False) 
         Search("linear", partial(learn_linear_rules, max_tests=min(2, literals), thresholds=True, ridge=3.0)),
         Search("linear", partial(learn_linear_rules, max_tests=1, thresholds=False, ridge=1.0)),
         # A rare class has few rows, and a ranking of them gains much from being held to small weights.
-        *[ranking] * has_decision,
+        *([ranking] if has_decision else []),
         Search("scorecard", partial(learn_scorecards, max_tests=literals, ridge=0.05)),
         Search("scorecard", partial(learn_scorecards, max_tests=1, ridge=1.0), is_variant=True),
         # A decision weighs the classes itself, and lists are slow to learn from weighted rows, so it has just one.
-        *[Search("list", partial(learn_lists, max_literals=literals, caution=1.0), is_variant=True)]
-        * (not has_decision),
+        *(
+            [Search("list", partial(learn_lists, max_literals=literals, caution=1.0), is_variant=True)]
+            if not has_decision
+            else []
+        ),
         Search("list", partial(learn_lists, max_literals=literals, caution=4.0)),
         Search("tree", partial(learn_trees, n_tried=8), is_variant=True),
         Search("tree", partial(learn_trees, n_tried=1)),

@@ -58,7 +58,7 @@ class Sheet:
             if own := [each for each in amounts if each.column == name]:
                 table = _column_table(column, own)
                 steps = [line.points.constant for line in table.lines if not line.points.slope]
-                lowest = min(steps + [table.if_missing] * (len(steps) == len(table.lines)), default=0)
+                lowest = min(steps + ([table.if_missing] if len(steps) == len(table.lines) else []), default=0)
                 total += lowest
                 tables.append(table.lowered(Fraction(lowest)))
         return cls(total, tables, [each for each in amounts if each.column is None])

@@ -94,7 +94,7 @@ def fit_view(fitted: FittedModel) -> View:
         tables.append(
             claims_table(claims, is_grouped=certificate.groups is not None, is_walked=bool(certificate.verdict))
         )
-    for_average = [BINOMIAL_AVERAGE.id] * ("like-its-average" in fitted.assumptions)
+    for_average = [BINOMIAL_AVERAGE.id] if "like-its-average" in fitted.assumptions else []
     theorems = dict.fromkeys([*(claim.theorem for claim in claims), certificate.theorem, *for_average])
     return View(
         title=f"Certificate for a model of {quoted(fitted.schema.target.name)}",

@@ -261,7 +261,11 @@ def coverage(result: Coverage) -> View:
             "drawn from them",
         ),
         ("Failures", f"{failures}, where delta is {given_percent(result.delta)}"),
-        *[("Not shown", f"{counted(result.n_not_shown, 'run')}, which claimed nothing")] * (result.limit is not None),
+        *(
+            [("Not shown", f"{counted(result.n_not_shown, 'run')}, which claimed nothing")]
+            if result.limit is not None
+            else []
+        ),
         ("Read", result.source),
     ]
     shown, form = (

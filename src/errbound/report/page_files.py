@@ -54,7 +54,7 @@ def write_report(
     True
     """
     is_file = isinstance(result, str | os.PathLike)
-    check_output(path, PAGE, [result] * is_file, force=force)
+    check_output(path, PAGE, [result] if is_file else [], force=force)
     if is_file:
         result = open_model(result)
     if not has_view(result_in(result)):

@@ -59,7 +59,7 @@ class PredictionTable:
     @property
     def names(self) -> list[str]:
         reasons = [f"reason_{place + 1}" for place in range(self.n_reasons)]
-        return [*self.kept, "prediction", *["score", "probability"] * self.has_scores, *reasons]
+        return [*self.kept, "prediction", *(["score", "probability"] if self.has_scores else []), *reasons]
 
     @property
     def width(self) -> int:

@@ -33,7 +33,7 @@ class Scene(NamedTuple):
     def of(cls, built: HypothesisClass, points: Sequence[Point]) -> Self:
         has_origin = isinstance(built, Circles | Rings | HomogeneousHalfspaces)
         cells = np.array(
-            [list(map(nearest_double, point)) for point in (*points, *[(0,) * len(points[0])] * has_origin)]
+            [list(map(nearest_double, point)) for point in (*points, *([(0,) * len(points[0])] if has_origin else []))]
         )
         if not np.abs(cells).max() < 1e150:
             raise InputError("These points are too far from the origin to draw. Rescale them, or leave the plot out.")

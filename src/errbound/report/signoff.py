@@ -69,7 +69,7 @@ def check_view(result: Check) -> View:
         figure="Each observed value beside its bound"
         if result._trade_off is None
         else "The trade-off that the scores offer",
-        explanation=[*map(explanation_lines, result.theorems), *[workings] * (not result._is_loosened)],
+        explanation=[*map(explanation_lines, result.theorems), *([workings] if not result._is_loosened else [])],
         warnings=result._advice,
     )
 
@@ -289,7 +289,7 @@ def _candidates_table(result: Check) -> ReportTable:
     rows = [
         [
             "model",
-            *[_decision_word(result)] * has_thresholds,
+            *([_decision_word(result)] if has_thresholds else []),
             "observed",
             f"true {subject}{per_group(result.n_groups)}",
             "verdict",
@@ -306,7 +306,7 @@ def _candidates_table(result: Check) -> ReportTable:
         rows.append(
             [
                 printable(str(each.name)),
-                *[threshold_text(each.threshold)] * has_thresholds,
+                *([threshold_text(each.threshold)] if has_thresholds else []),
                 *cells,
                 _VERDICTS[each.verdict].lower(),
             ]

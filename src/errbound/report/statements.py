@@ -178,9 +178,9 @@ def claims_table(claims: Sequence[Claim], *, is_grouped: bool, is_walked: bool) 
     columns: list[tuple[str, str, Callable[[Claim], str]]] = [
         ("claim", "<", metric_text),
         ("rows", ">", lambda claim: f"{claim.n_rows:,}"),
-        *[("pooled", ">", lambda claim: _observed_text(claim, claim.pooled))] * is_grouped,
+        *([("pooled", ">", lambda claim: _observed_text(claim, claim.pooled))] if is_grouped else []),
         (AVERAGE_GROUP if is_grouped else "observed", ">", lambda claim: _observed_text(claim, claim.observed)),
-        *[("guarantee", ">", bound_text)] * (not is_walked),
+        *([("guarantee", ">", bound_text)] if not is_walked else []),
     ]
     if claims[0].verdict is not None:
         columns += [("required", ">", limit_text), ("verdict", "<", lambda claim: str(claim.verdict).replace("_", " "))]

@@ -98,7 +98,7 @@ class _Search:
         predicted = np.full(len(deciding), self._default, np.int32)
         for place, rule in reversed(list(enumerate(self._rules))):
             gains = self._gains(rule.label, predicted) * (deciding >= place)
-            parents = [rule.tests] * (len(rule.tests) < self._max_literals) + shortened(rule.tests)
+            parents = ([rule.tests] if len(rule.tests) < self._max_literals else []) + shortened(rule.tests)
             tests, gain = self._best_rule(rule.label, gains, parents, 1, price)
             worth = float(gains @ rule.covers) - price * self._cost(rule.tests)
             if tests and gain - price * self._cost(tests) > worth + tuning.LEAST_IMPROVEMENT:

@@ -117,7 +117,7 @@ class Predictions:
                 self.n_unlabelled = int(first["n"].sum()) - sum(self.labels.classes.values())
             else:
                 counts = self._with_judge(counts, roles.judge)
-            counts = self.in_usual_spellings(counts, ["pred"] * ("pred" in counts), keeps_all=True)
+            counts = self.in_usual_spellings(counts, ["pred"] if "pred" in counts else [], keeps_all=True)
             if self.n_unlabelled:
                 self.unlabelled, counts = counts.filter(counts["truth"].is_null()), counts.drop_nulls("truth")
             self._refuse_mismatch(counts, roles.candidates)
@@ -297,8 +297,8 @@ class Predictions:
     def notes(self, candidate: int) -> list[str]:
         """The warnings that quote cells."""
         name, strays = quoted(self._roles.candidates[candidate]), sorted(self._strays(candidate))
-        return self._notes + [f"The predictions in {name} that are no true label are {listed(strays, 4)}."] * bool(
-            strays
+        return self._notes + (
+            [f"The predictions in {name} that are no true label are {listed(strays, 4)}."] if strays else []
         )
 
     def _strays(self, candidate: int) -> dict[str, int]:

@@ -111,7 +111,8 @@ def check_model(
     def every_piece() -> Iterator[Stream]:
         yield leading[0]
         for piece in pieces:
-            leading.extend([piece] * (sum(each.n_rows for each in leading) < n_rows_searched(fitted)))
+            if sum(each.n_rows for each in leading) < n_rows_searched(fitted):
+                leading.append(piece)
             yield piece
 
     positive = _positive(fitted, job) if job.request.has_scores else None
@@ -242,7 +243,7 @@ def _early_rows(fitted: FittedModel, leading: Sequence[Stream]) -> list[Breach]:
         f"In column {quoted(time.column.name)}, {counted(n_early, 'row')} came no later than the model's own last, at "
         f"{cell_text(time.column, time.last)}. It may have been fitted on them: give only later rows."
     )
-    return [Breach(warning, voids=True)] * bool(n_early)
+    return [Breach(warning, voids=True)] if n_early else []
 
 
 def _refuse_blank_subgroups(frame: pl.DataFrame, truth: pl.Series, roles: CheckRoles) -> None:

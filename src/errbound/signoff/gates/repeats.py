@@ -141,7 +141,8 @@ def _keys(others: OtherColumns) -> Iterator[tuple[str, Literal["id", "long", "na
         head = others.heads.get(name)
         words = None if head is None or head.dtype.is_numeric() else as_words(head).drop_nulls()
         if is_id_name(name.rpartition(".")[2]) or is_id_name(name) or _look_like_ids(words):
-            ids += [name] * (not has_word(name, CLASS_WORDS))
+            if not has_word(name, CLASS_WORDS):
+                ids.append(name)
         elif not has_word(name, OUTPUT_WORDS):
             rest.append((name, words))
     yield from ((name, "id") for name in ids)
