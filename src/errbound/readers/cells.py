@@ -66,7 +66,7 @@ class Cells:
 
 
 def is_empty(cells: pl.Series) -> pl.Series:
-    return ~cells.str.contains(r"\S").fill_null(False)
+    return (cells.str.strip_chars_start() == "").fill_null(True)
 
 
 def is_value(cell: str) -> bool:

@@ -1,11 +1,9 @@
 """Finding what separates the cells of UTF-8 text, and cutting it there. No row is padded or dropped in silence."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -13,12 +11,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from errbound.errors import InputError
-from errbound.readers.cells import HEAD_ROWS, Cells, Record
-from errbound.readers.fast_csv import read_regular
+from errbound.readers.cells import HEAD_ROWS, Cells, Record, is_empty
 from errbound.readers.layout import MOST_FOOTER_ROWS
+from errbound.readers.parser import count_lines, parse
 from errbound.readers.stray_quotes import swallowing_row
 from errbound.support.text import counted, quoted
-from errbound.tables.limits import MAX_CELL_CHARACTERS, check_width, long_cell
+from errbound.tables.limits import MAX_CELL_CHARACTERS, check_fits_in_memory, check_width, long_cell
 from errbound.tables.options import ReadOptions
 from errbound.tables.table import Reading
 
@@ -30,15 +28,10 @@ _SNIFFED_BYTES = 1 << 20
 _QUOTED_WITH_SPACES = re.compile(r'"[^"\r\n]*"(?: "[^"\r\n]*")+[\r\n]+[^ \r\n]+ ')
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 
-_BATCH_CELLS = 500_000
 _HEAD_CELLS = 500_000
+_HEAD_LINES = 2000
+_LONE_BLANK_END = re.compile(rb"(^|[^\r\n]\r?\n)\r?\n\Z")
 _LINE_END = re.compile(rb"\r\n?|\n")
-
-
-class UnclosedQuoteError(InputError):
-    """The text ends inside a quoted cell, of the row that starts on this `line`."""
-
-    line = 0
 
 
 def find_separator(content: bytes, given: str | None, name: str, like: Reading | None) -> str:
@@ -61,11 +54,11 @@ def find_separator(content: bytes, given: str | None, name: str, like: Reading |
             f"{name} is an ARFF file, which is not read. Save it as CSV: a line with the names of the attributes, "
             "and then the lines after @data."
         )
-    if like and like.separator and like.separator not in _SEPARATORS and _fit(start, like.separator)[0] == 1:
-        usual = max(_fit(start, separator)[0] for separator in _SEPARATORS)
+    if like and like.separator and like.separator not in _SEPARATORS and _fit(start, like.separator, name)[0] == 1:
+        usual = max(_fit(start, separator, name)[0] for separator in _SEPARATORS)
         if usual < 1:
             return like.separator
-    fits = {separator: _fit(start, separator) for separator in _SEPARATORS}
+    fits = {separator: _fit(start, separator, name) for separator in _SEPARATORS}
     best = max(fits.values())
     if best[0] == 0:
         return like.separator if like and like.separator in _SEPARATORS else ","
@@ -79,18 +72,11 @@ def find_separator(content: bytes, given: str | None, name: str, like: Reading |
     return widest[0] if widest else ","
 
 
-def _fit(start: str, separator: str) -> tuple[float, bool, int]:
+def _fit(start: str, separator: str, name: str) -> tuple[float, bool, int]:
     """The share of lines that have the commonest number of cells, whether all quotes are in place, and that number."""
     if separator not in start:
         return 0.0, False, 1
-    reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=separator != " ")
-    records = []
-    try:
-        for record in islice(reader, 100):
-            if len(record) > 1 or "".join(record).strip():
-                records.append(record)
-    except csv.Error:
-        pass  # A cell over the limit, which is named when the table is read. The lines before it still count.
+    records = [record.cells for record in islice(_first_records(start.encode(), separator, 0, name), 100)]
     cut = Counter(len(record) for record in records if len(record) > 1)
     if not cut:
         return 0.0, False, 1
@@ -99,23 +85,30 @@ def _fit(start: str, separator: str) -> tuple[float, bool, int]:
 
 
 def after_lines(content: bytes, n_lines: int) -> bytes:
-    if n_lines == 0:
-        return content
-    last = next(islice(_LINE_END.finditer(content), n_lines - 1, None), None)
-    return content[last.end() :] if last else b""
+    return content[_end_of_line(content, n_lines) :]
+
+
+def _end_of_line(content: bytes, line: int) -> int:
+    last = next(islice(_LINE_END.finditer(content), line - 1, None), None) if line else None
+    return last.end() if last else len(content) if line else 0
 
 
 def read_head(content: bytes, separator: str, n_skipped: int, name: str) -> list[Record]:
-    """The first records that hold something. A title may misuse quotes, so they are read loosely here."""
-    head: list[Record] = []
-    for line, cells in _records(content, separator, n_skipped, name, strict=False):
-        record = Record(line, [cell.strip() for cell in cells])
-        if record.filled:
-            check_width(len(cells), name)
-            head.append(record)
-            if len(head) >= min(HEAD_ROWS, max(12, _HEAD_CELLS // len(cells))):
-                break
-    return head
+    """The first records that hold something."""
+    filled = (record for record in _first_records(content, separator, n_skipped, name) if record.filled)
+    return list(islice(filled, HEAD_ROWS))
+
+
+def _first_records(content: bytes, separator: str, n_skipped: int, name: str) -> Iterator[Record]:
+    """The first records, less blank lines. A title may misuse quotes, so they are read loosely here."""
+    parsed = parse(content[: _end_of_line(content, _HEAD_LINES)], separator, n_skipped, name, strict=False)
+    # The last may have been cut short, unless the text ends there.
+    widths = parsed.widths[: max(1, len(parsed.widths) - (parsed.lines[-1] > n_skipped + _HEAD_LINES))]
+    check_width(width := int(widths.max(initial=1)), name)
+    rows = parsed.frame(width, min(len(widths), max(12, _HEAD_CELLS // width))).fill_null("").iter_rows()
+    for line, n_cells, row in zip(parsed.lines, widths, rows, strict=False):
+        if n_cells > 1 or row[0].strip():
+            yield Record(int(line), [cell.strip() for cell in row[:n_cells]])
 
 
 @dataclass(frozen=True)
@@ -134,16 +127,43 @@ class Cutter:
 
     def cut(self, content: bytes, n_skipped: int, options: ReadOptions) -> Cells:
         """The rows in `content`, which starts after `n_skipped` lines of its file."""
-        separator, width = self.separator, self.width
-        frame = read_regular(content, separator, width)
-        if frame is not None and all(cells.null_count() == len(cells) for cells in frame.get_columns()[self.n_named :]):
-            return Cells(self.header, frame, n_skipped + 1 + np.arange(frame.height))
-        rows = _rows(content, separator, n_skipped, self.name, width)
-        most_footer = max(MOST_FOOTER_ROWS, options.footer_rows or 0)
-        frame, lines, faults = _gather(rows, width, self.n_named, most_footer, separator, self.name)
-        if b'"' in content and not options.accepts("line-breaks"):
-            self._refuse_swallowed_rows(frame, lines)
-        return Cells(self.header, frame, lines, faults)
+        parsed = parse(content, self.separator, n_skipped, self.name)
+        widths, lines = parsed.widths, parsed.lines[:-1]
+        check_fits_in_memory(len(widths), self.width, self.name)
+        cells = Cells(self.header, parsed.frame(self.width), lines)
+        is_faulty = widths != self.width
+        for unnamed in cells.frame.get_columns()[self.n_named :]:
+            is_faulty |= ~is_empty(unnamed).to_numpy()
+        if is_faulty.any():
+            is_blank = cells.blank_rows()
+            is_faulty &= ~is_blank
+            # A long row whose only text was cut off must not pass for a blank one.
+            long = np.flatnonzero(is_blank & (widths > self.width))
+            written = content.splitlines() if len(long) else []
+            for row in long:
+                if written[lines[row] - n_skipped - 1].strip(f"{self.separator} \t".encode()):
+                    raise InputError(self._fault(lines[row], widths[row]))
+            # A faulty line that is too far from the end to be a footer stops it.
+            rows = np.flatnonzero(is_faulty)
+            if len(rows) and np.count_nonzero(~is_blank[rows[0] :]) > max(MOST_FOOTER_ROWS, options.footer_rows or 0):
+                raise InputError(self._fault(lines[rows[0]], widths[rows[0]]))
+            faults = {int(lines[row]): self._fault(lines[row], widths[row]) for row in rows}
+            cells = replace(cells, faults=faults).keep(~is_blank | (widths > 1) | (self.width == 1))
+        # With one column, any blank line but a lone last one is that column's empty cell.
+        if self.width == 1 and _LONE_BLANK_END.search(parsed.content[-5:]):
+            cells = cells.keep(cells.lines < lines[-1])
+        if len(widths) < parsed.lines[-1] - n_skipped - 1 and not options.accepts("line-breaks"):
+            self._refuse_swallowed_rows(cells.frame, cells.lines)
+        return cells
+
+    def _fault(self, line: int, n_cells: int) -> str:
+        others = (
+            f"other rows have {self.width:,}" if n_cells == self.n_named else f"the first line has {self.n_named:,}"
+        )
+        return (
+            f"Line {line:,} of {self.name} has {counted(int(n_cells), 'cell')}, but {others}. "
+            f"Mend that line; a cell that holds {quoted(self.separator)} needs quotes around it."
+        )
 
     def _refuse_swallowed_rows(self, frame: pl.DataFrame, lines: NDArray[np.intp]) -> None:
         if (place := swallowing_row(frame, self.separator, is_spaced=self.is_spaced)) is not None:
@@ -163,46 +183,15 @@ def find_rows(
     is_spaced = line.count(f"{separator} ".encode()) == line.count(separator.encode()) > 0
     if not has_header:
         return Cutter(separator, None, len(first.cells), len(first.cells), name, is_spaced), n_skipped
-    _, written = next(_records(after_lines(content, n_skipped), separator, n_skipped, name))
-    if max(map(len, written)) > MAX_CELL_CHARACTERS:
+    below = content[_end_of_line(content, n_skipped) : _end_of_line(content, first.line + _HEAD_LINES)]
+    n_above = int(parse(below, separator, n_skipped, name, strict=False).lines[1]) - 1
+    # The head was read loosely, and a stray quote in the header could hide rows.
+    parse(below[: _end_of_line(below, n_above - n_skipped)], separator, n_skipped, name)
+    if max(map(len, first.cells)) > MAX_CELL_CHARACTERS:
         raise long_cell(first.line, name)
     width = _row_width(first, head[1:], separator, name)
     header = Record(first.line, [*first.cells, *[""] * width][:width])
-    n_above = first.line + count_lines(",".join(written).encode())
     return Cutter(separator, header, width, len(first.cells), name, is_spaced), n_above
-
-
-def count_lines(content: bytes) -> int:
-    """The number of line ends."""
-    return content.count(b"\n") + (content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0)
-
-
-def _gather(
-    rows: Iterator[tuple[int, list[str]]], width: int, n_named: int, most_footer: int, separator: str, name: str
-) -> tuple[pl.DataFrame, NDArray[np.intp], dict[int, str]]:
-    """The frame, lines and faults of Cells. A faulty line that is too far from the end to be a footer stops it."""
-    schema = {str(place): pl.String for place in range(width)}
-    batches, batch, lines, faults = [], [], [], {}
-    n_since_fault = 0
-    for line, cells in rows:
-        if len(cells) != width or (width > n_named and "".join(cells[n_named:]).strip()):
-            if "".join(cells).strip():
-                others = f"other rows have {width:,}" if len(cells) == n_named else f"the first line has {n_named:,}"
-                faults[line] = (
-                    f"Line {line:,} of {name} has {counted(len(cells), 'cell')}, but {others}. "
-                    f"Mend that line; a cell that holds {quoted(separator)} needs quotes around it."
-                )
-            # Whatever lies past the last column joins it, so that the row cannot pass for a blank one.
-            cells = [*(cells + [""] * width)[: width - 1], "".join(cells[width - 1 :])]
-        if faults and "".join(cells).strip() and (n_since_fault := n_since_fault + 1) > most_footer:
-            raise InputError(next(iter(faults.values())))
-        batch.append(cells)
-        lines.append(line)
-        if len(batch) * width >= _BATCH_CELLS:
-            batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
-            batch = []
-    frame = pl.concat([*batches, pl.DataFrame(batch, schema=schema, orient="row")], rechunk=True)
-    return frame.select(pl.all().replace("", None)), np.array(lines, dtype=np.intp), faults
 
 
 def _row_width(header: Record, rows: Sequence[Record], separator: str, name: str) -> int:
@@ -220,42 +209,3 @@ def _row_width(header: Record, rows: Sequence[Record], separator: str, name: str
             "start of the header. Otherwise add the missing name, or give the right --separator."
         )
     return len(header.cells)
-
-
-def _rows(content: bytes, separator: str, n_skipped: int, name: str, width: int) -> Iterator[tuple[int, list[str]]]:
-    """The records, less blank lines. With one column, any but a lone last one is that column's empty cell."""
-    waiting: list[int] = []
-    for line, cells in _records(content, separator, n_skipped, name):
-        if len(cells) > 1 or (cells and (width == 1 or cells[0].strip())):
-            if waiting:
-                yield from ((blank, [""]) for blank in waiting)
-                waiting = []
-            yield line, cells
-        elif width == 1:
-            waiting.append(line)
-    if len(waiting) > 1:
-        yield from ((blank, [""]) for blank in waiting)
-
-
-def _records(
-    content: bytes, separator: str, n_skipped: int, name: str, *, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    """Each record, with the line on which it starts."""
-    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
-    reader = csv.reader(text, delimiter=separator, strict=strict, skipinitialspace=separator != " ")
-    line = n_skipped + 1
-    try:
-        for record in reader:
-            yield line, record
-            line = n_skipped + reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise long_cell(line, name) from error
-        message = (
-            f'Line {line:,} of {name} cannot be read ({error}). Close each opening ", and write "" for one inside it.'
-        )
-        if "end of data" not in str(error):
-            raise InputError(message) from error
-        unclosed = UnclosedQuoteError(message)
-        unclosed.line = line
-        raise unclosed from error

@@ -10,8 +10,9 @@ from itertools import islice
 from msgspec.structs import replace as amend
 
 from errbound.errors import InputError
-from errbound.readers.delimited import Cutter, UnclosedQuoteError, after_lines, count_lines
+from errbound.readers.delimited import Cutter, after_lines
 from errbound.readers.json_lines import is_json
+from errbound.readers.parser import UnclosedQuoteError, count_lines
 from errbound.readers.read import Reader, open_table, refuse_idle
 from errbound.readers.source import fingerprint, read_blocks, refuse_other_formats, source_name
 from errbound.support.files import PathLike

@@ -17,8 +17,8 @@ def swallowing_row(frame: pl.DataFrame, separator: str, *, is_spaced: bool) -> i
 
     @cache
     def known(place: int) -> tuple[set[str], bool]:
-        cells = frame.to_series(place).drop_nulls()
-        return set(cells.unique()), holds_values(cells.head(HEAD_ROWS).to_list())
+        cells = frame.to_series(place).drop_nulls().str.strip_chars_start(" ")
+        return set(cells.unique()) - {""}, holds_values(cells.head(HEAD_ROWS).to_list())
 
     def is_row(line: str, places: range, own: int) -> bool:
         """It has a cell for each of these columns, and one of those is like the others there."""

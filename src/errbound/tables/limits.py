@@ -8,7 +8,6 @@ from errbound.errors import InputError
 
 MAX_COLUMNS = 100_000
 MAX_CLASSES = 1000
-# Below the limit of Python's csv module, which is global and so is not ours to raise.
 MAX_CELL_CHARACTERS = 100_000
 # A sheet or a JSON file may leave cells out, so a small file can describe a huge table.
 MAX_SPARSE_CELLS = 50_000_000
