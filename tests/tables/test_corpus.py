@@ -106,10 +106,18 @@ ENCODING = {
             "utf-8": "UTF-8",
             "utf-8-sig": "UTF-8",
             "utf-16": "UTF-16",
-            "utf-16-le": "UTF-16-LE",
-            "utf-16-be": "UTF-16-BE",
             "utf-32": "UTF-32",
+            "utf-32-le": "UTF-32-LE",
             "cp1252": "Windows-1252",
+        }.items()
+    },
+    **{
+        f"{codec} with no mark, {how}": case
+        for codec in ("utf-16-le", "utf-16-be")
+        for how, case in {
+            "not named": Case(WESTERN.encode(codec), refused="Cannot read .* --encoding"),
+            "all ASCII": Case(PLAIN.encode(codec), refused="Cannot read .* --encoding"),
+            "named": Case(WESTERN.encode(codec), WESTERN_CELLS, given={"encoding": codec}),
         }.items()
     },
     "big-endian with a mark": Case(f"\ufeff{RUSSIAN}".encode("utf-16-be"), RUSSIAN_CELLS, found={"encoding": "UTF-16"}),

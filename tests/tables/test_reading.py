@@ -31,7 +31,8 @@ def read(tmp_path):
     [
         *(CLEAN.replace(",", separator) for separator in ",;\t|"),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n")),
-        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
+        f"\ufeff{CLEAN}".encode("utf-16-be"),
         CLEAN.rstrip(),
         CLEAN.replace("x y", '"x y"'),
         CLEAN.replace("size", " size "),

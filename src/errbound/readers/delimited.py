@@ -84,6 +84,12 @@ def _fit(start: str, separator: str, name: str) -> tuple[float, bool, int]:
     return count / len(records), not any('"' in "".join(record) for record in records), width
 
 
+def plain_line_ends(content: bytes) -> bytes:
+    """The text less an end-of-file mark, and the second return that a careless writer on Windows gives each line."""
+    is_doubled = b"\r\r\n" in content[:_SNIFFED_BYTES]
+    return (content.replace(b"\r\r\n", b"\r\n") if is_doubled else content).removesuffix(b"\x1a")
+
+
 def after_lines(content: bytes, n_lines: int) -> bytes:
     return content[_end_of_line(content, n_lines) :]
 

@@ -14,7 +14,7 @@ from errbound.errors import InputError
 from errbound.readers.apostrophes import were_added, without_apostrophe
 from errbound.readers.cells import HEAD_ROWS, Cells
 from errbound.readers.decimals import find_decimal_mark, with_numbers, without_zero_decimals
-from errbound.readers.delimited import Cutter, after_lines, find_rows, find_separator, read_head
+from errbound.readers.delimited import Cutter, after_lines, find_rows, find_separator, plain_line_ends, read_head
 from errbound.readers.encoding import decode, refuse_garbled
 from errbound.readers.header import column_names, find_start, index_columns
 from errbound.readers.json_lines import is_json, read_json_lines
@@ -200,7 +200,7 @@ class Reader:
     def decoded(self, source: bytes, n_skipped: int = 0) -> tuple[bytes, Reading]:
         given, before = self.options.encoding, self.like.encoding if self.like else None
         content, encoding = decode(source, given, before, self.name, n_skipped)
-        return content, Reading(format="text", encoding=encoding)
+        return plain_line_ends(content), Reading(format="text", encoding=encoding)
 
     def opening(self, content: bytes, reading: Reading) -> tuple[Cutter, int, Reading]:
         """From the start of a text: how to cut its rows, the number of lines above them, and how it is written."""
