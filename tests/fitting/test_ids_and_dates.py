@@ -151,12 +151,13 @@ def test_a_source_of_any_name_shows_by_repeating_evenly(fit):
     assert fit({"dose": rig, "x": X, "y": generator.random(N) < rig / 60}).code == 0
 
 
-def test_an_id_in_a_pandas_index_is_asked_about_and_is_no_column_of_the_model():
+def test_an_id_in_a_pandas_index_is_asked_about_and_is_no_column_of_the_model(tmp_path):
     frame = pd.DataFrame(patients(60, 20)).set_index("patient_id")
     with pytest.raises(InputError, match="patient_id"):
         CertifiedClassifier("tree").fit(frame[["x"]], frame["age"] > 50)
     model = CertifiedClassifier("tree").fit(frame[["x"]], frame["age"] > 50, groups=frame.index)
-    assert errbound.verify(model, frame[["x"]].assign(age=frame["age"] > 50).reset_index())
+    model.save(tmp_path / "model.json")
+    assert errbound.verify(tmp_path / "model.json", frame[["x"]].assign(age=frame["age"] > 50).reset_index())
 
 
 def test_drift_shows_where_each_group_spans_the_dates(run, tmp_path):

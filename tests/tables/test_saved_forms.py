@@ -119,7 +119,7 @@ def saved(path, content):
 def answers(run, table, clean_model, *options):
     """Fit a model and save it beside the table. The predictions are those of the clean file's model."""
     model = table.with_name("model")
-    settings = ["--target", "repaid", "--ignore", "guess", "--models", "tree", "--json"]
+    settings = ["--target", "repaid", "--ignore", "guess", "--use", "joined", "--models", "tree", "--json"]
     fit = run("fit", table, *settings, "--out", model, *options)
     assert fit.code == 0, fit.err
     assert run("verify", model, table).code == 0
