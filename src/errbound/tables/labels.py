@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,6 +24,7 @@ _MARK_FORM = r"^(\.[a-z_]|#[^\s\d#][^\s#]+[!?]|#n[/.]?[vdb]|#getting_data|err:\d
 _ALSO_WORDS = ("none", "-", "nat")
 _MOST_MERGES_NAMED = 20
 _JOINERS = re.compile(r"[\s_]|(?<=[^\W\d])(?:-(?=[^\W\d])|\.$)")
+_LETTERS_IN_A_CODE = 3
 
 
 class Doubt(NamedTuple):
@@ -141,7 +142,7 @@ def class_doubts(column: str, usual: Mapping[str, str], spelling: Spelling | Non
     return doubts
 
 
-def case_doubts(noun: str, usual: Mapping[str, str], spelling: Spelling | None) -> list[Doubt]:
+def case_doubts(noun: Literal["label", "subgroup"], usual: Mapping[str, str], spelling: Spelling | None) -> list[Doubt]:
     """Words that were taken for their `usual` ones though their case differs, as that of CO and Co does."""
 
     def seen(word: str) -> str:
@@ -151,6 +152,8 @@ def case_doubts(noun: str, usual: Mapping[str, str], spelling: Spelling | None) 
         word
         for word, own in usual.items()
         if spelling is None and seen(word) != seen(own) and seen(word).casefold() == seen(own).casefold()
+        # Case tells codes apart, but not the names of places or teams.
+        if noun != "subgroup" or len(seen(word)) <= _LETTERS_IN_A_CODE
     ]
     if not folded:
         return []
