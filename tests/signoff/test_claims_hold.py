@@ -79,13 +79,13 @@ def test_subgroups(grouped):
 
 
 @pytest.mark.parametrize(
-    ("mistake", "prevalence"),
+    ("metric", "prevalence"),
     [("error", 0.05), ("fdr", 0.05), ("false_omission_rate", 0.9), ("balanced_error", None)],
 )
 @pytest.mark.parametrize("upper", [True, False])
-def test_metrics_derived_from_two_classes_cover_exactly(loss, prevalence, upper):
+def test_metrics_derived_from_two_classes_cover_exactly(metric, prevalence, upper):
     share, n = prevalence and Fraction(prevalence), 25
-    quantity = Quantity(METRICS[loss].loss, ((MISS, "a"), (FALSE_ALARM, "a")), share)
+    quantity = Quantity(METRICS[metric].loss, ((MISS, "a"), (FALSE_ALARM, "a")), share)
     rates = [Rate.of_rows(k, n) for k in range(n + 1)]
     bounds = np.array([[quantity.bound([a, b], Method(delta=0.1), 0.0, upper=upper) for b in rates] for a in rates])
     for miss, false_alarm in [(0.02, 0.3), (0.3, 0.02), (0.2, 0.2), (0.5, 0.7)]:

@@ -121,7 +121,9 @@ def decode(document: dict[str, Any]) -> FittedModel:
         decision.check(schema)
         if isinstance(fitted.model, LeafModel) and fitted.model.leaf_counts is None:
             raise ValueError("it has a decision, but no scores to make it from")
-    assumes = in_words(fitted.assumptions, label_words(np.array(fitted.classes)), fitted.data.used)
+    if None in (classes := label_words(np.array(fitted.classes))):
+        raise ValueError("one of its classes is empty")
+    assumes = in_words(fitted.assumptions, classes, fitted.data.used)
     return amend(fitted, certificate=replace(fitted.certificate, assumes=assumes))
 
 
