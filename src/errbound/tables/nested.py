@@ -1,6 +1,6 @@
 """Named columns among lists and objects: `doc.answer` reaches a key, and a list of one answer is that answer."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeGuard, TypeVar, cast
@@ -46,14 +46,15 @@ def is_list(value: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
-def roots(name: str, keys: Iterable[str]) -> list[str]:
+def roots(name: str, keys: Collection[str]) -> list[str]:
     """The keys that a name may lead through, longest first, since a key may have dots of its own.
 
     >>> roots("a.b.c", ["a", "b", "a.b"]), roots("a.b", ["a", "a.b"])
     (['a.b', 'a'], ['a.b'])
     """
-    found = sorted((key for key in keys if f"{name}.".startswith(f"{key}.")), key=len, reverse=True)
-    return [name] if name in found else found
+    if name in keys:
+        return [name]
+    return sorted((key for key in keys if name.startswith(f"{key}.")), key=len, reverse=True)
 
 
 def reach(name: str, columns: Mapping[str, Column], table_name: str, above: str = "") -> Column | None:
