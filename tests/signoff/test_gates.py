@@ -237,6 +237,7 @@ def test_a_model_that_is_not_the_best_gets_no_bound_if_its_errors_cluster(tmp_pa
     rows = rows.with_columns(new=(pl.col("y") + (pl.int_range(1000) % 40 == 0)) % 4)
     found = check(rows, truth="y", pred=["p", "new"], max_error=0.1)
     assert [(each.verdict, each.error_upper is None) for each in found.candidates] == [("void", True), ("pass", False)]
+    assert '"p" gets no bound' in found.warnings[0]
     errbound.write_report(found, tmp_path / "page.html")
 
 

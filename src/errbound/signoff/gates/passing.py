@@ -54,6 +54,7 @@ def with_rivals_gated(run: Run[Check], result: Check, sight: InSight, facts: tup
             gated[rival.name] = next(each for each in left.candidates if each.name == rival.name)
             if causes:
                 gated[rival.name] = replace(rival, verdict="void", claims=(), error_upper=None)
+                result = advised(result, f"Model {quoted(str(rival.name))} gets no bound. {causes[0]}")
     return replace(result, candidates=tuple(gated.get(each.name, each) for each in result.candidates))
 
 
