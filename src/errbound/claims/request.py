@@ -20,12 +20,21 @@ from errbound.errors import InputError
 from errbound.theorems.checks import checked_rate
 
 
-def read_requirements(
-    max_error: float | None, require: object, *, error: str = "error", otherwise: Requirement | None = None
+def parse_requirements(require: object) -> list[Requirement]:
+    """Read one requirement, or several."""
+    texts = [require] if isinstance(require, str) or not isinstance(require, Iterable) else require
+    return [parse_requirement(text) for text in texts]
+
+
+def all_requirements(
+    max_error: float | None,
+    required: Iterable[Requirement],
+    *,
+    error: str = "error",
+    otherwise: Requirement | None = None,
 ) -> tuple[Requirement, ...]:
     """`error` names the metric that `max_error` limits. With no requirement, that is bounded, or else `otherwise`."""
-    texts = [require] if isinstance(require, str) or not isinstance(require, Iterable) else require
-    requirements = [parse_requirement(text) for text in texts]
+    requirements = list(required)
     if max_error is not None:
         requirements.insert(0, Requirement(METRICS[error], checked_rate(max_error, "--max-error")))
     return tuple(dict.fromkeys(requirements)) or (otherwise or Requirement(METRICS[error], None),)

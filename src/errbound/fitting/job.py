@@ -10,7 +10,7 @@ from msgspec.structs import replace as amend
 
 from errbound.claims.costs import Costs, read_costs
 from errbound.claims.metrics import EVERY_CLASS, METRICS, MISORDERED, Requirement, parse_objective, parse_requirement
-from errbound.claims.request import Request, read_requirements
+from errbound.claims.request import Request, all_requirements
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
 from errbound.fitting import tuning
@@ -139,8 +139,8 @@ class FitJob:
         costs = Costs(asked.costs) if asked.costs else None
         named = None if asked.objective is None else asked.objective.requirement
         usual = Requirement(METRICS["error" if costs is None else "cost"], None)
-        requirements = read_requirements(
-            asked.max_error, [each.text for each in asked.require], otherwise=named or usual
+        requirements = all_requirements(
+            asked.max_error, [each.requirement for each in asked.require], otherwise=named or usual
         )
         has_limits = requirements[0].limit is not None
         request = Request(

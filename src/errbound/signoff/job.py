@@ -18,7 +18,7 @@ from errbound.claims.metrics import (
     Requirement,
     find_metric,
 )
-from errbound.claims.request import Request, read_requirements
+from errbound.claims.request import Request, all_requirements, parse_requirements
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
 from errbound.support.arguments import checked_count, checked_delta
@@ -186,9 +186,9 @@ def make_job(
 ) -> CheckJob:
     """A saved model's `certified` claims are tested unless others are required. Such a model also has scores."""
     kind, prices = None if roles is None else roles.kind, read_costs(costs)
-    requirements = read_requirements(
+    requirements = all_requirements(
         max_error,
-        require,
+        parse_requirements(require),
         error="loss" if kind == "loss" else "error",
         otherwise=None if prices is None else Requirement(METRICS["cost"], None),
     )
