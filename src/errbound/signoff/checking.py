@@ -127,11 +127,11 @@ def check_stream(
         stream = with_spare_predictions(stream, roles, predicted[0], job.roles)
     job = replace(job, roles=(roles := replace(roles, id=None)))
     run = _count_and_judge(stream.select([*roles.columns, *filter(None, [scores])]), job, workers, scores)
-    result, causes = pass_gates(run, sight, job.request.facts)
+    result, causes = pass_gates(run, sight)
     if causes := [*void_causes(_unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)), *causes]:
         result = void_check(job, causes, stream.n_rows, result)
     else:
-        result = with_rivals_gated(run, result, sight, job.request.facts)
+        result = with_rivals_gated(run, result, sight)
     return replace(result, leakage=leakage, warnings=(*notes, *advice_from(sight.breaches), *result.warnings))
 
 

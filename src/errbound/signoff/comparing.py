@@ -54,7 +54,7 @@ def compare_stream(stream: Stream, job: CompareJob, workers: Workers, sight: InS
     causes = list(void_causes(sight.breaches))
     if not causes:
         run = _count_and_compare(stream.select(job.roles.columns), job, workers)
-        result, causes = pass_gates(run, sight, job.request.facts)
+        result, causes = pass_gates(run, sight)
     if result is None or causes:
         result = void_comparison(job, causes, stream.n_rows, result)
     return replace(result, warnings=(*stream.reading.warnings, *result.warnings))

@@ -7,7 +7,6 @@ import numpy as np
 from errbound.breaches.order import find_drift
 from errbound.breaches.survey import advice_from
 from errbound.claims.metrics import ERROR
-from errbound.claims.verdicts import Fact
 from errbound.signoff.gates.latest import heed_latest_rows
 from errbound.signoff.gates.readings import advised, settle_words, surviving, with_candidates
 from errbound.signoff.gates.repeats import find_dependence
@@ -18,10 +17,11 @@ from errbound.signoff.sight import InSight
 from errbound.support.text import quoted
 
 
-def pass_gates(run: Run[Result], sight: InSight, facts: tuple[Fact, ...]) -> tuple[Result, list[str]]:
+def pass_gates(run: Run[Result], sight: InSight) -> tuple[Result, list[str]]:
     """What may be claimed, and the causes that void it if there are any. A question is raised."""
     result: Result = settle_words(run)
     causes: list[str] = []
+    facts = run.request.facts
     by_fact = {
         "independent": find_dependence(run, sight),
         "labelled-only": find_unlike_rows(run, sight),
@@ -43,14 +43,14 @@ def pass_gates(run: Run[Result], sight: InSight, facts: tuple[Fact, ...]) -> tup
     return replace(result, warnings=(*result.warnings, *dict.fromkeys(notes))), causes
 
 
-def with_rivals_gated(run: Run[Check], result: Check, sight: InSight, facts: tuple[Fact, ...]) -> Check:
+def with_rivals_gated(run: Run[Check], result: Check, sight: InSight) -> Check:
     """The other models have bounds and verdicts too. Each of the leading ones goes through the gates by itself."""
     gated = {result.best: next(each for each in result.candidates if each.name == result.best)}
     for rival in sorted(run.result.candidates, key=lambda each: each.observed_error or 0)[:MOST_RIVALS_SHOWN]:
         if rival.name not in gated and rival.claims:
             own = with_candidates(replace(run.result, best=rival.name), run.result.candidates)
             scores = rival.name if run.scores == result.best else run.scores
-            left, causes = pass_gates(replace(run, result=own, models=(str(rival.name),), scores=scores), sight, facts)
+            left, causes = pass_gates(replace(run, result=own, models=(str(rival.name),), scores=scores), sight)
             gated[rival.name] = next(each for each in left.candidates if each.name == rival.name)
             if causes:
                 gated[rival.name] = replace(rival, verdict="void", claims=(), error_upper=None)
@@ -66,7 +66,5 @@ def _drift(run: Run[Result]) -> tuple[str, ...]:
     for place, name in enumerate(run.models if run.mistakes else ()):
         is_counted, values = rows.losses_of(place, ERROR, None)
         losses[f"The {noun} {quoted(name)}"] = values[draws[is_counted[draws]]]
-    labels = np.full(len(draws), -1)
-    if names:
-        labels = rows.words["truth"].gather(draws).replace_strict(names, range(len(names))).to_numpy()
+    labels = rows.places_among(names, draws) if names else np.full(len(draws), -1)
     return advice_from(find_drift(run.roles.truth, labels, names, losses))

@@ -83,7 +83,7 @@ def _measured_rows(run: Run[Result], others: OtherColumns) -> tuple[Survey, Posi
     if run.roles.truth is None:
         labels, classes = (rows.losses_of(0, ERROR, None).values[places] > 0).astype(np.intp), ["", ""]
     else:
-        labels = rows.words["truth"].gather(places).replace_strict(classes, range(len(classes))).to_numpy()
+        labels = rows.places_among(classes, places)
     surveyed = surveyed_columns(table := table.take(places), table.column_names, {})
     identifiers = identifiers_among(table, surveyed, table.column_names, n_rows)
     return Survey(surveyed, run.roles.truth or "", labels, classes, n_rows, identifiers), places

@@ -1,6 +1,6 @@
 """One counting of a test table, by `check` or `compare`, in the form that every gate reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
@@ -103,6 +103,10 @@ class Outcomes:
             ranks = numbered(cells)
             codes = np.unique(codes * (ranks.max(initial=0) + 1) + ranks, return_inverse=True)[1]
         return codes
+
+    def places_among(self, classes: Sequence[str], rows: Positions) -> Positions:
+        """Find where the true label of each of these labelled rows stands among the `classes`."""
+        return self.words["truth"].gather(rows).replace_strict(classes, range(len(classes))).to_numpy()
 
     def one_of_each_group(self, is_wanted: Mask) -> Positions:
         """The wanted rows or, since a group is one draw, one of each group's at random."""
