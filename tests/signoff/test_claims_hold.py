@@ -10,7 +10,7 @@ from trials import DELTA, misses, samples_of_three, worst_chance
 
 from errbound import InputError, check, compare
 from errbound.claims.metrics import FALSE_ALARM, METRICS, MISS
-from errbound.claims.rates import Method, Quantity, Rate, Spread
+from errbound.claims.rates import Method, Part, Quantity, Rate, Spread
 from errbound.signoff.comparing import paired_interval
 
 
@@ -85,7 +85,7 @@ def test_subgroups(grouped):
 @pytest.mark.parametrize("upper", [True, False])
 def test_metrics_derived_from_two_classes_cover_exactly(metric, prevalence, upper):
     share, n = prevalence and Fraction(prevalence), 25
-    quantity = Quantity(METRICS[metric].loss, ((MISS, "a"), (FALSE_ALARM, "a")), share)
+    quantity = Quantity(METRICS[metric].loss, (Part(MISS, "a"), Part(FALSE_ALARM, "a")), share)
     rates = [Rate.of_rows(k, n) for k in range(n + 1)]
     bounds = np.array([[quantity.bound([a, b], Method(delta=0.1), 0.0, upper=upper) for b in rates] for a in rates])
     for miss, false_alarm in [(0.02, 0.3), (0.3, 0.02), (0.2, 0.2), (0.5, 0.7)]:

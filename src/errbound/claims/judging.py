@@ -1,4 +1,4 @@
-"""The engine under `fit` and `check`: every candidate's answer to every question, each at its share of delta."""
+"""Counts to claims: every candidate's answer to every question, each at its share of delta."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ _MOST_GAPS_NAMED = 4
 
 @dataclass(frozen=True)
 class Judgement:
-    """`claims` has a tuple for each candidate, with a claim for each of the `questions`. They all hold at once."""
+    """Each candidate's `claims`, one for each of the `questions`. They all hold at once."""
 
     positive: str | None
     method: Method
@@ -26,32 +26,30 @@ class Judgement:
 
 
 def judge_candidates(request: Request, evidence: Evidence, log_shares: Sequence[float]) -> Judgement:
-    """`log_shares` are the logs of the candidates' weights, which were fixed in advance and sum to at most 1."""
+    """Answer every question for each candidate, at the log of its weight. Those were fixed, and sum to at most 1."""
     positive, method = find_positive(request, evidence), choose_method(request, evidence)
     questions = pose_questions(request, evidence, positive)
 
     @cache
     def answers(log_share: float, *by_question: tuple[Rate, ...]) -> tuple[Claim, ...]:
-        """Among many candidates, many have the same counts."""
+        """Make one candidate's claims. Among many candidates, many have the same counts."""
         pairs = zip(questions, by_question, strict=True)
         return tuple(make_claim(each, rates, method, each.log_share + log_share) for each, rates in pairs)
 
     claims = [
-        answers(log_share, *(rates_of(each.quantity, evidence, position, each.subgroup) for each in questions))
+        answers(log_share, *(rates_of(each.quantity, evidence, position) for each in questions))
         for position, log_share in enumerate(log_shares)
     ]
     return Judgement(positive, method, questions, claims)
 
 
-def rates_of(
-    quantity: Quantity, evidence: Evidence, candidate: int, subgroup: str | None = None, *, alone: bool = False
-) -> tuple[Rate, ...]:
+def rates_of(quantity: Quantity, evidence: Evidence, candidate: int, *, alone: bool = False) -> tuple[Rate, ...]:
     """The observed rate of each of a quantity's parts. With `alone`, the other candidates are not counted."""
     return tuple(
-        evidence.rates(*part, by_subgroup=subgroup is not None, only=candidate if alone else None).get(
+        evidence.rates(loss, label, by_subgroup=subgroup is not None, only=candidate if alone else None).get(
             (candidate, subgroup), NO_ROWS
         )
-        for part in quantity.parts
+        for loss, label, subgroup, _ in quantity.parts
     )
 
 
@@ -71,7 +69,7 @@ def make_claim(
     verdict: Verdict | None = None if limit is None else "pass" if meets(bound) else "not_shown"
     refuting_bound = None
     if may_refute and verdict == "not_shown" and (observed is None or not meets(observed)):
-        other = quantity.bound([rate.lenient for rate in rates], method, log_share, upper=False)
+        other = quantity.bound(rates, method, log_share, upper=False)
         other = float_up(1 - Fraction(other)) if flip else other
         if not meets(other):
             verdict, refuting_bound = "fail", other
@@ -127,7 +125,7 @@ def claims_at_limits(
 
 
 def _confirmation(question: Question, evidence: Evidence, candidate: int, method: Method, log_share: float) -> Claim:
-    rates = rates_of(question.quantity, evidence, candidate, question.subgroup)
+    rates = rates_of(question.quantity, evidence, candidate)
     return make_claim(question, rates, method, question.log_share + log_share, may_refute=False)
 
 
@@ -168,7 +166,7 @@ def error_upper_of(claims: Sequence[Claim], request: Request, overall: Callable[
 
 
 def pooled_warnings(claims: Iterable[Claim]) -> list[str]:
-    """For claims about the average group that would rule out the estimate over rows, were they about rows."""
+    """Warn of claims about the average group that would rule out the estimate over rows, were they about rows."""
     return [
         f"Over pooled rows, {metric_text(claim)} is about {value_text(claim.metric, claim.pooled)}, against "
         f"{value_text(claim.metric, claim.observed or 0)} in the average group. The bound weights groups equally, and "

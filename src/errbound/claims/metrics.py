@@ -1,11 +1,10 @@
 """The metrics that can be required, as data, and reading a requirement such as `precision[spam] >= 95%`.
 
 Take one class against the rest, and each row is a hit, a miss, a false alarm or a right rejection. A metric says which
-of those count, which are wrong, and how the share that is wrong maps to its own scale.
+of those count, which are wrong, and how much a right one weighs.
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import Any, Literal
@@ -31,14 +30,18 @@ class Loss:
     """Of the `counted` rows, the share that is a miss or a false alarm.
 
     It is `about` one class, or the mean over every class, or all the rows, each taken against its own true class.
-    `scale` maps the share to the metric, or to one minus it. It must rise from 0 at 0 to 1 at 1. Other `measure`s are
-    the mistakes' mean cost, the share of rows left undecided, and the share of pairs of rows that a score misorders.
+    A row that is right counts `right_weight` times. Other `measure`s are the mistakes' mean cost, the share of rows
+    left undecided, and the share of pairs of rows that a score misorders.
     """
 
     counted: Outcome
     about: Literal["one class", "every class", "all rows"] = "one class"
-    scale: Callable[[Any], Any] | None = None
+    right_weight: int = 1
     measure: Literal["share", "cost", "undecided", "misordered"] = "share"
+
+    def weighted(self, share: Any) -> Any:
+        """Turn the plain share of counted rows that are wrong, or an array of such, into this loss. It never falls."""
+        return share if self.right_weight == 1 else share / (self.right_weight - (self.right_weight - 1) * share)
 
     @property
     def wrong(self) -> Outcome:
@@ -67,7 +70,7 @@ _FALSE_DISCOVERY = Loss(Outcome.HIT | Outcome.FALSE_ALARM)
 _FALSE_OMISSION = Loss(Outcome.MISS | Outcome.REJECTION)
 _BALANCED_ERROR = replace(MISS, about="every class")
 # Given the rows that are not rejections, the hits are binomial, and F1 is 2J / (1 + J) for their share J.
-_ONE_MINUS_F1 = Loss(Outcome.POSITIVE | Outcome.FALSE_ALARM, scale=lambda share: share / (2 - share))
+_ONE_MINUS_F1 = Loss(Outcome.POSITIVE | Outcome.FALSE_ALARM, right_weight=2)
 COST = replace(ERROR, measure="cost")
 UNDECIDED = replace(ERROR, measure="undecided")
 MISORDERED = Loss(Outcome.ANY, measure="misordered")

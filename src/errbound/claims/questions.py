@@ -19,7 +19,7 @@ from errbound.claims.metrics import (
     Loss,
     Requirement,
 )
-from errbound.claims.rates import Method, Quantity, Rate
+from errbound.claims.rates import Method, Part, Quantity, Rate
 from errbound.claims.records import Confusion
 from errbound.claims.request import Request
 from errbound.errors import InputError
@@ -66,7 +66,7 @@ class Evidence(Protocol):
 
 @dataclass(frozen=True)
 class Question:
-    """`log_share` is this question's part of delta, for all the candidates together."""
+    """One claim to be made of every candidate. `log_share` is its part of delta, for all of them together."""
 
     requirement: Requirement
     label: str | None
@@ -142,7 +142,9 @@ def pose_questions(request: Request, evidence: Evidence, positive: str | None) -
             for subgroup, share in shares.items():
                 questions.setdefault(
                     (requirement.metric.name, requirement.limit, label, subgroup),
-                    Question(_within(requirement, subgroup), label, subgroup, quantity, log_share + share),
+                    Question(
+                        _within(requirement, subgroup), label, subgroup, quantity.within(subgroup), log_share + share
+                    ),
                 )
     return list(questions.values())
 
@@ -156,7 +158,7 @@ def _within(requirement: Requirement, subgroup: str | None) -> Requirement:
 
 
 def objective_quantity(objective: Requirement, request: Request, evidence: Evidence, positive: str | None) -> Quantity:
-    """An objective about every class is the mean over them."""
+    """Find the quantity that an objective stands for. One about every class is the mean over them."""
     loss, labels = objective.metric.loss, _labels(objective, evidence, positive)
     if len(labels) > 1:
         return quantity_of(replace(loss, about="every class"), None, request, evidence, positive)
@@ -174,13 +176,15 @@ def quantity_of(loss: Loss, label: str | None, request: Request, evidence: Evide
     """How a kind of mistake, about this class if it needs one, follows from rates that can be counted."""
     if loss.about == "every class":
         of_one = replace(loss, about="one class")
-        return Quantity(loss, tuple((of_one, each) for each in _every_class(evidence, "A mean over classes")))
+        return Quantity(loss, tuple(Part(of_one, each) for each in _every_class(evidence, "A mean over classes")))
     if request.prevalence is None or loss.is_within_a_class:
-        return Quantity(loss, ((loss, label),))
+        return Quantity(loss, (Part(loss, label),))
     label, prevalence = positive if label is None else label, Fraction(repr(request.prevalence))
     if label not in evidence.classes:
         raise InputError(f"{listed([str(label)])} has no prevalence: the classes are {listed(evidence.classes)}.")
-    return Quantity(loss, ((MISS, label), (FALSE_ALARM, label)), prevalence if label == positive else 1 - prevalence)
+    return Quantity(
+        loss, (Part(MISS, label), Part(FALSE_ALARM, label)), prevalence if label == positive else 1 - prevalence
+    )
 
 
 def _labels(requirement: Requirement, evidence: Evidence, positive: str | None) -> tuple[str | None, ...]:

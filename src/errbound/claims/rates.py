@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from errbound.claims.metrics import COST, MISORDERED, Loss, Outcome
 from errbound.tails.dirichlet import mean_upper
@@ -78,7 +78,7 @@ def _quotient_up(amount: int, size: int) -> float:
 
 
 class JudgeCounts(NamedTuple):
-    """Of all `n_rows`, the model differs from a cheap judge on `n_differing`. The rest are among the trusted rows."""
+    """How often a model differs from a cheap judge: in all `n_rows`, and then in the trusted rows alone."""
 
     n_rows: int
     n_differing: int
@@ -87,7 +87,7 @@ class JudgeCounts(NamedTuple):
 
 
 class Rate(NamedTuple):
-    """`total` sums the losses of the independent draws, which are rows or groups. `pooled` sums those of the rows.
+    """An observed rate. `total` sums the losses of the draws, which are rows or groups, and `pooled` those of the rows.
 
     Whatever is in doubt, such as a missing prediction, is against the model here. `if_lenient` is then the rate with
     all of it in the model's favour. There is a `spread` unless every draw's loss must be 0 or 1.
@@ -112,7 +112,7 @@ class Rate(NamedTuple):
 
     @property
     def tallies(self) -> tuple[tuple[int, int, int], ...]:
-        """As in `Spread`, whether or not it has one."""
+        """The draws by their loss, as in `Spread`, whether or not it has one."""
         n_wrong = int(self.total)
         return self.spread.tallies if self.spread else ((0, 1, self.n_draws - n_wrong), (1, 1, n_wrong))
 
@@ -126,7 +126,7 @@ NO_ROWS = Rate.of_rows(0, 0)
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """Chosen from the options, never from whether the losses happen to be whole: the next one might not be.
+    """Which theorem bounds a rate. It follows from the options, never from whether the losses happen to be whole.
 
     With `has_prior`, a candidate's share of delta is its weight. The arithmetic is the same, under Occam's name.
     """
@@ -166,7 +166,7 @@ class Method:
 
 @lru_cache(maxsize=1024)
 def _bound(method: Method, rate: Rate, worst: int | Fraction, log_share: float, upper: bool) -> float:
-    """Cached, because many candidates have the same count."""
+    """Bound one rate. This is cached, because many candidates have the same count."""
     delta, outward, farther = method.delta, float_up if upper else float_down, max if upper else min
     if rate.judge is not None:
         return _judged_bound(rate, rate.judge, delta, log_share, upper)
@@ -194,28 +194,48 @@ def _judged_bound(trusted: Rate, judge: JudgeCounts, delta: float, log_share: fl
     return min(direct, max(0.0, float_up(corrected))) if upper else max(direct, min(1.0, float_down(corrected)))
 
 
+class Part(NamedTuple):
+    """A rate that can be counted: a loss about a class, in a subgroup or in all the rows, that adds or takes away."""
+
+    loss: Loss
+    label: str | None = None
+    subgroup: str | None = None
+    sign: Literal[1, -1] = 1
+
+
 @dataclass(frozen=True)
 class Quantity:
-    """A metric's true rate of mistakes, as a function of rates that can be counted. It never falls when one rises.
+    """A metric's true rate of mistakes: the mean of the `parts` that add, less the mean of any that take away.
 
-    A rate that is counted directly is its own one part. With a `prevalence`, the parts are the miss rate and the false
-    alarm rate of the class that is so common. A mean over classes has a part for each.
+    A rate that is counted directly is its own one part, and a mean over classes has a part for each. With a
+    `prevalence`, the parts are instead the miss rate and the false alarm rate of the class that is so common.
     """
 
     loss: Loss
-    parts: tuple[tuple[Loss, str | None], ...]
+    parts: tuple[Part, ...]
     prevalence: Fraction | None = None
 
     @property
     def is_single_rate(self) -> bool:
         """Whether it is just the one rate that was counted."""
-        return len(self.parts) == 1 and self.loss.scale is None
+        return len(self.parts) == 1 and self._is_plain_mean
+
+    @property
+    def _is_plain_mean(self) -> bool:
+        return self.loss.right_weight == 1 and all(part.sign > 0 for part in self.parts)
+
+    def within(self, subgroup: str | None) -> "Quantity":
+        """Return the same quantity, of this subgroup's rows alone."""
+        return replace(self, parts=tuple(part._replace(subgroup=subgroup) for part in self.parts))
 
     def at(self, values: Sequence[Any]) -> Any:
         """The quantity if its parts had these values, or None if it would be a share of nothing. They may be arrays."""
-        scale = self.loss.scale or (lambda share: share)
         if self.prevalence is None:
-            return sum(map(scale, values)) / len(values)
+            signs = [part.sign for part in self.parts]
+            return sum(
+                sign * sum(self.loss.weighted(each) for own, each in zip(signs, values, strict=True) if own == sign) / n
+                for sign, n in Counter(signs).items()
+            )
         prevalence = self.prevalence if isinstance(values[0], Fraction) else float(self.prevalence)
         shares = {
             Outcome.HIT: prevalence * (1 - values[0]),
@@ -224,7 +244,7 @@ class Quantity:
             Outcome.REJECTION: (1 - prevalence) * (1 - values[1]),
         }
         wrong, counted = (sum(map(shares.__getitem__, part)) for part in (self.loss.wrong, self.loss.counted))
-        return None if isinstance(counted, Fraction) and not counted else scale(wrong / counted)
+        return None if isinstance(counted, Fraction) and not counted else self.loss.weighted(wrong / counted)
 
     def observed(self, rates: Sequence[Rate], *, complement: bool = False) -> float | None:
         if not all(rate.n_draws for rate in rates):
@@ -236,6 +256,10 @@ class Quantity:
         return None if value is None else float(1 - value if complement else value)
 
     def bound(self, rates: Sequence[Rate], method: Method, log_share: float, *, upper: bool) -> float:
+        """Bound the true quantity. Where a rate is bounded from below, all doubt is in the model's favour."""
+        rates = [
+            rate if upper == (part.sign > 0) else rate.lenient for part, rate in zip(self.parts, rates, strict=True)
+        ]
         if self.is_single_rate:
             return method.bound(rates[0], self.loss, log_share, upper=upper)
         if self._pools_classes(rates, method, log_share):
@@ -255,11 +279,12 @@ class Quantity:
     def part_bounds(self, rates: Sequence[Rate], method: Method, log_share: float, *, upper: bool) -> list[float]:
         """Bounds on the parts that hold together."""
         each = log_share + equal_log_share(len(rates))
-        return [method.bound(rate, self.loss, each, upper=upper) for rate in rates]
+        pairs = zip(self.parts, rates, strict=True)
+        return [method.bound(rate, self.loss, each, upper=upper == (part.sign > 0)) for part, rate in pairs]
 
     def _pools_classes(self, rates: Sequence[Rate], method: Method, log_share: float) -> bool:
-        """Many classes of like size gain much from being pooled. Only their sizes may decide it."""
-        if len(rates) <= 2 or method.anytime or method.is_grouped or self.loss.scale is not None:
+        """Say whether to pool the classes, as many of like size gain by. Only their sizes may decide it."""
+        if len(rates) <= 2 or method.anytime or method.is_grouped or not self._is_plain_mean:
             return False
         if not all(rate.n_draws for rate in rates):
             return False

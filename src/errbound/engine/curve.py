@@ -9,7 +9,7 @@ from scipy.special import expit, ndtri
 
 from errbound.claims.metrics import MISORDERED, Loss
 from errbound.claims.questions import Question
-from errbound.claims.rates import Quantity
+from errbound.claims.rates import Part, Quantity
 from errbound.engine.marking import Marking
 from errbound.support.arrays import Numbers, Positions
 
@@ -38,7 +38,7 @@ class Curve:
         self._marks: dict[tuple[Loss, str | None], Numbers] = {}
 
     def smoothed(self) -> "Curve":
-        """With two classes, the labels are blended with a logistic curve in the rank, so that luck has less say."""
+        """Blend the labels of two classes with a logistic curve in the rank, so that luck has less say."""
         scored = self._counts.drop_nulls("level")
         sides = scored.select("above", "below").unique()
         if sides.height != 1:
@@ -59,7 +59,7 @@ class Curve:
     def values(self, quantity: Quantity, steps: Positions) -> Numbers:
         """The rate of mistakes at each step, or NaN where no row counts."""
         with np.errstate(all="ignore"):
-            values: Numbers = quantity.at([self._moments(*part, None, steps).mean for part in quantity.parts])
+            values: Numbers = quantity.at([self._moments(part, steps).mean for part in quantity.parts])
         return values
 
     def room(self, questions: Sequence[Question], steps: Positions, growth: float) -> Numbers:
@@ -71,19 +71,19 @@ class Curve:
                 continue
             largest = float(self._marking.scale(quantity.loss)[1])
             with np.errstate(all="ignore"):
-                parts = [self._moments(*part, question.subgroup, steps) for part in quantity.parts]
+                parts = [self._moments(part, steps) for part in quantity.parts]
                 value = quantity.at([part.mean for part in parts])
                 gap = (1 - limit if question.requirement.metric.is_complement else limit) - value
                 raised = []
-                for n, mean, variance in parts:
-                    between = np.clip(mean + _WAY_TO_LIMIT * gap, 0, largest)
+                for (n, mean, variance), (*_, sign) in zip(parts, quantity.parts, strict=True):
+                    between = np.clip(mean + sign * _WAY_TO_LIMIT * gap, 0, largest)
                     variance = np.maximum(variance + (between - mean) * (largest - between - mean), variance / 2)
-                    raised.append(mean + np.sqrt(variance / (n * growth)))
+                    raised.append(mean + sign * np.sqrt(variance / (n * growth)))
                 room = np.minimum(room, np.nan_to_num(gap / (quantity.at(raised) - value), nan=-np.inf))
         return room
 
-    def _moments(self, loss: Loss, label: str | None, subgroup: str | None, steps: Positions) -> _Moments:
-        counts = self._counts
+    def _moments(self, part: Part, steps: Positions) -> _Moments:
+        counts, (loss, label, subgroup, _) = self._counts, part
         levels, n = counts["level"].fill_null(0).to_numpy(), counts["n"].to_numpy()
         if subgroup is not None:
             n = n * (counts["by"] == subgroup).to_numpy()

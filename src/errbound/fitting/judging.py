@@ -18,7 +18,7 @@ from errbound.claims.judging import (
 )
 from errbound.claims.metrics import ERROR, UNDECIDED
 from errbound.claims.questions import Question, find_positive, objective_quantity, pose_questions
-from errbound.claims.rates import Quantity
+from errbound.claims.rates import Part, Quantity
 from errbound.claims.records import Claim, GroupTally
 from errbound.claims.request import Request
 from errbound.engine.certifying import Candidate, Ending, certify
@@ -129,7 +129,7 @@ def judge_by_request(
     positive, method, steps = walker.positive, walker.method, [end.step for end in ends]
     objective, error = (
         objective_quantity(request.objective, request, tally, positive),
-        Quantity(ERROR, ((ERROR, None),)),
+        Quantity(ERROR, (Part(ERROR),)),
     )
     is_floor, judged = request.objective.metric.is_complement, []
     for place, (candidate, own) in enumerate(zip(candidates, claims, strict=True)):
@@ -174,7 +174,7 @@ def _saved_walk(walker: Walker, plan: ModelPath, scores: ScoreTally, end: Ending
     tally_of = scores.along([plan.steps[place] for place in places])
 
     def counted(question: Question, place: int) -> tuple[CountedRate, ...]:
-        rates = rates_of(question.quantity, *tally_of(place - places.start), question.subgroup)
+        rates = rates_of(question.quantity, *tally_of(place - places.start))
         log_share = end.passed[place] + question.log_share
         bounds = (
             question.quantity.part_bounds(rates, walker.method, log_share, upper=True) if len(rates) > 1 else [None]
@@ -196,10 +196,7 @@ def _shortfall(walker: Walker, tally: Tally, claims: Sequence[Claim], log_prior:
     """Estimate the claims within reach, as if the closest model had the same luck in validation again."""
     log_share = log_prior + tuning.LOG_SHARE_OF_START
     questions = [replace(each, log_share=each.log_share + log_share) for each in walker.questions]
-    lesser = [
-        (each, rates_of(each.quantity, tally, 0, each.subgroup), claim)
-        for each, claim in zip(questions, claims, strict=True)
-    ]
+    lesser = [(each, rates_of(each.quantity, tally, 0), claim) for each, claim in zip(questions, claims, strict=True)]
     reach = [make_claim(each, rates, walker.method, each.log_share, may_refute=False) for each, rates, _ in lesser]
     everything = tally.rates(UNDECIDED, None)[0, None]
     n_judging = plan_next_test(lesser, walker.method, everything, is_walked=True).n_rows

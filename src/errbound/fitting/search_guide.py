@@ -87,7 +87,9 @@ class SearchGuide:
         except InputError:
             return
         asked = [self._quantity, *(question.quantity for question in self._questions)]
-        named = {sample.schema.labels.index(label) for each in asked for _, label in each.parts if label is not None}
+        named = {
+            sample.schema.labels.index(label) for each in asked for _, label, *_ in each.parts if label is not None
+        }
         if n_labels == 2:
             usual = int(self._counts.argmin()) if positive is None else sample.schema.labels.index(positive)
             self.focus = named.pop() if len(named) == 1 else usual
@@ -104,7 +106,7 @@ class SearchGuide:
         if costs is not None and any(each.loss == COST for each in asked):
             return Objective(tuple(tuple(costs.units(truth, each) / COST_UNITS for each in labels) for truth in labels))
         weights = np.ones(len(labels))
-        for loss, label in (part for each in asked for part in each.parts if part[1] is not None):
+        for loss, label, *_ in (part for each in asked for part in each.parts if part.label is not None):
             place = labels.index(str(label))
             power = 1.0 if loss.is_within_a_class else tuning.POWER_FOR_PRECISION
             weights[place] = max(weights[place], (self._counts.max() / self._counts[place]) ** power)

@@ -56,7 +56,7 @@ def is_refuted(scores: ScoreTally, winner: Winner, request: Request, chance: flo
     log_share = min(0.0, math.log(chance / request.delta / len(questions)))
     for question, claim in zip(questions, winner.claims, strict=True):
         at_bound = replace(question, requirement=replace(question.requirement, limit=claim.bound))
-        rates = rates_of(question.quantity, tally, 0, question.subgroup)
+        rates = rates_of(question.quantity, tally, 0)
         if make_claim(at_bound, rates, method, log_share).verdict == "fail":
             return True
     return False

@@ -79,7 +79,7 @@ def judge(
     )
     best = candidates[position]
     answers = [
-        (question, rates_of(question.quantity, evidence, position, question.subgroup), claim)
+        (question, rates_of(question.quantity, evidence, position), claim)
         for question, claim in zip(judged.questions, best.claims, strict=True)
     ]
     decided = evidence.rates(ERROR, None).get((position, None), NO_ROWS)

@@ -259,7 +259,7 @@ class _Truth:
         if self.subgroups is not None and name not in tally.subgroups:
             name = self.subgroups.names(pl.Series([name])).item()
         quantity = quantity_of(metric.loss, claim.label and tally.find_label(claim.label), self.request, tally, None)
-        value = quantity.observed(rates_of(quantity, tally, 0, name), complement=metric.is_complement)
+        value = quantity.observed(rates_of(quantity.within(name), tally, 0), complement=metric.is_complement)
         return claim.bound if value is None else value
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, METRICS, MISORDERED, MISS, Loss
 from errbound.claims.questions import quantity_of
-from errbound.claims.rates import Quantity, Spread
+from errbound.claims.rates import Part, Quantity, Spread
 from errbound.claims.records import Claim, metric_text
 from errbound.engine.scores import misordered
 from errbound.signoff.gates.orders import is_only_sorted, orders_by_date
@@ -144,7 +144,7 @@ def _least_of(run: Run[Result], claim: Claim) -> Callable[[Positions, Positions,
         is_positive = rows.words["truth"].eq_missing(run.result.positive).to_numpy()
         return partial(_least_misordered, np.where(is_inside, scores, np.nan), is_positive)
     quantities = _by_class(run, loss, claim.label, is_inside)
-    parts = [rows.losses(*part) for quantity in quantities for part in quantity.parts]
+    parts = [rows.losses(part.loss, part.label) for quantity in quantities for part in quantity.parts]
 
     def combined(values: Sequence[float]) -> float:
         left = iter(map(Fraction, values))
@@ -162,7 +162,9 @@ def _by_class(run: Run[Result], loss: Loss, label: str | None, is_inside: Mask) 
     n_rows = max(1, int(is_inside.sum()))
     return [
         Quantity(
-            loss, ((MISS, each), (FALSE_ALARM, each)), Fraction(int((truth.filter(is_inside) == each).sum()), n_rows)
+            loss,
+            (Part(MISS, each), Part(FALSE_ALARM, each)),
+            Fraction(int((truth.filter(is_inside) == each).sum()), n_rows),
         )
         for each in (tally.classes if label is None else [label])
     ]
