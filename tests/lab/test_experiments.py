@@ -13,8 +13,9 @@ from scipy.stats import binom, ks_2samp
 from sklearn.tree import DecisionTreeClassifier
 
 from errbound import InputError, classes, lab
-from errbound.claims import judging
 from errbound.classes.members import IntervalUnion, Threshold
+from errbound.engine.candidates import Candidate
+from errbound.engine.certifying import certify
 from errbound.fitting import judging as fitting
 from errbound.lab.experiments.srm import interval_distance
 
@@ -175,8 +176,10 @@ def test_coverage_passes_fit_and_catches_a_leak(monkeypatch):
     assert all((run.true_error * 2000) == pytest.approx(round(run.true_error * 2000)) for run in honest.table)
     monkeypatch.setattr(
         fitting,
-        "judge_candidates",
-        lambda terms, tally, shares: judging.judge_candidates(replace(terms, delta=0.8), tally, [0.0] * len(shares)),
+        "certify",
+        lambda request, counts, entered, _: certify(
+            replace(request, delta=0.8), counts, [Candidate(0.0)] * len(entered)
+        ),
     )
     assert lab.coverage(loans(2000, noise=0.5), **options).failure_rate.lower > 0.2
 

@@ -11,6 +11,7 @@ from errbound.claims.rates import NO_ROWS, Method, Quantity, Rate
 from errbound.claims.records import Claim, Estimate, Verdict, metric_text, value_text
 from errbound.claims.request import Request
 from errbound.theorems.arithmetic import float_up, one_minus_down
+from errbound.theorems.selection import equal_log_share
 
 _MOST_GAPS_NAMED = 4
 
@@ -99,22 +100,27 @@ def passes(questions: Iterable[Question], evidence: Evidence, candidate: int, me
     return all(_confirmation(each, evidence, candidate, method, log_share).verdict == "pass" for each in questions)
 
 
-def claims_at_limits(
+def judge_at_limits(request: Request, evidence: Evidence, passed_at: Sequence[float | None]) -> Judgement:
+    """Say what each candidate can claim after a walk: the limits if it `passed_at` some share, and otherwise nothing.
+
+    A tighter bound at that share is no guarantee, since the share depends on the rows. Nor is a miss a refutation.
+    """
+    positive, method = find_positive(request, evidence), choose_method(request, evidence)
+    questions, most = pose_questions(request, evidence, positive), equal_log_share(request.n_tried)
+    claims = [_at_limits(questions, evidence, place, method, share, most) for place, share in enumerate(passed_at)]
+    return Judgement(positive, method, questions, claims)
+
+
+def _at_limits(
     questions: Sequence[Question],
     evidence: Evidence,
     candidate: int,
     method: Method,
     passed_at: float | None,
-    log_share: float,
+    most: float,
 ) -> tuple[Claim, ...]:
-    """What a candidate can claim after a walk: the limits if it `passed_at` some share, and otherwise nothing.
-
-    A tighter bound at that share is no guarantee, since the share depends on the rows. Nor is a miss a refutation.
-    `log_share` is the most that the walk could have given it.
-    """
     claims = [
-        _confirmation(each, evidence, candidate, method, log_share if passed_at is None else passed_at)
-        for each in questions
+        _confirmation(each, evidence, candidate, method, most if passed_at is None else passed_at) for each in questions
     ]
     if passed_at is not None and joint_verdict(claims) == "pass":
         return tuple(replace(claim, bound=claim.limit or 0.0) for claim in claims)

@@ -64,6 +64,30 @@ class Evidence(Protocol):
         """The rows by true and predicted label, or nothing if there are too many such pairs."""
 
 
+class BareRates:
+    """The `Evidence` in one rate for each candidate, with no labels."""
+
+    classes: Mapping[str, int] = {}
+    usual_positive: str | None = None
+    subgroups: Sequence[str | None] = (None,)
+    groups_span_subgroups = False
+    n_unlabelled = 0
+
+    def __init__(self, *rates: Rate) -> None:
+        self._rates: Rates = {(place, None): rate for place, rate in enumerate(rates)}
+        self.candidates: Sequence[str | None] = [None] * len(rates)
+        self.n_missing: Sequence[int] = [0] * len(rates)
+
+    def rates(self, loss: Loss, label: str | None, *, by_subgroup: bool = False, only: int | None = None) -> Rates:
+        return self._rates
+
+    def find_label(self, word: str) -> str:
+        raise InputError("A count of errors has no labels. Give a table with --truth and --pred.")
+
+    def confusion(self, candidate: int) -> tuple[Confusion, ...]:
+        return ()
+
+
 @dataclass(frozen=True)
 class Question:
     """One claim to be made of every candidate. `log_share` is its part of delta, for all of them together."""

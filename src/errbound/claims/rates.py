@@ -48,6 +48,11 @@ class Spread(NamedTuple):
         return sign * mean_upper(values, counts, end, log_level(delta, log_share)) + 0.0
 
     @property
+    def opposite(self) -> "Spread":
+        """The same draws, with the sign of each loss changed."""
+        return Spread(tuple((-amount, size, n) for amount, size, n in self.tallies), -self.largest, -self.least)
+
+    @property
     def rate(self) -> "Rate":
         """These draws, each taken as one row."""
         by_size: Counter[int] = Counter()

@@ -45,7 +45,7 @@ class LossUnits(NamedTuple):
 
 
 def cross_tabulate(keys: Keys, models: Sequence[pl.Series]) -> pl.DataFrame:
-    """The models' columns are all of one type."""
+    """Count the rows by their keys and each model's prediction. The models' columns are all of one type."""
     is_binary = keys["truth"].head(100).n_unique() <= 2
     ways = (_by_masks, _by_bins) if is_binary else (_by_bins, _by_masks)
     found = (
@@ -63,14 +63,14 @@ def _by_hashing(keys: Keys, models: Sequence[pl.Series]) -> pl.DataFrame:
 
 
 def _as_table(values: Mapping[str, pl.Series], counts: Any) -> pl.DataFrame:
-    """`counts` has an axis for the candidate, then one for each part's values."""
+    """Turn an array of counts into a table. It has an axis for the candidate, then one for each part's values."""
     candidates, *places = np.nonzero(counts)
     columns = {part: each.gather(place) for (part, each), place in zip(values.items(), places, strict=True)}
     return pl.DataFrame({"candidate": candidates, **columns, "n": counts[counts > 0]})
 
 
 def _by_bins(keys: Keys, models: Sequence[pl.Series]) -> pl.DataFrame | None:
-    """For whole numbers in a narrow range."""
+    """Count in bins, if all are whole numbers in a narrow range."""
     columns = {**keys, "pred": pl.concat(models, rechunk=False)}
     if not all(
         cells.dtype.is_signed_integer() and cells.dtype != pl.Int128 and not cells.has_nulls()
@@ -98,7 +98,7 @@ def _by_bins(keys: Keys, models: Sequence[pl.Series]) -> pl.DataFrame | None:
 
 
 def _by_masks(keys: Keys, models: Sequence[pl.Series]) -> pl.DataFrame | None:
-    """For few different values of any type."""
+    """Count by comparing whole columns, if they have few different values."""
     values, masks = {}, []
     for part, cells in {**keys, "pred": pl.concat(models, rechunk=False)}.items():
         if (found := _masks(cells)) is None:
@@ -142,10 +142,8 @@ def _masks(cells: pl.Series) -> tuple[pl.Series, list[pl.Series]] | None:
     return None
 
 
-def count_predictions(keys: Mapping[str, pl.Series], predictions: Iterable[pl.Series]) -> pl.DataFrame:
+def count_predictions(keys: Keys, predictions: Iterable[pl.Series]) -> pl.DataFrame:
     """Count each candidate's predictions by `truth` and the other keys. They may be made one by one, as needed."""
-    for cells in keys.values():
-        check_plain(cells.name, cells.dtype)
     most = max(1, _PREDICTIONS_AT_ONCE // max(1, len(keys["truth"])))
 
     def parts() -> Iterator[pl.DataFrame]:
@@ -158,10 +156,8 @@ def count_predictions(keys: Mapping[str, pl.Series], predictions: Iterable[pl.Se
     return pl.concat(parts())
 
 
-def count_losses(keys: Mapping[str, pl.Series], losses: Iterable[LossUnits]) -> pl.DataFrame:
+def count_losses(keys: Keys, losses: Iterable[LossUnits]) -> pl.DataFrame:
     """Sum each candidate's losses by the keys, and by narrow bins unless there are groups, whose sums are enough."""
-    for cells in keys.values():
-        check_plain(cells.name, cells.dtype)
     parts = []
     for position, (up, down, is_missing) in enumerate(losses):
         bins = 0 if "group" in keys else (up >> _BIN_BITS << 32) + (down >> _BIN_BITS)
@@ -174,6 +170,12 @@ def count_losses(keys: Mapping[str, pl.Series], losses: Iterable[LossUnits]) -> 
         )
         parts.append(counts.with_columns(candidate=pl.lit(position)))
     return in_words(pl.concat(parts))
+
+
+def count_levels(keys: Keys, levels: Iterable[Keys]) -> pl.DataFrame:
+    """Count each candidate's rows by the keys and by its own: a `level`, and perhaps the labels `above` and `below`."""
+    rows = (pl.DataFrame({**keys, **own}).with_columns(candidate=place) for place, own in enumerate(levels))
+    return in_words(pl.concat(each.group_by(pl.all()).len("n") for each in rows))
 
 
 def merge_counts(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:

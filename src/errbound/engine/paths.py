@@ -9,8 +9,8 @@ from scipy.special import ndtr
 
 from errbound.claims.questions import Question
 from errbound.claims.rates import Quantity
+from errbound.engine.candidates import Step
 from errbound.engine.curve import Curve
-from errbound.engine.scores import Step
 from errbound.support.arrays import Mask, Numbers, Positions
 from errbound.support.digits import shortest_between
 
@@ -78,7 +78,7 @@ def all_steps(n_edges: int, shape: Shape) -> Positions:
 def plan_path(
     curve: Curve, shape: Shape, questions: Sequence[Question], objective: Quantity, growth: float
 ) -> StepPath:
-    """`growth` is how many judging rows there will be for each row of the curve. With no limits, there is one step."""
+    """Plan a path for `growth` times as many judging rows as the curve has. With no limits, there is one step."""
     steps = all_steps(curve.n_edges, shape)
     losses = np.nan_to_num(curve.values(objective, steps), nan=np.inf)
     room = curve.room(questions, steps, growth)

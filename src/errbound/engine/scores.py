@@ -6,27 +6,17 @@ also have the label that the row gets `above` a threshold, and the one that it g
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 import polars as pl
 
-from errbound.claims.questions import Rates
 from errbound.claims.rates import Rate, Spread
+from errbound.engine.candidates import Step
 from errbound.support.arrays import Numbers
 
 # Of a larger class, this many rows are taken at random. The bound on the AUC then has a slack of about 0.1%.
 MOST_ROWS_RANKED = 250_000
-
-
-class Step(NamedTuple):
-    """A decision, as two places among the edges. From the `high` one up a row is above, and under the `low` one below.
-
-    Between them it is not decided. With a `low` of -1, no row is below.
-    """
-
-    low: int
-    high: int
 
 
 def levels_of(scores: Numbers, edges: Numbers) -> pl.Series:
@@ -35,7 +25,7 @@ def levels_of(scores: Numbers, edges: Numbers) -> pl.Series:
 
 def at_steps(by_level: pl.DataFrame, steps: Sequence[Step], abstain: str | None) -> pl.DataFrame:
     """The counts of predictions, with each of these steps as a candidate."""
-    level, keys = pl.col("level"), [key for key in ("truth", "by", "group") if key in by_level]
+    level, keys = pl.col("level"), [key for key in ("truth", "by", "group", "judge") if key in by_level]
     decisions = pl.DataFrame(
         [(place, *step) for place, step in enumerate(steps)], ["candidate", *Step._fields], orient="row"
     )
@@ -50,6 +40,14 @@ def at_steps(by_level: pl.DataFrame, steps: Sequence[Step], abstain: str | None)
     return by_level.join(decisions, how="cross").group_by("candidate", *keys, pred=pred).agg(pl.sum("n"))
 
 
+def each_at(by_level: Sequence[pl.DataFrame], steps: Sequence[Step], abstain: str | None) -> pl.DataFrame:
+    """The counts of predictions, with each of several models as a candidate, at its own step."""
+    return pl.concat(
+        at_steps(counts, [step], abstain).with_columns(candidate=pl.lit(place, pl.Int64))
+        for place, (counts, step) in enumerate(zip(by_level, steps, strict=True))
+    )
+
+
 def rows_to_rank(parts: Iterable[pl.DataFrame], most: int = MOST_ROWS_RANKED) -> pl.DataFrame:
     """Of the rows that are positive, and of the others, those with the lowest random `key`, in its order."""
     kept: list[pl.DataFrame] = []
@@ -59,25 +57,30 @@ def rows_to_rank(parts: Iterable[pl.DataFrame], most: int = MOST_ROWS_RANKED) ->
     return pl.concat(kept).sort("key")
 
 
-def ranking_rates(rows: pl.DataFrame, columns: Sequence[str], by_subgroup: bool) -> Rates:
-    """For each column of scores in `rows_to_rank`, the share of pairs that it misorders."""
-    rates = {}
-    for (name,), part in rows.group_by("by", maintain_order=True) if by_subgroup else [((None,), rows)]:
-        is_positive = part["is_positive"].to_numpy()
-        for place, column in enumerate(columns if 0 < is_positive.sum() < part.height else ()):
-            scores = part[column].to_numpy()
-            strict, lenient = (
-                misordered(
-                    np.nan_to_num(scores[is_positive], nan=-worst), np.nan_to_num(scores[~is_positive], nan=worst)
+class Ranking:
+    """One candidate's scores, in a `column` of `rows_to_rank`. They give the share of pairs that it misorders."""
+
+    def __init__(self, rows: pl.DataFrame, column: str) -> None:
+        self._rows, self._column = rows, column
+        self.rates = cache(self._rates)
+
+    def _rates(self, by_subgroup: bool) -> dict[str | None, Rate]:
+        rates = {}
+        for (name,), part in self._rows.group_by("by", maintain_order=True) if by_subgroup else [((None,), self._rows)]:
+            is_positive, scores = part["is_positive"].to_numpy(), part[self._column].to_numpy()
+            if 0 < is_positive.sum() < part.height:
+                strict, lenient = (
+                    misordered(
+                        np.nan_to_num(scores[is_positive], nan=-worst), np.nan_to_num(scores[~is_positive], nan=worst)
+                    )
+                    for worst in (np.inf, -np.inf)
                 )
-                for worst in (np.inf, -np.inf)
-            )
-            rates[place, name] = strict._replace(if_lenient=lenient)
-    return rates
+                rates[name] = strict._replace(if_lenient=lenient)
+        return rates
 
 
 def misordered(positives: Numbers, negatives: Numbers) -> Rate:
-    """The draws are blocks, which are independent. The mean is that over all pairs. A tie is half a mistake."""
+    """Count the pairs that are out of order, a tie as half. The draws are blocks, and the mean is over all pairs."""
     few, many = (positives, negatives) if len(positives) <= len(negatives) else (-negatives, -positives)
     blocks = np.arange(len(many)) % len(few)
     halves = np.bincount(blocks, (many >= few[blocks]).astype(np.int64) + (many > few[blocks])).astype(np.int64)

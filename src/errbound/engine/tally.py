@@ -1,7 +1,7 @@
 """Merged counts, read as the rates that claims need."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from operator import mul
@@ -14,6 +14,7 @@ from errbound.claims.questions import Rates
 from errbound.claims.rates import LOSS_UNITS, NO_ROWS, JudgeCounts, Rate, Spread
 from errbound.claims.records import Confusion
 from errbound.engine.marking import Marking
+from errbound.engine.scores import Ranking
 from errbound.engine.true_labels import totals
 
 _MOST_CONFUSION_CELLS = 2500
@@ -25,8 +26,8 @@ class Tally:
     """The `Evidence` in counts of labelled rows, in their usual spellings. With no `marking`, they are of losses.
 
     Subgroups are in the key `by`, and rows of one draw share a `group`. With a cheap judge, `judged` counts all the
-    rows, and both it and `counts` say whether the judge `differs`. `rankings` are the rates behind the AUC, by whether
-    they are for subgroups. `whole` are the counts of which these are a part: its subgroups are all to be asked about,
+    rows, and both it and `counts` say whether the judge `differs`. `rankings` give each candidate's AUC, if it
+    has one. `whole` are the counts of which these are a part: its subgroups are all to be asked about,
     and so are those that are `absent`.
     """
 
@@ -38,7 +39,7 @@ class Tally:
         n_unlabelled: int,
         *,
         judged: pl.DataFrame | None = None,
-        rankings: Callable[[bool], Rates] | None = None,
+        rankings: Sequence[Ranking | None] = (),
         whole: pl.DataFrame | None = None,
         absent: Sequence[str] = (),
     ) -> None:
@@ -70,15 +71,11 @@ class Tally:
         return self.marking is None or self.marking.are_doubtful(self.counts["pred"]).any()
 
     def of(self, candidate: int) -> "Tally":
-        """One candidate's alone."""
-
-        def rankings(by_subgroup: bool) -> Rates:
-            own = self.rates(MISORDERED, None, by_subgroup=by_subgroup)
-            return {(0, name): rate for (place, name), rate in own.items() if place == candidate}
-
+        """Return the tally of one candidate alone."""
         counts = self.counts.filter(candidate=candidate).with_columns(candidate=pl.lit(0, pl.Int64))
         whole = self._whole if "by" in self._whole else None
-        return Tally(counts, [None], self.marking, self.n_unlabelled, rankings=self._rankings and rankings, whole=whole)
+        rankings = self._rankings[candidate : candidate + 1]
+        return Tally(counts, [None], self.marking, self.n_unlabelled, rankings=rankings, whole=whole)
 
     def find_label(self, word: str) -> str:
         assert self.marking is not None
@@ -86,8 +83,8 @@ class Tally:
 
     def rates(self, loss: Loss, label: str | None, *, by_subgroup: bool = False, only: int | None = None) -> Rates:
         if loss == MISORDERED:
-            assert self._rankings is not None
-            return self._rankings(by_subgroup)
+            own = (each.rates(by_subgroup) if each else {} for each in self._rankings)
+            return {(place, name): rate for place, rates in enumerate(own) for name, rate in rates.items()}
         if (key := (loss, label, by_subgroup, only)) not in self._rates:
             counts = self.counts if only is None else self.counts.filter(self.counts["candidate"] == only)
             rates = self._sum(counts, loss, label, by_subgroup, is_lenient=False)

@@ -10,11 +10,14 @@ import polars as pl
 
 from errbound.claims.judging import passes
 from errbound.claims.metrics import MISORDERED, MISS, Requirement
-from errbound.claims.questions import Question, Rates
+from errbound.claims.questions import Question, choose_method, find_positive, pose_questions, steering_quantity
 from errbound.claims.rates import Method, Quantity
+from errbound.claims.request import Request
+from errbound.engine.candidates import Candidate, Ending, Step
 from errbound.engine.curve import Curve
 from errbound.engine.marking import Marking
-from errbound.engine.scores import Step, at_steps
+from errbound.engine.paths import all_steps
+from errbound.engine.scores import Ranking, at_steps, each_at
 from errbound.engine.tally import Tally
 from errbound.support.arrays import Positions
 from errbound.theorems.decisions import walk
@@ -22,27 +25,25 @@ from errbound.theorems.selection import equal_log_share
 
 # Steps are tallied together, for speed, until their counts would have this many rows.
 _MOST_COUNTS_AT_ONCE = 1_000_000
+# Where no threshold passes, the one that comes closest is sought among about this many.
+_THRESHOLDS_TRIED = 150
 
 
 @dataclass(frozen=True)
 class ScoreTally:
-    """One model's judging rows, counted by level. `rankings` are its own, and `whole` is as in `Tally`."""
+    """One model's judging rows, counted by level. `whole` is as in `Tally`."""
 
     by_level: pl.DataFrame
     n_edges: int
     marking: Marking
     n_unlabelled: int
-    rankings: Callable[[bool], Rates] | None
+    ranking: Ranking | None
     whole: pl.DataFrame
+    name: str | None = None
 
     def at(self, steps: Sequence[Step]) -> Tally:
         """The tally with each of these steps as a candidate."""
-
-        def rankings(by_subgroup: bool) -> Rates:
-            own = {} if self.rankings is None else self.rankings(by_subgroup)
-            return {(place, name): rate for (_, name), rate in own.items() for place in range(len(steps))}
-
-        counts = at_steps(self.by_level, steps, self.marking.abstain)
+        counts, rankings = at_steps(self.by_level, steps, self.marking.abstain), [self.ranking] * len(steps)
         return Tally(counts, [None] * len(steps), self.marking, self.n_unlabelled, rankings=rankings, whole=self.whole)
 
     def along(self, steps: Sequence[Step]) -> Callable[[int], tuple[Tally, int]]:
@@ -56,19 +57,11 @@ class ScoreTally:
         return Curve(self.by_level, self.n_edges, self.marking)
 
 
-def tally_at(models: Sequence[ScoreTally], steps: Sequence[Step], names: Sequence[str | None]) -> Tally:
+def tally_at(models: Sequence[ScoreTally], steps: Sequence[Step]) -> Tally:
     """The tally with each model as a candidate, at its own step."""
-
-    def rankings(by_subgroup: bool) -> Rates:
-        own = ({} if each.rankings is None else each.rankings(by_subgroup) for each in models)
-        return {(place, name): rate for place, rates in enumerate(own) for (_, name), rate in rates.items()}
-
-    first = models[0]
-    counts = (
-        at_steps(each.by_level, [step], first.marking.abstain).with_columns(candidate=pl.lit(place, pl.Int64))
-        for place, (each, step) in enumerate(zip(models, steps, strict=True))
-    )
-    return Tally(pl.concat(counts), names, first.marking, first.n_unlabelled, rankings=rankings, whole=first.whole)
+    first, names, rankings = models[0], [each.name for each in models], [each.ranking for each in models]
+    counts = each_at([each.by_level for each in models], steps, first.marking.abstain)
+    return Tally(counts, names, first.marking, first.n_unlabelled, rankings=rankings, whole=first.whole)
 
 
 @dataclass(frozen=True)
@@ -80,10 +73,38 @@ class Walker:
     objective: Quantity
     positive: str | None
 
-    def walk(
-        self, scores: ScoreTally, steps: Sequence[Step], weights: Sequence[float], log_share: float = 0.0
-    ) -> dict[int, float]:
-        """The places on a path that pass, each with the log of its share of delta. `log_share` is the whole path's."""
+    @classmethod
+    def of(cls, request: Request, scores: ScoreTally) -> "Walker":
+        evidence = scores.at([Step(0, 0)])
+        positive = find_positive(request, evidence)
+        objective = steering_quantity(request, evidence, positive)
+        return cls(pose_questions(request, evidence, positive), choose_method(request, evidence), objective, positive)
+
+    def ending(self, candidate: Candidate, scores: ScoreTally, *other_readings: ScoreTally) -> Ending:
+        """Find the best step that passes in every reading or, if none does, one that comes close."""
+        if not (steps := candidate.steps):
+            assert not other_readings
+            return self._best_threshold(scores, candidate.log_share)
+        passed, *elsewhere = (self._walk(each, candidate) for each in (scores, *other_readings))
+        if not (places := [place for place in passed if all(place in each for each in elsewhere)]):
+            places, passed = [self._nearest(scores, steps)], {}
+        best, loss = self._best(scores, [steps[place] for place in places])
+        return Ending(steps[places[best]], places[best], loss, passed)
+
+    def _best_threshold(self, scores: ScoreTally, log_share: float) -> Ending:
+        edges, log_share = self._passing_thresholds(scores, log_share)
+        # Of thresholds with the same objective, the boldest is taken, which is where the walk stopped.
+        is_rising = edges.start == 0 or edges.stop < scores.n_edges
+        steps = all_steps(scores.n_edges, "cut")[edges.start : edges.stop][:: 1 if is_rising else -1]
+        if not edges:
+            tried = [Step(edge, edge) for edge in range(0, scores.n_edges, 1 + scores.n_edges // _THRESHOLDS_TRIED)]
+            steps = np.array([tried[self._nearest(scores, tried)]])
+        best, loss = self._best(scores, steps)
+        return Ending(Step(*steps[best].tolist()), 0, loss, {0: log_share} if edges else {})
+
+    def _walk(self, scores: ScoreTally, candidate: Candidate) -> dict[int, float]:
+        """The places on a path that pass, each with the log of its share of delta."""
+        log_share, steps, weights = candidate
         tally_of = scores.along(steps)
 
         def is_passed(place: int, own_share: float) -> bool:
@@ -91,14 +112,14 @@ class Walker:
 
         return {place: own_share + log_share for place, own_share in walk(weights, is_passed)}
 
-    def passing_thresholds(self, scores: ScoreTally, log_share: float) -> tuple[range, float]:
-        """For monotone requirements: the edges that pass, and the log of their share of delta."""
+    def _passing_thresholds(self, scores: ScoreTally, log_share: float) -> tuple[range, float]:
+        """Find the edges that pass monotone requirements, and the log of their share of delta."""
         positive = str(self.positive)
         by_side = {
             side: [
-                each for each in self.questions if favours_low(each.requirement, each.label, positive) in (side, None)
+                each for each in self.questions if _favours_low(each.requirement, each.label, positive) in (side, None)
             ]
-            for side in {favours_low(each.requirement, each.label, positive) for each in self.questions} - {None}
+            for side in {_favours_low(each.requirement, each.label, positive) for each in self.questions} - {None}
         }
         log_share, edges = log_share + equal_log_share(len(by_side)), range(scores.n_edges)
 
@@ -112,18 +133,18 @@ class Walker:
 
         return edges[end(False) : end(True)], log_share
 
-    def nearest(self, scores: ScoreTally, steps: Sequence[Step]) -> int:
+    def _nearest(self, scores: ScoreTally, steps: Sequence[Step]) -> int:
         """The place of the step that comes closest to passing."""
         return int(scores.curve.room(self.questions, np.array(steps), 1.0).argmax())
 
-    def best(self, scores: ScoreTally, steps: Sequence[Step] | Positions) -> tuple[int, float]:
+    def _best(self, scores: ScoreTally, steps: Sequence[Step] | Positions) -> tuple[int, float]:
         """The place of the step with the best observed objective, the last of equals, and its rate of mistakes."""
         losses = np.nan_to_num(scores.curve.values(self.objective, np.array(steps)), nan=np.inf).round(12)
         place = len(steps) - 1 - int(losses[::-1].argmin())
         return place, float(losses[place])
 
 
-def favours_low(requirement: Requirement, label: str | None, positive: str) -> bool | None:
+def _favours_low(requirement: Requirement, label: str | None, positive: str) -> bool | None:
     """Whether a monotone requirement is easier to meet at a lower threshold, or None if that makes no difference."""
     loss = requirement.metric.loss
     return None if loss == MISORDERED else (loss == MISS) == (label == positive)

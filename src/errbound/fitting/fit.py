@@ -14,13 +14,12 @@ from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import request_assumptions
 from errbound.claims.records import FitCertificate
 from errbound.claims.request import Request
-from errbound.engine.marking import Marking
 from errbound.errors import VoidError
 from errbound.fitting.counting import JudgingRows, TableFacts
 from errbound.fitting.directions import monotone_label, orders_for
 from errbound.fitting.inspection import Inspection
 from errbound.fitting.job import FitJob, FitRoles
-from errbound.fitting.judging import Winner, group_tallies, judge_by_error, judge_by_request, refuse_unanswerable
+from errbound.fitting.judging import Winner, group_tallies, pick_winner, refuse_unanswerable
 from errbound.fitting.list_prior import ListPrior
 from errbound.fitting.periods import lapse_causes, period_table
 from errbound.fitting.priors import CodePrior, Prior, WeightedModel
@@ -88,7 +87,7 @@ def _fit(
     stream: Stream, roles: FitRoles, job: FitJob, progress: Progress, workers: Workers, stops_if_void: bool
 ) -> FittedModel:
     features, request, settings = roles.features(stream), job.request(roles), job.settings
-    target = read_target(stream.select([*features, *roles.beside_features]), roles, workers)
+    target = read_target(stream.select([*features, *roles.beside_features]).held(), roles, workers)
     refuse_unanswerable(request, target)
     towards = monotone_label(settings, target, features, stream)
     orders = orders_for(settings, roles, stream)
@@ -130,11 +129,8 @@ def _fit(
             refuse_if_reads_left_out(each.model, seen.rows, seen.schema)
     n_proposal = rows.n_seen if timeline is None else len(timeline.early_draws)
     unjudged = learned.first(n_proposal).places if timeline is None else target.index.rows_of(~timeline.is_late)
-    judging = JudgingRows(target, roles, seen.schema, unjudged, progress, workers)
-    marking = Marking(target.labels, request.costs, request.abstain)
-    winner, causes = _judge(
-        candidates, judging, request, target, marking, settings.within, shuffled.seed, inspection.readings
-    )
+    judging = JudgingRows(target, roles, request, seen.schema, unjudged, shuffled.seed, progress, workers)
+    winner, causes = _judge(candidates, judging, target.index, settings.within, inspection.readings)
     for column in seen.schema.features:
         if column.is_ordered and column.name in judging.facts.unparsed:
             refuse_stray_levels(column, judging.facts.unparsed[column.name][1])
@@ -143,7 +139,7 @@ def _fit(
     if timeline is not None:
         fitted = amend(fitted, periods=period_table(fitted, timeline, judging))
         if winner.shortfall is None and "unordered" not in settings.assume:
-            causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging, marking, request)
+            causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging)
     fitted = fitted.voided([*inspection.causes, *causes])
     fitted = amend(fitted, warnings=(*fitted.warnings, *result_warnings(fitted)))
     if fitted.certificate.verdict in (None, "pass") and len(target.labels.classes) == len(fitted.schema.labels) == 2:
@@ -154,29 +150,21 @@ def _fit(
 def _judge(
     candidates: Sequence[WeightedModel],
     judging: JudgingRows,
-    request: Request,
-    target: Target,
-    marking: Marking,
+    index: LabelIndex,
     within: float | None,
-    seed: int,
     readings: Sequence[SecondReading],
 ) -> tuple[Winner, list[str]]:
     """Pick the winner, and give the causes of any second readings that it does not hold up in."""
-    n_rows, ranking_seed = target.index.n_rows, seed if request.has_scores else None
-    if request.wants_least_error:
-        winner = judge_by_error(candidates, judging, request, target.index.n_draws * request.is_grouped, within)
-    else:
-        scores = judging.score_tallies(candidates, marking, ranking_seed)
-        winner = judge_by_request(candidates, scores, request, n_rows, within)
+    winner, request = pick_winner(candidates, judging, index, within), judging.request
     if not readings or winner.shortfall is not None:
         return winner, []
     if not request.is_walked:
         best = candidates[winner.chosen]
-        recounts = {each.cause: each.count(judging, [best], marking, request, ranking_seed) for each in readings}
-        return winner, [cause for cause, (own,) in recounts.items() if belies(own, best, winner, request)]
-    recounts = {each.cause: each.count(judging, candidates, marking, request, ranking_seed) for each in readings}
-    cautious = judge_by_request(candidates, scores, request, n_rows, within, list(recounts.values()))
-    return (cautious, []) if cautious.shortfall is None else (winner, list(recounts))
+        return winner, [
+            each.cause for each in readings if belies(each.count(judging, [best])[0], best, winner, request)
+        ]
+    cautious = pick_winner(candidates, judging, index, within, [each.count for each in readings])
+    return (cautious, []) if cautious.shortfall is None else (winner, [each.cause for each in readings])
 
 
 class _Shuffled(NamedTuple):
@@ -243,7 +231,7 @@ class _Findings:
                 no_label=target.labels.no_label,
                 n_unlabelled=target.n_unlabelled,
                 digest_algorithm=DIGEST_ALGORITHM,
-                digest=table_digest(self.facts.hashes),
+                digest=table_digest([self.facts.hashes]),
                 rows_sum=f"{self.shuffled.rows_sum:016x}",
                 opening_sum=opening_sum_of(target.index, model.columns),
                 sketches=sketches_of(thinned(leading).table, seen.schema, model.columns),

@@ -1,18 +1,19 @@
 """Judging the candidates of `fit` on the engine of `check`, and choosing one: by its bound, or by a walk."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import polars as pl
 from scipy.special import ndtri_exp
 
 from errbound.claims.judging import (
+    Judgement,
     error_upper_of,
     joint_verdict,
-    judge_candidates,
     make_claim,
     rates_of,
 )
@@ -21,11 +22,11 @@ from errbound.claims.questions import Question, find_positive, objective_quantit
 from errbound.claims.rates import Part, Quantity
 from errbound.claims.records import Claim, GroupTally
 from errbound.claims.request import Request
-from errbound.engine.certifying import Candidate, Ending, certify
+from errbound.engine.candidates import Candidate, Ending, Step
+from errbound.engine.certifying import Outcome, certify
 from errbound.engine.marking import Marking
-from errbound.engine.scores import Step
 from errbound.engine.tally import Tally
-from errbound.engine.walking import ScoreTally, Walker
+from errbound.engine.walking import ScoreTally
 from errbound.errors import InputError
 from errbound.fitting import tuning
 from errbound.fitting.counting import JudgingRows
@@ -34,9 +35,10 @@ from errbound.fitting.search_guide import ModelPath
 from errbound.fitting.target import Target
 from errbound.models.decision import Decision
 from errbound.planning.next_test import plan_next_test
-from errbound.storage.candidates import JudgedModel, frontier, picked
+from errbound.storage.candidates import JudgedModel, picked
 from errbound.storage.fitted_model import CountedRate, Shortfall, Walk, WalkedStep
 from errbound.support.text import listed
+from errbound.tables.sample import LabelIndex
 
 # With groups, each model's counts have about a row for each, so only this many rows' worth are judged in one pass.
 _MOST_COUNTS = 20_000_000
@@ -51,8 +53,8 @@ class Winner:
     claims: tuple[Claim, ...]
     tally: Tally
     positive: str | None
-    step: Step = Step(0, 0)  # noqa: RUF009
-    decision: Decision | None = None
+    step: Step
+    decision: Decision | None
     walk: Walk | None = None
     shortfall: Shortfall | None = None
 
@@ -69,106 +71,89 @@ def refuse_unanswerable(request: Request, target: Target) -> None:
         )
 
 
-def judge_by_error(
-    candidates: Sequence[WeightedModel], rows: JudgingRows, request: Request, n_groups: int, within: float | None
+def pick_winner(
+    candidates: Sequence[WeightedModel],
+    rows: JudgingRows,
+    index: LabelIndex,
+    within: float | None,
+    recounts: Sequence[Callable[[JudgingRows, Sequence[WeightedModel]], list[ScoreTally]]] = (),
 ) -> Winner:
-    """Bound each model's error at its weight, and take the smallest whose bound is `within` this of the lowest."""
-    size, judged, outcomes = max(1, _MOST_COUNTS // max(1, 2 * n_groups)), list[JudgedModel](), dict[int, Winner]()
+    """Certify every candidate, and take the smallest whose bound or objective is `within` this of the best.
+
+    With requirements, each model's path is walked, in any `recounts` of the rows too. With none, its objective is
+    bounded at its weight.
+    """
+    request = rows.request
+
+    def certified(part: Sequence[WeightedModel]) -> tuple[Tally | list[ScoreTally], Outcome]:
+        counts, entered = (
+            rows.counts(part),
+            [Candidate(each.log_prior, each.plan.steps, each.plan.weights) for each in part],
+        )
+        return counts, certify(request, counts, entered, [recount(rows, part) for recount in recounts])
+
+    size = max(1, _MOST_COUNTS // (2 * index.n_draws)) if request.is_grouped else len(candidates)
+    judged, shortages = list[JudgedModel](), list[tuple[float, float]]()
     for start in range(0, len(candidates), size):
-        part = candidates[start : start + size]
-        tally = rows.tally([each.model for each in part])
-        judgement = judge_candidates(request, tally, [each.log_prior for each in part])
-        judged += [
-            _judged(each, claim.observed, claim.n_errors, claim.bound)
-            for each, (claim,) in zip(part, judgement.claims, strict=True)
-        ]
-        # The best can only get better, so no smaller model than today's pick will be wanted.
-        places = frontier(judged, "error")
-        outcomes = {
-            place: outcomes.get(place)
-            or Winner((), place, judgement.claims[place - start], tally.of(place - start), judgement.positive)
-            for place in places[places.index(picked(judged, "error", within) or 0) :]
-        }
-    return replace(next(iter(outcomes.values())), judged=tuple(judged))
+        counts, outcome = certified(part := candidates[start : start + size])
+        judged += [_judged(request, each, outcome, place) for place, each in enumerate(part)]
+        if request.is_walked and isinstance(counts, list):
+            shortages += map(partial(_shortage, request, outcome.judgement), part, counts, outcome.endings)
+    if (chosen := picked(judged, request.objective.metric.name, within)) is None:
+        chosen = shortages.index(min(shortages))
+    if (place := chosen - start) < 0:
+        (counts, outcome), place = certified([candidates[chosen]]), 0
+    end, plan, judgement = outcome.endings[place], candidates[chosen].plan, outcome.judgement
+    claims, tally = judgement.claims[place], cast(Tally, outcome.evidence).of(place)
+    winner = Winner(
+        tuple(judged), chosen, claims, tally, judgement.positive, end.step, plan.decision(end.step, request.abstain)
+    )
+    if judged[chosen].verdict == "not_shown":
+        return replace(winner, shortfall=_shortfall(judgement, tally, claims, judged[chosen].log_prior, index.n_rows))
+    if isinstance(counts, Tally):
+        return winner
+    return replace(winner, walk=_saved_walk(judgement, plan, counts[place], end, request.abstain))
 
 
-def _judged(
-    candidate: WeightedModel, error: float | None, n_errors: int | None, error_upper: float | None
-) -> JudgedModel:
-    return JudgedModel(
+def _judged(request: Request, candidate: WeightedModel, outcome: Outcome, place: int) -> JudgedModel:
+    (_, tally, judgement), error = outcome, Quantity(ERROR, (Part(ERROR),))
+    claims, errors = judgement.claims[place], rates_of(error, tally, place)
+    observed = error.observed(errors) or 0.0
+    upper = error_upper_of(claims, request, partial(error.bound, errors, judgement.method, upper=True))
+    judged = JudgedModel(
         family=candidate.model.family,
         size=candidate.model.size,
         log_prior=candidate.log_prior,
         proposal_error=candidate.proposal_error,
-        n_errors=n_errors or 0,
-        error=error or 0.0,
-        penalty=None if error_upper is None else error_upper - (error or 0.0),
-        error_upper=error_upper,
+        n_errors=int(errors[0].pooled),
+        error=observed,
+        penalty=None if upper is None else upper - observed,
+        error_upper=upper,
+    )
+    if request.wants_least_error:
+        return judged
+    objective = objective_quantity(request.objective, request, tally, judgement.positive)
+    is_floor, overall = (
+        request.objective.metric.is_complement,
+        [each for each in claims if each.subgroup is None] or claims,
+    )
+    return replace(
+        judged,
+        verdict=joint_verdict(claims),
+        objective=objective.observed(rates_of(objective, tally, place), complement=is_floor),
+        objective_bound=None if request.is_walked else (min if is_floor else max)(claim.bound for claim in overall),
     )
 
 
-def judge_by_request(
-    candidates: Sequence[WeightedModel],
-    scores: Sequence[ScoreTally],
-    request: Request,
-    n_rows: int,
-    within: float | None,
-    recounts: Sequence[Sequence[ScoreTally]] = (),
-) -> Winner:
-    """Walk each model's path and, of those that pass, take the smallest whose objective is `within` this of the best.
-
-    With no requirement nothing is walked: each model's objective is bounded at its weight, and the best bound wins.
-    The `recounts` are other readings of the same rows.
-    """
-    entered = [
-        Candidate(own, each.log_prior, each.plan.steps, each.plan.weights, others)
-        for each, own, *others in zip(candidates, scores, *recounts, strict=True)
-    ]
-    outcome = certify(request, entered)
-    walker, tally, claims, ends = outcome.walker, outcome.tally, outcome.judgement.claims, outcome.endings
-    positive, method, steps = walker.positive, walker.method, [end.step for end in ends]
-    objective, error = (
-        objective_quantity(request.objective, request, tally, positive),
-        Quantity(ERROR, (Part(ERROR),)),
-    )
-    is_floor, judged = request.objective.metric.is_complement, []
-    for place, (candidate, own) in enumerate(zip(candidates, claims, strict=True)):
-        errors = rates_of(error, tally, place)
-        upper = error_upper_of(own, request, partial(error.bound, errors, method, upper=True))
-        overall = [claim for claim in own if claim.subgroup is None] or own
-        judged.append(
-            replace(
-                _judged(candidate, error.observed(errors), int(errors[0].pooled), upper),
-                verdict=joint_verdict(own),
-                objective=objective.observed(rates_of(objective, tally, place), complement=is_floor),
-                objective_bound=None
-                if request.is_walked
-                else (min if is_floor else max)(claim.bound for claim in overall),
-            )
-        )
-
-    def shortage(place: int) -> tuple[float, float]:
-        """A model with little weight needs more room to pass."""
-        room = float(scores[place].curve.room(walker.questions, np.array([steps[place]]), 1.0)[0])
-        return -float(ndtri_exp(math.log(request.delta) + judged[place].log_prior)) - room, -judged[place].log_prior
-
-    if (chosen := picked(judged, request.objective.metric.name, within)) is None:
-        chosen = min(range(len(judged)), key=shortage)
-    plan, is_shown = candidates[chosen].plan, judged[chosen].verdict != "not_shown"
-    return Winner(
-        tuple(judged),
-        chosen,
-        claims[chosen],
-        tally.of(chosen),
-        positive,
-        steps[chosen],
-        plan.decision(steps[chosen], request.abstain),
-        _saved_walk(walker, plan, scores[chosen], ends[chosen], request.abstain) if is_shown else None,
-        None if is_shown else _shortfall(walker, tally.of(chosen), claims[chosen], judged[chosen].log_prior, n_rows),
-    )
+def _shortage(
+    request: Request, judgement: Judgement, candidate: WeightedModel, scores: ScoreTally, end: Ending
+) -> tuple[float, float]:
+    """Measure how far a model is from passing. One with little weight needs more room."""
+    room = float(scores.curve.room(judgement.questions, np.array([end.step]), 1.0)[0])
+    return -float(ndtri_exp(math.log(request.delta) + candidate.log_prior)) - room, -candidate.log_prior
 
 
-def _saved_walk(walker: Walker, plan: ModelPath, scores: ScoreTally, end: Ending, abstain: str | None) -> Walk:
+def _saved_walk(judgement: Judgement, plan: ModelPath, scores: ScoreTally, end: Ending, abstain: str | None) -> Walk:
     """What `verify` needs to redo the walk, from the last step before which one failed."""
     places = range(next(place for place in range(end.place, -1, -1) if place - 1 not in end.passed), end.place + 1)
     tally_of = scores.along([plan.steps[place] for place in places])
@@ -177,7 +162,7 @@ def _saved_walk(walker: Walker, plan: ModelPath, scores: ScoreTally, end: Ending
         rates = rates_of(question.quantity, *tally_of(place - places.start))
         log_share = end.passed[place] + question.log_share
         bounds = (
-            question.quantity.part_bounds(rates, walker.method, log_share, upper=True) if len(rates) > 1 else [None]
+            question.quantity.part_bounds(rates, judgement.method, log_share, upper=True) if len(rates) > 1 else [None]
         )
         return tuple(CountedRate(tallies=rate.tallies, bound=bound) for rate, bound in zip(rates, bounds, strict=True))
 
@@ -185,21 +170,21 @@ def _saved_walk(walker: Walker, plan: ModelPath, scores: ScoreTally, end: Ending
         WalkedStep(
             decision=plan.decision(plan.steps[place], abstain),
             weight=plan.weights[place],
-            rates=tuple(counted(question, place) for question in walker.questions),
+            rates=tuple(counted(question, place) for question in judgement.questions),
         )
         for place in places
     )
-    return Walk(steps=tuple(steps), leaves_one_out=walker.method.leaves_one_out)
+    return Walk(steps=tuple(steps), leaves_one_out=judgement.method.leaves_one_out)
 
 
-def _shortfall(walker: Walker, tally: Tally, claims: Sequence[Claim], log_prior: float, n_rows: int) -> Shortfall:
+def _shortfall(judgement: Judgement, tally: Tally, claims: Sequence[Claim], log_prior: float, n_rows: int) -> Shortfall:
     """Estimate the claims within reach, as if the closest model had the same luck in validation again."""
     log_share = log_prior + tuning.LOG_SHARE_OF_START
-    questions = [replace(each, log_share=each.log_share + log_share) for each in walker.questions]
+    questions = [replace(each, log_share=each.log_share + log_share) for each in judgement.questions]
     lesser = [(each, rates_of(each.quantity, tally, 0), claim) for each, claim in zip(questions, claims, strict=True)]
-    reach = [make_claim(each, rates, walker.method, each.log_share, may_refute=False) for each, rates, _ in lesser]
+    reach = [make_claim(each, rates, judgement.method, each.log_share, may_refute=False) for each, rates, _ in lesser]
     everything = tally.rates(UNDECIDED, None)[0, None]
-    n_judging = plan_next_test(lesser, walker.method, everything, is_walked=True).n_rows
+    n_judging = plan_next_test(lesser, judgement.method, everything, is_walked=True).n_rows
     return Shortfall(
         within_reach=tuple(reach),
         n_rows=n_judging and max(n_rows + 1, math.ceil(n_judging * n_rows / everything.n_rows)),

@@ -3,8 +3,6 @@
 import numpy as np
 import polars as pl
 
-from errbound.claims.request import Request
-from errbound.engine.marking import Marking
 from errbound.fitting.counting import JudgingRows
 from errbound.fitting.judging import Winner
 from errbound.fitting.priors import WeightedModel
@@ -20,16 +18,12 @@ from errbound.tables.words import as_keys
 _PARTS_OF_PERIOD, _CHANCE = (3, 10), 0.0005
 
 
-def lapse_causes(
-    winner: Winner, best: WeightedModel, timeline: Timeline, judging: JudgingRows, marking: Marking, request: Request
-) -> list[str]:
+def lapse_causes(winner: Winner, best: WeightedModel, timeline: Timeline, judging: JudgingRows) -> list[str]:
     """Say so if the very latest rows already refute what the judged period as a whole confirms."""
     ordered = np.sort(timeline.row_times[timeline.row_times >= timeline.judged_from])
     for start in {ordered[-1 - len(ordered) // parts] for parts in _PARTS_OF_PERIOD} - {ordered[0]}:
         latest = judging.without(np.flatnonzero(timeline.row_times < start))
-        if latest.n_rows and is_refuted(
-            latest.score_tallies([best], marking, 0 if request.has_scores else None)[0], winner, request, _CHANCE
-        ):
+        if latest.n_rows and is_refuted(latest.score_tallies([best])[0], winner, judging.request, _CHANCE):
             return [
                 f"The latest rows by {quoted(timeline.column.name)} refute what the judged period as a whole shows, so "
                 "the future is not like that period. Fit on the rows since the change alone. If such swings come and "

@@ -29,9 +29,9 @@ _LOG_TAIL = math.log(0.025)
 
 
 def risk_table(fitted: FittedModel, proposal: ParsedSample, judging: JudgingRows) -> tuple[Risk, ...]:
-    """For two classes. With groups, an interval is as wide as if each group in the band were a single row."""
+    """Tabulate the risks of one of two classes. With groups, an interval treats each group in a band as one row."""
     names, bands = _bands(fitted, proposal)
-    counts = judging.by_band(bands, fitted.model)
+    counts = judging.by_band(bands)
     label, spelling = fitted.schema.labels[fitted.focus], fitted.schema.spelling
     spelled = [each for each in counts["truth"].unique() if word_key(each, spelling) == word_key(label, spelling)]
     sums = counts.group_by(pl.col("pred").cast(pl.Int64)).agg(

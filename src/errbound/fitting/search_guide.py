@@ -18,10 +18,11 @@ from errbound.claims.questions import find_positive, pose_questions, steering_qu
 from errbound.claims.rates import Quantity
 from errbound.claims.request import Request
 from errbound.engine.batches import summed
+from errbound.engine.candidates import Step
 from errbound.engine.curve import Curve
 from errbound.engine.marking import Marking
 from errbound.engine.paths import Shape, StepPath, plan_path, round_edges
-from errbound.engine.scores import Step, levels_of
+from errbound.engine.scores import levels_of
 from errbound.engine.subgroups import Subgroups
 from errbound.engine.tally import Tally
 from errbound.engine.true_labels import TrueLabels, totals

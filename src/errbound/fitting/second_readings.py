@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from errbound.claims.judging import judge_candidates, make_claim, rates_of
+from errbound.claims.judging import make_claim, rates_of
 from errbound.claims.metrics import ERROR, UNDECIDED
 from errbound.claims.questions import choose_method, pose_questions
 from errbound.claims.request import Request
-from errbound.engine.marking import Marking
+from errbound.engine.candidates import Candidate
+from errbound.engine.certifying import certify
 from errbound.engine.walking import ScoreTally, tally_at
 from errbound.fitting.counting import JudgingRows
 from errbound.fitting.judging import Winner
@@ -30,20 +31,13 @@ class SecondReading:
     copies: Positions = field(default_factory=lambda: np.arange(0))
     unlabelled: float = 0.0
 
-    def count(
-        self,
-        judging: JudgingRows,
-        candidates: Sequence[WeightedModel],
-        marking: Marking,
-        request: Request,
-        seed: int | None,
-    ) -> list[ScoreTally]:
-        scores = judging.without(self.copies).score_tallies(candidates, marking, seed)
+    def count(self, judging: JudgingRows, candidates: Sequence[WeightedModel]) -> list[ScoreTally]:
+        scores = judging.without(self.copies).score_tallies(candidates)
         if not self.unlabelled:
             return scores
         # Their classes are unknown, so where those matter each class gets them all. A row with no level is wrong.
-        is_by_class = any(each.metric.loss not in (ERROR, UNDECIDED) for each in request.requirements)
-        classes = list(marking.labels.classes)[: None if is_by_class else 1]
+        is_by_class = any(each.metric.loss not in (ERROR, UNDECIDED) for each in judging.request.requirements)
+        classes = list(judging.marking.labels.classes)[: None if is_by_class else 1]
         n_rows = int(np.ceil(self.unlabelled * int(scores[0].by_level["n"].sum())))
         worst = pl.DataFrame({"truth": classes, "n": n_rows})
         return [replace(each, by_level=pl.concat([each.by_level, worst], how="diagonal_relaxed")) for each in scores]
@@ -51,7 +45,7 @@ class SecondReading:
 
 def is_refuted(scores: ScoreTally, winner: Winner, request: Request, chance: float) -> bool:
     """Whether these counts refute one of the winner's claims, by a test that a true one fails with this chance."""
-    tally = tally_at([scores], [winner.step], [None])
+    tally = tally_at([scores], [winner.step])
     method, questions = choose_method(request, tally), pose_questions(request, tally, winner.positive)
     log_share = min(0.0, math.log(chance / request.delta / len(questions)))
     for question, claim in zip(questions, winner.claims, strict=True):
@@ -64,8 +58,7 @@ def is_refuted(scores: ScoreTally, winner: Winner, request: Request, chance: flo
 
 def belies(scores: ScoreTally, candidate: WeightedModel, winner: Winner, request: Request) -> bool:
     """Whether a model that was bounded with no requirement is past one of its bounds, as observed in these counts."""
-    tally = tally_at([scores], [winner.step], [None])
-    (claims,) = judge_candidates(request, tally, [candidate.log_prior]).claims
+    (claims,) = certify(request, [scores], [Candidate(candidate.log_prior, [winner.step])]).judgement.claims
     return any(
         other.observed is not None
         and (other.observed > own.bound if own.side == "upper" else other.observed < own.bound)

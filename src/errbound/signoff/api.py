@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from errbound.errors import InputError
 from errbound.signoff.job import CandidateKind, make_comparison, make_job, make_roles
-from errbound.signoff.judging import ErrorCount
-from errbound.signoff.judging import judge as judge_counts
+from errbound.signoff.judging import judge_counts
 from errbound.signoff.results import Check, Comparison
 from errbound.support.workers import open_workers
 
@@ -155,7 +154,7 @@ def check(
             raise InputError("Give either the counts, or rows with their columns, not both.")
         if (spelling, na, scheduler) != (None, None, None):
             raise InputError("spelling, na and scheduler are for a table, and not for counts. Leave them out.")
-        return judge_counts(make_job(None, **options), ErrorCount(n_errors, n_rows))
+        return judge_counts(make_job(None, **options), n_errors, n_rows)
 
     from errbound.signoff.checking import check_stream
     from errbound.signoff.inputs import Columns, as_table, saved_model

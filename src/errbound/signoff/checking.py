@@ -1,46 +1,32 @@
 """`check` on a table: count its rows, judge the counts, and take the result through the gates."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
-
-import polars as pl
 
 from errbound.breaches.survey import Breach, advice_from, void_causes
 from errbound.claims.metrics import MISORDERED
-from errbound.engine.batches import merge_counts
 from errbound.readers.read import open_table
+from errbound.signoff.counting import count_rows, given_answers
 from errbound.signoff.gates.passing import pass_gates, with_rivals_gated
-from errbound.signoff.gates.readings import advised
 from errbound.signoff.gates.run import Run
 from errbound.signoff.job import CheckJob, CheckRoles
 from errbound.signoff.joining import join_predictions, with_spare_predictions
 from errbound.signoff.judging import judge
 from errbound.signoff.leakage import find_leakage, refuse_repeated_ids
 from errbound.signoff.other_columns import OtherColumns
-from errbound.signoff.predictions import Predictions, are_unlike_at_random, count_results
+from errbound.signoff.predictions import Predictions, are_unlike_at_random
 from errbound.signoff.results import CheapJudge, Check
 from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_check
 from errbound.support.files import PathLike
-from errbound.support.text import percent, quoted
+from errbound.support.text import percent
 from errbound.support.workers import Workers
 from errbound.tables.options import ReadOptions
-from errbound.tables.stream import Batch, Stream
-from errbound.tables.table import Table, joined
-
-if TYPE_CHECKING:
-    from errbound.signoff.scoring import Decided
-
-_MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
-# Under this AUC, the scores were probably meant for the other class.
-_BACKWARD_AUC = 0.4
-
-Tallier = Callable[[CheckRoles, Table], pl.DataFrame]
-Preparer = Callable[[Table], Table]
+from errbound.tables.stream import Stream
+from errbound.tables.table import Table
 
 
 def open_results(
@@ -62,41 +48,6 @@ def open_results(
     return stream, InSight(OtherColumns.of_streams([whole], roles.columns))
 
 
-def spacing(stream: Stream) -> int:
-    """Return the stride for sampling rows."""
-    # It is odd, so that it does not fall in step with rows that alternate.
-    return stream.n_rows // max(100, min(_MOST_ROWS, _MOST_CELLS // len(stream.schema))) | 1
-
-
-def spaced_rows(table: Table, batch: Batch, stride: int) -> Table:
-    if stride == 1:
-        return table
-    spaced = replace(table, frame=table.frame.gather_every(stride, -batch.start % stride))
-    return spaced if isinstance(batch.source, Table) else spaced.detached()
-
-
-def count_rows(
-    stream: Stream, roles: CheckRoles, tally: Tallier, workers: Workers, prepare: Preparer = copy
-) -> tuple[pl.DataFrame, Table, int]:
-    """The merged tally of what `prepare` makes of each batch, some evenly spaced rows, and their spacing."""
-    spaced: list[Table] = []
-    results = workers.map(partial(_count_batch, roles, tally, prepare, stride := spacing(stream)), stream.batches())
-
-    def tallies() -> Iterator[pl.DataFrame]:
-        for counts, rows in results:
-            spaced.append(rows)
-            yield counts
-
-    return merge_counts(tallies()), joined(spaced), stride
-
-
-def _count_batch(
-    roles: CheckRoles, tally: Tallier, prepare: Preparer, stride: int, batch: Batch
-) -> tuple[pl.DataFrame, Table]:
-    table = batch.load()
-    return tally(roles, prepare(table)), spaced_rows(table, batch, stride)
-
-
 def check_stream(
     stream: Stream,
     job: CheckJob,
@@ -106,7 +57,7 @@ def check_stream(
     predicted: tuple[Stream, InSight] | None = None,
     scores: str | None = None,
 ) -> Check:
-    """The candidates are in `predicted`, if that is given. `scores` names the column of a saved model's."""
+    """Check a table's candidates, or those in `predicted`. `scores` names the column of a saved model's scores."""
     assert job.roles is not None
     roles, notes, leakage, sight = job.roles, list(stream.reading.warnings), None, sight or InSight()
     if predicted is not None:
@@ -137,17 +88,20 @@ def check_stream(
 
 def _count_and_judge(stream: Stream, job: CheckJob, workers: Workers, scores: str | None) -> Run[Check]:
     assert job.roles is not None
-    roles, request, decided, rankings = job.roles, job.request, None, None
+    roles, request = job.roles, job.request
+    label: Callable[[Table], Table] = copy
     if request.has_scores:
         # Imported here, because it loads SciPy.
-        from errbound.signoff.scoring import decide_scores, rank_scores
+        from errbound.signoff.scoring import Scores
 
-        decided = decide_scores(stream, job, workers) if roles.kind == "score" else None
-        rankings = decided.rankings if decided else rank_scores(stream, job, str(scores), workers)
-    label: Preparer = decided.labeller if decided else copy
-    counts, spaced, stride = count_rows(stream, roles, count_results, workers, label)
-    predictions = Predictions(counts, roles, request, rankings)
-    result = judge(job, predictions.tally) if decided is None else _judge_scores(job, predictions, decided)
+        stream = stream.held()
+    if roles.kind == "score":
+        result, predictions, rows, label = Scores(stream, job, roles.candidates, workers).check()
+    else:
+        ranked = Scores(stream, job, [str(scores)], workers).ranked if request.has_scores else None
+        rows = count_rows(stream, partial(given_answers, roles), workers)
+        predictions = Predictions(rows.counts, roles, request, ranked)
+        result = judge(job, predictions.tally)
 
     def again(rows: Stream, parts: CheckRoles) -> Check:
         other = replace(job, roles=parts, request=replace(request, is_grouped=parts.group is not None))
@@ -166,54 +120,13 @@ def _count_and_judge(stream: Stream, job: CheckJob, workers: Workers, scores: st
         request,
         predictions,
         (best,),
-        spaced,
-        stride,
+        rows.spaced,
+        rows.stride,
         label,
         again,
         at_worst,
-        best if decided else scores,
+        best if roles.kind == "score" else scores,
     )
-
-
-def _judge_scores(job: CheckJob, predictions: Predictions, decided: "Decided") -> Check:
-    result = (
-        judge(job, predictions.tally)
-        if (outcome := decided.outcome) is None
-        else judge(job, outcome.tally, outcome.judgement, [each.loss for each in outcome.endings])
-    )
-    best, step = [each.name for each in result.candidates].index(result.best), result.next_test
-    if step is not None and decided.n_set_aside:
-        growth = 1 + decided.n_set_aside / result.n_rows
-        step = replace(
-            step,
-            n_rows=step.n_rows and round(step.n_rows * growth),
-            n_groups=step.n_groups and round(step.n_groups * growth),
-        )
-    result = replace(
-        result,
-        threshold=decided.thresholds[best],
-        candidates=tuple(
-            replace(each, threshold=own) for each, own in zip(result.candidates, decided.thresholds, strict=True)
-        ),
-        n_set_aside=decided.n_set_aside,
-        next_test=step,
-        _trade_off=decided.trade_off(best),
-    )
-    return advised(result, *_score_warnings(result), *decided.tie_warnings(best, decided.thresholds[best]))
-
-
-def _score_warnings(result: Check) -> Iterator[str]:
-    observed, positive = {each.metric: each.value for each in result.estimates}, quoted(str(result.positive))
-    if observed.get("auc", 1) < _BACKWARD_AUC and not result.n_missing:
-        yield (
-            f"The AUC is about {observed['auc']:.2f}, so a high score mostly goes with the rows that are not "
-            f"{positive}. If the scores are for the other class, name that with --positive."
-        )
-    elif result.verdict == "pass" and observed.get("recall", 2) + observed.get("specificity", 2) <= 1:
-        yield (
-            f"This does no better than flagging rows at random: it flags {percent(observed['recall'])} of the rows "
-            f"that are {positive}, and {percent(1 - observed['specificity'])} of the others."
-        )
 
 
 def _unlike_trusted_rows(judge: CheapJudge | None, n_trusted: int, n_errors: int) -> list[Breach]:

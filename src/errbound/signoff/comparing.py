@@ -4,28 +4,33 @@ import math
 from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from errbound.breaches.survey import void_causes
 from errbound.claims.assumptions import declarations
-from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, MISS, Loss
-from errbound.claims.questions import find_positive
+from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, METRICS, MISS, Loss, Requirement
+from errbound.claims.questions import BareRates, find_positive
 from errbound.claims.rates import LOSS_UNITS, Spread
 from errbound.claims.records import Verdict, commonest_label, value_text
-from errbound.engine.batches import LossUnits, count_losses, in_words, read_losses
+from errbound.claims.request import Request
+from errbound.engine.batches import LossUnits, count_losses, count_predictions, read_losses
+from errbound.engine.candidates import Candidate
+from errbound.engine.certifying import certify
+from errbound.engine.counting import Answers
 from errbound.engine.marking import Marking
 from errbound.engine.tally import Tally, from_one_side, sum_losses
 from errbound.errors import InputError
 from errbound.planning.next_test import UNLUCKY_DEVIATIONS, about_least_size
 from errbound.planning.results import delta_warnings
-from errbound.signoff.checking import count_rows
+from errbound.signoff.counting import count_rows, named_keys
 from errbound.signoff.gates.passing import pass_gates
 from errbound.signoff.gates.readings import weaker
 from errbound.signoff.gates.run import Run
 from errbound.signoff.job import CheckRoles, CompareJob
-from errbound.signoff.predictions import Predictions, named_keys
+from errbound.signoff.predictions import Predictions
 from errbound.signoff.results import Comparison
 from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_comparison
@@ -34,7 +39,7 @@ from errbound.support.text import listed, quoted
 from errbound.support.workers import Workers
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
-from errbound.tables.words import as_keys, check_plain
+from errbound.tables.words import as_keys
 from errbound.theorems.means import MODELS_FIXED, PAIRED_GAFFKE
 from errbound.theorems.selection import equal_log_share
 from errbound.theorems.statement import INDEPENDENT_ROWS, ROWS_FIXED
@@ -62,7 +67,10 @@ def compare_stream(stream: Stream, job: CompareJob, workers: Workers, sight: InS
 
 def _count_and_compare(stream: Stream, job: CompareJob, workers: Workers) -> Run[Comparison]:
     roles, request = job.roles, job.request
-    pairs, spaced, stride = count_rows(stream, roles, _count_losses if roles.truth is None else _count_pairs, workers)
+    answers = partial(_paired_losses if roles.truth is None else _paired_labels, roles)
+    pairs, spaced, stride = count_rows(stream, answers, workers)
+    if roles.truth is not None:
+        pairs = pairs.drop("candidate").rename({"pred": "b"})
     result, predictions = _compare(pairs, job)
 
     def again(rows: Stream, parts: CheckRoles) -> Comparison:
@@ -78,25 +86,23 @@ def _count_and_compare(stream: Stream, job: CompareJob, workers: Workers) -> Run
 
 
 def _favouring(pairs: pl.DataFrame, predictions: Predictions, own: str, other: str) -> pl.DataFrame:
-    """With each missing label as one model has it or, where that gives no class, unlike the other's."""
+    """Fill in each missing label as one model has it or, where that gives no class, unlike the other's."""
     pairs, classes = predictions.in_usual_spellings(pairs, "ab", keeps_all=True), list(predictions.labels.classes)
     unlike = pl.when(pl.col(other).eq_missing(classes[0])).then(pl.lit(classes[-1])).otherwise(pl.lit(classes[0]))
     return pairs.with_columns(truth=pl.coalesce("truth", pl.when(pl.col(own).is_in(classes)).then(own), unlike))
 
 
-def _count_pairs(roles: CheckRoles, table: Table) -> pl.DataFrame:
-    """The rows with each `truth`, prediction `a`, prediction `b` and `group`."""
-    cells = named_keys(roles, table) | dict(zip("ab", map(table.column, roles.candidates), strict=True))
-    for each in cells.values():
-        check_plain(each.name, each.dtype)
-    return in_words(pl.DataFrame(cells).group_by(pl.all()).len("n"))
+def _paired_labels(roles: CheckRoles, table: Table) -> Answers:
+    """Read the second model's labels, with the first's as the key `a`."""
+    first, second = map(table.column, roles.candidates)
+    return Answers(named_keys(roles, table) | {"a": first}, [second], count_predictions)
 
 
-def _count_losses(roles: CheckRoles, table: Table) -> pl.DataFrame:
-    """Each model's losses and then, as a third candidate, their differences."""
+def _paired_losses(roles: CheckRoles, table: Table) -> Answers:
+    """Read each model's losses and then, as a third candidate, their differences."""
     a, b = (read_losses(table, name, is_merit=roles.kind == "correct") for name in roles.candidates)
     differences = LossUnits(a.up - b.down, a.down - b.up, np.zeros(table.n_rows, np.bool_))
-    return count_losses(named_keys(roles, table), (a, b, differences))
+    return Answers(named_keys(roles, table), (a, b, differences), count_losses)
 
 
 @dataclass(frozen=True)
@@ -137,8 +143,11 @@ def _spread(counts: pl.DataFrame, unit: int, largest: int | Fraction) -> Spread:
 
 
 def paired_interval(lowest: Spread, highest: Spread, delta: float) -> Interval:
-    """Each end fails with chance delta / 2 at most, so the two may come from different readings of the rows."""
-    return lowest.bound(delta, _HALF, upper=False), highest.bound(delta, _HALF, upper=True)
+    """Bound the difference and its opposite, as two candidates. They may come from different readings of the rows."""
+    request = Request(requirements=(Requirement(METRICS["loss"], None),), delta=delta, has_losses=True)
+    rates = BareRates(lowest.opposite.rate, highest.rate)
+    (below,), (above,) = certify(request, rates, [Candidate(_HALF)] * 2).judgement.claims
+    return 0.0 - below.bound, above.bound
 
 
 def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predictions]:

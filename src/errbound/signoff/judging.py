@@ -1,7 +1,7 @@
 """The result of `check`, once the rows have been counted: equal shares of delta, the best candidate, and estimates."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -10,16 +10,16 @@ from errbound.claims.judging import (
     error_upper_of,
     estimates_of,
     joint_verdict,
-    judge_candidates,
     rates_of,
     shortfall,
 )
-from errbound.claims.metrics import ERROR, UNDECIDED, Loss
-from errbound.claims.questions import Evidence, Rates, quantity_of, subgroup_theorem
+from errbound.claims.metrics import ERROR, UNDECIDED
+from errbound.claims.questions import BareRates, Evidence, quantity_of, subgroup_theorem
 from errbound.claims.rates import NO_ROWS, Method, Quantity, Rate
-from errbound.claims.records import Baseline, Claim, Confusion, commonest_label
+from errbound.claims.records import Baseline, Claim, commonest_label
 from errbound.claims.request import Request
-from errbound.errors import InputError
+from errbound.engine.candidates import Candidate as EnteredModel
+from errbound.engine.certifying import Outcome, certify
 from errbound.planning.next_test import plan_next_test
 from errbound.signoff.job import CheckJob
 from errbound.signoff.results import Candidate, CheapJudge, Check, Luck
@@ -31,51 +31,26 @@ from errbound.theorems.selection import equal_log_share, luck_chance
 _RANKS = {None: 0, "pass": 0, "not_shown": 1, "fail": 2}
 
 
-class ErrorCount:
-    """The `Evidence` in one count of errors."""
-
-    candidates: Sequence[str | None] = (None,)
-    classes: Mapping[str, int] = {}
-    usual_positive: str | None = None
-    subgroups: Sequence[str | None] = (None,)
-    groups_span_subgroups = False
-    n_missing: Sequence[int] = (0,)
-    n_unlabelled = 0
-
-    def __init__(self, n_errors: object, n_rows: object) -> None:
-        self._errors = Rate.of_rows(*checked_counts(n_errors, n_rows))
-
-    def rates(self, loss: Loss, label: str | None, *, by_subgroup: bool = False, only: int | None = None) -> Rates:
-        return {(0, None): self._errors}
-
-    def find_label(self, word: str) -> str:
-        raise InputError("A count of errors has no labels. Give a table with --truth and --pred.")
-
-    def confusion(self, candidate: int) -> tuple[Confusion, ...]:
-        return ()
+def judge_counts(job: CheckJob, n_errors: object, n_rows: object) -> Check:
+    """Judge one count of errors."""
+    return judge(job, BareRates(Rate.of_rows(*checked_counts(n_errors, n_rows))))
 
 
-def judge(
-    job: CheckJob,
-    evidence: Evidence,
-    judged: Judgement | None = None,
-    objectives: Sequence[float] | None = None,
-) -> Check:
-    """Every model that was tried gets an equal share of delta, and the result is about the best.
+def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> Check:
+    """Give every model that was tried an equal share of delta, and report on the best.
 
-    Where decisions were chosen, they are already `judged`, and the models that pass are ranked by their `objectives`.
+    Where decisions were chosen, there is their `outcome` already, and those that pass are ranked by their objectives.
     """
     request = job.request
-    judged = judged or judge_candidates(
-        request, evidence, [equal_log_share(job.request.n_tried)] * len(evidence.candidates)
-    )
+    entered = [EnteredModel(equal_log_share(request.n_tried))] * len(evidence.candidates)
+    endings, evidence, judged = outcome or certify(request, evidence, entered)
     positive, method = judged.positive, judged.method
     error = quantity_of(ERROR, None, request, evidence, positive)
     candidates = _candidates(job, judged, error, evidence)
     # The best passes if any does, and fails only if all do, so its verdict is the verdict.
     position = min(
         range(len(candidates)),
-        key=lambda place: _standing(candidates[place], objectives[place] if objectives else 0.0),
+        key=lambda place: _standing(candidates[place], endings[place].loss),
     )
     best = candidates[position]
     answers = [

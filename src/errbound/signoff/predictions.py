@@ -1,7 +1,7 @@
 """A table of results as evidence: what each predicted word, subgroup and group is taken for."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 
 from errbound.claims.metrics import EVERY_CLASS
-from errbound.claims.questions import Rates
 from errbound.claims.request import Request
-from errbound.engine.batches import count_losses, count_predictions, read_losses
 from errbound.engine.marking import Marking
+from errbound.engine.scores import Ranking
 from errbound.engine.subgroups import Subgroups, refuse_no_subgroups
 from errbound.engine.tally import Tally
 from errbound.engine.true_labels import USUAL_PAIRS, USUAL_POSITIVES, TrueLabels, respelled, totals
@@ -30,7 +29,6 @@ from errbound.tables.labels import (
     sure_marks,
 )
 from errbound.tables.sample import no_group_error
-from errbound.tables.table import Table
 from errbound.tables.word_keys import FLAGS, word_key
 from errbound.tables.words import as_keys
 
@@ -45,13 +43,8 @@ _BUT_NOT_TO_REFUTE = ", though never towards a refutation"
 _CHANCE_OF_FALSE_ALARM = 0.001
 
 
-def named_keys(roles: CheckRoles, table: Table) -> dict[str, pl.Series]:
-    named = {"truth": roles.truth, "by": roles.by, "group": roles.group, "judge": roles.judge}
-    return {part: table.column(name) for part, name in named.items() if name is not None}
-
-
 def true_labels(roles: CheckRoles, request: Request, words: Mapping[str, int]) -> TrueLabels:
-    """False alarms are counted on the other class alone, so rows of one class may be all that there are."""
+    """Read the true labels. False alarms are counted on the other class alone, so one class may be all there is."""
     if roles.judge is not None and not words:
         raise InputError(
             f"Column {quoted(str(roles.truth))} is empty, and a judge's labels alone prove nothing: it may be wrong in "
@@ -68,7 +61,7 @@ def true_labels(roles: CheckRoles, request: Request, words: Mapping[str, int]) -
 
 
 def _may_be_another_class(positive: str, only_label: str) -> bool:
-    """Rows labelled 1 are no negatives of "yes", and a blank is no class."""
+    """Say whether these may be two classes. Rows labelled 1 are no negatives of "yes", and a blank is no class."""
     keys = [word_key(word, "merge") for word in (positive, only_label)]
     return bool(keys[0]) and not sure_marks([positive]) and not USUAL_POSITIVES.issuperset(keys)
 
@@ -82,27 +75,17 @@ def are_unlike_at_random(n_rows: int, n_marked: int, n_trusted: int, n_both: int
     return bool(2 * min(chances.cdf(n_both), chances.sf(n_both - 1)) < _CHANCE_OF_FALSE_ALARM)
 
 
-def count_results(roles: CheckRoles, table: Table) -> pl.DataFrame:
-    keys = named_keys(roles, table)
-    if roles.truth is None:
-        return count_losses(
-            keys, (read_losses(table, name, is_merit=roles.kind == "correct") for name in roles.candidates)
-        )
-    columns = dict(zip(table.column_names, table.frame.get_columns(), strict=True))
-    return count_predictions(keys, map(columns.__getitem__, roles.candidates))
-
-
 class Predictions:
     """Counts of words as they were written, made into `counts` of labelled rows in their usual spellings.
 
     The other rows are `unlabelled`. There is a `marking` unless they are of losses. Counts of scores by level have no
-    `pred`, and so no `tally`.
+    `pred`, and so no `tally`. The `ranked` rows have each candidate's scores, under its position.
     """
 
     def __init__(
-        self, counts: pl.DataFrame, roles: CheckRoles, request: Request, rankings: Callable[[bool], Rates] | None = None
+        self, counts: pl.DataFrame, roles: CheckRoles, request: Request, ranked: pl.DataFrame | None = None
     ) -> None:
-        self._roles, self._request, self._rankings = roles, request, rankings
+        self._roles, self._request = roles, request
         self._advice, self._notes, self.unlabelled = list[str](), list[str](), counts.clear()
         self._strangers: set[str] = set()
         self.marking: Marking | None = None
@@ -128,10 +111,15 @@ class Predictions:
         if roles.judge is not None:
             self.judged, counts = counts, counts.drop_nulls("truth")
         self.counts = counts
+        if ranked is not None and roles.by is not None:
+            ranked = ranked.with_columns(self.subgroups.names(ranked["by"]))
+        self.rankings = (
+            [] if ranked is None else [Ranking(ranked, str(place)) for place in range(len(roles.candidates))]
+        )
 
     @cached_property
     def tally(self) -> Tally:
-        more: dict[str, Any] = {"judged": self.judged, "rankings": self._rankings}
+        more: dict[str, Any] = {"judged": self.judged, "rankings": self.rankings}
         if self._roles.subgroups:
             more["absent"] = self._absent_subgroups
         return Tally(self.counts, self._roles.candidates, self.marking, self.n_unlabelled, **more)
@@ -181,7 +169,7 @@ class Predictions:
             self._advice.append(f"No prediction is {quoted(abstain)}, so every row counts as decided.")
 
     def _with_judge(self, counts: pl.DataFrame, column: str) -> pl.DataFrame:
-        """Whether the judge `differs` rests on the row's own two words, and never on the trusted labels."""
+        """Mark where the judge `differs`, by the row's own two words and never by the trusted labels."""
         judged, predicted = (as_keys(counts[part], self.labels.spelling) for part in ("judge", "pred"))
         if self.labels.spelling == "merge":
             judged, predicted = judged.replace(FLAGS), predicted.replace(FLAGS)
@@ -223,7 +211,7 @@ class Predictions:
         return counts.filter(truth.is_not_null()) if truth.has_nulls() and not keeps_all else counts
 
     def _refuse_mismatch(self, tally: pl.DataFrame, names: Sequence[str]) -> None:
-        """Predictions in other terms than the truth would all count as errors, and say nothing of the model."""
+        """Refuse predictions in other terms than the truth, which would all count as errors."""
         if not self._strangers or self._roles.kind == "score":
             return
         by_candidate: dict[int, Counter[str]] = {}

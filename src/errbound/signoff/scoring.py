@@ -1,29 +1,33 @@
 """A model's scores as labels: at the user's threshold, or at the best one that provably meets the requirements."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from errbound.claims.metrics import METRICS, MISORDERED, Requirement
-from errbound.claims.questions import Rates, objective_quantity
-from errbound.engine.batches import in_words, merge_counts
-from errbound.engine.certifying import Candidate, Outcome, certify, walker_for
+from errbound.engine.batches import count_levels
+from errbound.engine.candidates import Candidate, Step
+from errbound.engine.certifying import certify
+from errbound.engine.counting import Answers, count
 from errbound.engine.curve import Curve
-from errbound.engine.paths import Shape, all_steps, plan_path, round_edges
-from errbound.engine.scores import Step, levels_of, ranking_rates, rows_to_rank
+from errbound.engine.paths import Shape, plan_path, round_edges
+from errbound.engine.scores import each_at, levels_of, rows_to_rank
 from errbound.engine.true_labels import TrueLabels
 from errbound.engine.walking import ScoreTally, Walker
 from errbound.errors import InputError
+from errbound.signoff.counting import CountedRows, named_keys, spaced_rows, spacing
+from errbound.signoff.gates.readings import advised
 from errbound.signoff.job import CheckJob, CheckRoles, Cutoffs
-from errbound.signoff.predictions import Predictions, named_keys, true_labels
-from errbound.signoff.results import TradeOff
-from errbound.support.arrays import Numbers, Positions
-from errbound.support.text import listed, number_text, quoted
+from errbound.signoff.judging import judge
+from errbound.signoff.predictions import Predictions, true_labels
+from errbound.signoff.results import Check
+from errbound.signoff.trade_offs import trade_off
+from errbound.support.arrays import Numbers
+from errbound.support.text import listed, number_text, percent, quoted
 from errbound.support.workers import Workers
 from errbound.tables.numbers import as_numbers, unparsed, widened
 from errbound.tables.sample import LabelIndex, LabelRule, MarkedBatch, count_words, target_batches
@@ -36,11 +40,14 @@ from errbound.theorems.selection import equal_log_share
 
 # A path has few things to learn, so it takes a small share of the draws, and never needs many.
 _SHARE_SET_ASIDE, _MOST_SET_ASIDE = 0.25, 50_000
-_POINTS_DRAWN = 150
+# So many rows have more than enough variety to seed a split.
+_MOST_ROWS_IN_SEED = 1 << 20
+# Under this AUC, the scores were probably meant for the other class.
+_BACKWARD_AUC = 0.4
 
 
 def read_scores(table: Table, name: str) -> Numbers:
-    """NaN stands for a score that is missing or infinite."""
+    """Read a column of scores, with NaN for one that is missing or infinite."""
     cells = table.column(name)
     check_plain(name, cells.dtype)
     scores = as_numbers(cells, table.reading.decimal)
@@ -68,180 +75,140 @@ class Labeller:
         return replace(table, frame=table.frame.with_columns(columns))
 
 
-@dataclass(frozen=True)
-class Decided:
-    """What the scores gave. If thresholds were chosen, there is the `outcome` on their judging rows."""
+class Scores:
+    """Columns of scores, after one pass that finds their `ranked` rows and the rows that are set aside.
 
-    labeller: Labeller
-    rankings: Callable[[bool], Rates]
-    thresholds: Sequence[Cutoffs | None]
-    trade_off: Callable[[int], TradeOff]
-    tie_warnings: Callable[[int, Cutoffs | None], list[str]]
-    n_set_aside: int = 0
-    outcome: Outcome | None = None
+    Where there are such rows, they alone fix the edges and the path. A second pass counts the scores by level.
+    """
 
-
-def decide_scores(stream: Stream, job: CheckJob, workers: Workers) -> Decided:
-    """Count the scores, and choose each column's threshold unless the user has."""
-    counted = _CountedScores(stream, job, workers)
-    names, request, positive = counted.roles.candidates, job.request, counted.positive
-    labels, drawn = (counted.negative, request.abstain, positive), counted.trade_off
-    if not job.chooses_threshold:
-        given = job.threshold
-        steps = [
-            None if given is None else Step(*np.searchsorted(edges, band).tolist())
-            for edges, band in zip(counted.edges, counted.given_bands, strict=True)
-        ]
-        labeller = Labeller(dict(zip(names, counted.given_bands, strict=True)), labels)
-        return Decided(
-            labeller,
-            counted.rankings,
-            [given] * len(names),
-            lambda place: drawn(place, steps[place]),
-            counted.tie_warnings,
-        )
-
-    outcome = certify(counted.request, [counted.candidate(place) for place in range(len(names))])
-    endings = outcome.endings
-    bands = [
-        (float(edges[low]), float(edges[high])) for edges, ((low, high), *_) in zip(counted.edges, endings, strict=True)
-    ]
-    return Decided(
-        Labeller(dict(zip(names, bands, strict=True)), labels),
-        counted.rankings,
-        [
-            None if not ending.passed else band if request.abstain else band[1]
-            for band, ending in zip(bands, endings, strict=True)
-        ],
-        lambda place: drawn(place, endings[place].step if endings[place].passed else None),
-        counted.tie_warnings,
-        counted.n_set_aside,
-        outcome,
-    )
-
-
-def rank_scores(stream: Stream, job: CheckJob, column: str, workers: Workers) -> Callable[[bool], Rates]:
-    """The rates behind the AUC, for a candidate whose labels are given and whose scores are in this column."""
-    assert job.roles is not None
-    roles = replace(job.roles, kind="score", candidates=(column,))
-    requirements = tuple(each for each in job.request.requirements if each.metric.loss == MISORDERED)
-    request = replace(job.request, requirements=requirements)
-    return decide_scores(stream, replace(job, roles=roles, request=request), workers).rankings
-
-
-class _CountedScores:
-    """Each column's scores, counted by level. Where rows are set aside, those alone fix the edges and the path."""
-
-    def __init__(self, stream: Stream, job: CheckJob, workers: Workers) -> None:
+    def __init__(self, stream: Stream, job: CheckJob, columns: Sequence[str], workers: Workers) -> None:
         assert job.roles is not None
-        self._job, self.roles = job, (roles := replace(job.roles, id=None, judge=None))
-        self._shape: Shape = "cut" if job.request.abstain is None else "band"
-        stream = stream.select(roles.columns)
+        self._stream, self._job, self._roles, self._workers = stream, job, (roles := job.roles), workers
         words = list(workers.map(count_words, target_batches(stream, str(roles.truth))))
-        labels = true_labels(job.roles, job.request, sum(words, Counter[str]()))
-        self.positive, self.negative = _two_classes(labels, job.request.positive)
-        self.request = job.request
-        index = LabelIndex.take(stream, words, LabelRule(labels.column, labels.no_label, labels.spelling), roles.group)
-        seed = derive_seed(
-            job.seed, index.sum_values([*roles.candidates, *filter(None, [roles.by])], workers).by_column
-        )
+        labels = true_labels(roles, job.request, sum(words, Counter[str]()))
+        self._positive, self._negative = _two_classes(labels, job.request.positive)
+        rule = LabelRule(labels.column, labels.no_label, labels.spelling)
+        self._index = index = LabelIndex.take(stream, words, rule, roles.group)
+        sums = index.sum_values([*columns, *filter(None, [roles.by])], workers, _MOST_ROWS_IN_SEED)
+        seed = derive_seed(job.seed, sums.by_column)
 
         n_aside = min(round(_SHARE_SET_ASIDE * index.n_draws), _MOST_SET_ASIDE) if job.sets_rows_aside else 0
         if job.sets_rows_aside and not n_aside:
             raise InputError("It takes at least 3 rows, or groups, to choose a threshold and then test it. Add more.")
-        aside, draws = index.leading_rows(seed, n_aside)
-        self.n_set_aside, self._growth = len(aside), index.n_draws / max(1, n_aside) - 1
-        scored = partial(_scored_rows, roles, word_key(self.positive, labels.spelling))
-        ranked = rows_to_rank(workers.map(partial(_keyed_rows, scored, seed), index.marked_batches(aside)))
-        rows = scored(index.gather(aside, draws, workers).table) if n_aside else ranked
-        self._ranked = ranked
-        self._types = [kind if (kind := stream.schema[name]).is_float() else pl.Float64() for name in roles.candidates]
-        self.given_bands = [_as_scores_are_read(job.threshold or 0.0, kind) for kind in self._types]
-        self.edges = [self._edges(rows, place) for place in range(len(roles.candidates))]
+        self._aside, self._growth = index.leading_rows(seed, n_aside)[0], index.n_draws / max(1, n_aside) - 1
+        split = partial(_split_rows, roles, columns, word_key(self._positive, labels.spelling), seed)
+        aside: list[pl.DataFrame] = []
 
-        counts = merge_counts(workers.map(partial(_count_levels, roles, self.edges), index.marked_batches(aside)))
-        self._read = Predictions(counts, roles, job.request)
-        self._counts = self._read.counts.with_columns(above=pl.lit(self.positive), below=pl.lit(self.negative))
-        if roles.by is not None:
-            ranked = ranked.with_columns(self._read.subgroups.names(ranked["by"]))
-        self.rankings = cache(partial(ranking_rates, ranked, [f"score {place}" for place in range(len(self.edges))]))
-        self._n_unlabelled = stream.n_rows - index.n_rows
+        def others() -> Iterator[pl.DataFrame]:
+            for marked, unmarked in workers.map(split, index.marked_batches(self._aside)):
+                aside.append(marked)
+                yield unmarked
 
-    def _edges(self, rows: pl.DataFrame, place: int) -> Numbers:
-        scores, is_positive, job = rows[f"score {place}"].to_numpy(), rows["is_positive"].to_numpy(), self._job
+        self.ranked = rows_to_rank(others())
+        self._planning = pl.concat(aside) if n_aside else self.ranked
+        self._types = [kind if (kind := stream.schema[name]).is_float() else pl.Float64() for name in columns]
+        self._shape: Shape = "cut" if job.request.abstain is None else "band"
+
+    def check(self) -> tuple[Check, Predictions, CountedRows, Labeller]:
+        """Judge each column at the user's threshold or at the best, and give all the rows' labels there."""
+        job, roles, request, places = self._job, self._roles, self._job.request, range(len(self._types))
+        given = [_as_scores_are_read(job.threshold or 0.0, kind) for kind in self._types]
+        edges = [self._edges(place, given[place]) for place in places]
+        read = partial(_read_levels, roles, edges, spacing(self._stream))
+        rows = CountedRows.of(count(self._index.marked_batches(self._aside), read, self._workers), self._stream)
+        sides = {"above": pl.lit(self._positive), "below": pl.lit(self._negative)}
+        written = rows.counts.with_columns(**sides)
+        levels = Predictions(written.drop("judge", strict=False), replace(roles, judge=None), request, self.ranked)
+        assert levels.marking is not None
+        by_level = [
+            levels.counts.filter(candidate=place, is_judged=1).drop("candidate", "is_judged") for place in places
+        ]
+        scores = [
+            ScoreTally(own, len(cuts), levels.marking, levels.n_unlabelled, ranking, levels.counts, name)
+            for own, cuts, ranking, name in zip(by_level, edges, levels.rankings, roles.candidates, strict=True)
+        ]
+        outcome, steps = None, [Step(*np.searchsorted(edges[place], given[place]).tolist()) for place in places]
+        if job.chooses_threshold:
+            walker = Walker.of(request, scores[0])
+            entered = [
+                self._candidate(walker, scores[place], levels.counts.filter(candidate=place)) for place in places
+            ]
+            outcome = certify(request, scores, entered)
+            steps = [each.step for each in outcome.endings]
+        bands = [(float(own[low]), float(own[high])) for own, (low, high) in zip(edges, steps, strict=True)]
+        labelled = each_at([written.filter(candidate=place) for place in places], steps, request.abstain)
+        predictions = Predictions(labelled, roles, request, self.ranked)
+        thresholds = [job.threshold] * len(bands)
+        if outcome is not None:
+            ends = zip(bands, outcome.endings, strict=True)
+            thresholds = [(band if request.abstain else band[1]) if end.passed else None for band, end in ends]
+        result = self._with_thresholds(judge(job, predictions.tally, outcome), thresholds)
+        best = roles.candidates.index(str(result.best))
+        drawn = trade_off(request, scores[best], self._positive, None if thresholds[best] is None else steps[best])
+        result = advised(
+            replace(result, _trade_off=drawn), *_score_warnings(result), *self._ties(best, thresholds[best])
+        )
+        labels = (self._negative, request.abstain, self._positive)
+        return result, predictions, rows, Labeller(dict(zip(roles.candidates, bands, strict=True)), labels)
+
+    def _edges(self, place: int, given: tuple[float, float]) -> Numbers:
+        scores, is_positive = (self._planning[name].to_numpy() for name in (str(place), "is_positive"))
         edges = round_edges(scores, is_positive == (is_positive.mean() < 0.5), self._shape)
-        if job.chooses_threshold and not job.sets_rows_aside:
-            # The walk is over every real threshold, so the rows that judge it may also say where counts change.
-            return np.unique(np.append(scores[~np.isnan(scores)], edges[-1]))
-        return edges if job.threshold is None else np.union1d(edges, self.given_bands[place])
+        if not self._job.chooses_threshold:
+            return np.union1d(edges, given)
+        # A walk over every real threshold lets the rows that judge it also say where counts change.
+        return edges if self._job.sets_rows_aside else np.unique(np.append(scores[~np.isnan(scores)], edges[-1]))
 
-    def tie_warnings(self, place: int, threshold: Cutoffs | None) -> list[str]:
-        """Of narrow floats that sit on a threshold, and would drop below it if they were cast to doubles."""
+    def _candidate(self, walker: Walker, scores: ScoreTally, counts: pl.DataFrame) -> Candidate:
+        """Enter a column, with a path that the rows set aside have planned, if there are such."""
+        log_share = equal_log_share(self._job.request.n_tried)
+        if not self._job.sets_rows_aside:
+            return Candidate(log_share, (), ())
+        aside = counts.filter(is_judged=0).drop("candidate", "is_judged")
+        known = {None, *aside.get_column("by", default=())}
+        curve = Curve(aside, scores.n_edges, scores.marking).smoothed()
+        questions = [each for each in walker.questions if each.subgroup in known]
+        path = plan_path(curve, self._shape, questions, walker.objective, self._growth)
+        return Candidate(log_share, path.steps, path.weights)
+
+    def _with_thresholds(self, result: Check, thresholds: Sequence[Cutoffs | None]) -> Check:
+        """Add each model's threshold, and allow for the rows that a fresh test would set aside too."""
+        step, growth = result.next_test, 1 + len(self._aside) / result.n_rows
+        if step is not None and len(self._aside):
+            sizes = (size and round(size * growth) for size in (step.n_rows, step.n_groups))
+            step = replace(step, n_rows=next(sizes), n_groups=next(sizes))
+        return replace(
+            result,
+            threshold=thresholds[self._roles.candidates.index(str(result.best))],
+            candidates=tuple(
+                replace(each, threshold=own) for each, own in zip(result.candidates, thresholds, strict=True)
+            ),
+            n_set_aside=len(self._aside),
+            next_test=step,
+        )
+
+    def _ties(self, place: int, threshold: Cutoffs | None) -> list[str]:
+        """Warn of narrow floats that sit on a threshold, and would drop below it if they were cast to doubles."""
         ends = pl.Series(np.unique(() if threshold is None else threshold))
         return [
             f"Several rows have the very score {number_text(end)}, in a narrow float that is {number_text(cast)} as a "
             "double. The result counts them as reaching it, so compare in the scores' own type, or with that number."
             for end, cast in zip(ends, ends.cast(self._types[place]).cast(pl.Float64), strict=True)
-            if cast < end and (self._ranked[f"score {place}"] == end).sum() > 1
+            if cast < end and (self.ranked[str(place)] == end).sum() > 1
         ]
 
-    def _by_level(self, place: int, *, is_judged: bool) -> pl.DataFrame:
-        return self._counts.filter(candidate=place, is_judged=int(is_judged)).drop("candidate", "is_judged")
 
-    def _scores(self, place: int) -> ScoreTally:
-        def rankings(by_subgroup: bool) -> Rates:
-            return {key: rate for key, rate in self.rankings(by_subgroup).items() if key[0] == place}
-
-        assert self._read.marking is not None
-        by_level = self._by_level(place, is_judged=True)
-        return ScoreTally(
-            by_level, len(self.edges[place]), self._read.marking, self._n_unlabelled, rankings, self._counts
+def _score_warnings(result: Check) -> Iterator[str]:
+    observed, positive = {each.metric: each.value for each in result.estimates}, quoted(str(result.positive))
+    if observed.get("auc", 1) < _BACKWARD_AUC and not result.n_missing:
+        yield (
+            f"The AUC is about {observed['auc']:.2f}, so a high score mostly goes with the rows that are not "
+            f"{positive}. If the scores are for the other class, name that with --positive."
         )
-
-    def candidate(self, place: int) -> Candidate:
-        """Enter a column, with a path that the rows set aside have planned, if there are such."""
-        own = Candidate(self._scores(place), equal_log_share(self.request.n_tried), name=self.roles.candidates[place])
-        if not self._job.sets_rows_aside:
-            return own
-        aside = self._by_level(place, is_judged=False)
-        known = {None, *aside.get_column("by", default=())}
-        curve = Curve(aside, len(self.edges[place]), own.scores.marking).smoothed()
-        questions = [each for each in self._walker.questions if each.subgroup in known]
-        path = plan_path(curve, self._shape, questions, self._walker.objective, self._growth)
-        return own._replace(steps=path.steps, weights=path.weights)
-
-    @cached_property
-    def _walker(self) -> Walker:
-        return walker_for(self.request, self._scores(0))
-
-    def trade_off(self, place: int, chosen: Step | None) -> TradeOff:
-        """Recall against false alarms or precision or, for a band, the least error at each coverage."""
-        request, scores, evidence = self.request, self._scores(place), self._scores(0).at([Step(0, 0)])
-        has_precision = request.asks_for(METRICS["precision"].loss) or request.asks_for(METRICS["f1"].loss)
-        names = (
-            ("coverage", "error")
-            if request.abstain
-            else ("recall", "precision")
-            if has_precision
-            else ("fpr", "recall")
-        )
-        steps = np.vstack([all_steps(scores.n_edges, self._shape), [chosen or (0, 0)]])
-        curve, axes = scores.curve, []
-        for metric in map(METRICS.__getitem__, names):
-            rates = curve.values(objective_quantity(Requirement(metric, None), request, evidence, self.positive), steps)
-            axes.append((1 - rates if metric.is_complement else rates).clip(0, 1))
-        points = np.column_stack(axes)
-        line = points[:-1][~np.isnan(points[:-1]).any(axis=1)]
-        if request.abstain:
-            line = line[np.lexsort((line[:, 1], -line[:, 0]))]
-            line = line[line[:, 1] <= np.minimum.accumulate(line[:, 1])]
-        way = np.append(0, np.abs(np.diff(line, axis=0)).sum(axis=1).cumsum())
-        kept: Positions = np.unique(np.searchsorted(way, np.linspace(0, way[-1], _POINTS_DRAWN)))[: len(line)]
-        has_point = chosen is not None and not np.isnan(points[-1]).any()
-        return TradeOff(
-            metrics=names,
-            points=tuple(map(tuple, line[kept].tolist())),
-            chosen=tuple(points[-1].tolist()) if has_point else None,
+    elif result.verdict == "pass" and observed.get("recall", 2) + observed.get("specificity", 2) <= 1:
+        yield (
+            f"This does no better than flagging rows at random: it flags {percent(observed['recall'])} of the rows "
+            f"that are {positive}, and {percent(1 - observed['specificity'])} of the others."
         )
 
 
@@ -271,30 +238,25 @@ def _two_classes(labels: TrueLabels, given: str | None) -> tuple[str, str]:
     return positive, next((label for label in labels.classes if label != positive), f"not {positive}")
 
 
-def _scored_rows(roles: CheckRoles, positive_key: str, table: Table) -> pl.DataFrame:
-    columns: dict[str, Any] = {
-        f"score {place}": read_scores(table, name) for place, name in enumerate(roles.candidates)
-    }
-    columns["is_positive"] = as_keys(table.column(str(roles.truth)), roles.spelling or "merge") == positive_key
-    return pl.DataFrame(columns | ({} if roles.by is None else {"by": as_words(table.column(roles.by))}))
-
-
-def _keyed_rows(scored: Callable[[Table], pl.DataFrame], seed: int, batch: MarkedBatch) -> pl.DataFrame:
-    table = batch.load()
-    keys = position_keys(seed, batch.start + np.delete(np.arange(batch.n_labelled), batch.marked))
-    return rows_to_rank([scored(table.take(batch.unmarked(table))).with_columns(key=pl.Series(keys))])
-
-
-def _count_levels(roles: CheckRoles, edges: Sequence[Numbers], batch: MarkedBatch) -> pl.DataFrame:
+def _split_rows(
+    roles: CheckRoles, columns: Sequence[str], positive_key: str, seed: int, batch: MarkedBatch
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the scores of a batch's marked rows, and of those others that may be ranked."""
     table = batch.load()
     table = table.take(batch.labelled_positions(table))
-    keys = pl.DataFrame(named_keys(roles, table)).with_columns(
-        is_judged=~np.isin(np.arange(table.n_rows), batch.marked)
+    found: dict[str, Any] = {str(place): read_scores(table, name) for place, name in enumerate(columns)}
+    found["is_positive"] = as_keys(table.column(str(roles.truth)), roles.spelling or "merge") == positive_key
+    found["key"] = position_keys(seed, batch.start + np.arange(table.n_rows))
+    rows = pl.DataFrame(found | ({} if roles.by is None else {"by": as_words(table.column(roles.by))}))
+    return rows[batch.marked], rows_to_rank([rows[np.delete(np.arange(table.n_rows), batch.marked)]])
+
+
+def _read_levels(roles: CheckRoles, edges: Sequence[Numbers], stride: int, batch: MarkedBatch) -> tuple[Answers, Table]:
+    table = batch.load()
+    is_judged = np.ones(table.n_rows, np.bool_)
+    is_judged[batch.labelled_positions(table)[batch.marked]] = False
+    keys = named_keys(roles, table) | {"is_judged": pl.Series(is_judged)}
+    levels = (
+        {"level": levels_of(read_scores(table, name), own)} for name, own in zip(roles.candidates, edges, strict=True)
     )
-    parts = (
-        keys.with_columns(levels_of(read_scores(table, name), edges[place]), candidate=place)
-        .group_by(pl.all())
-        .len("n")
-        for place, name in enumerate(roles.candidates)
-    )
-    return in_words(pl.concat(parts))
+    return Answers(keys, levels, count_levels), spaced_rows(table, batch.batch, stride)

@@ -1,9 +1,11 @@
 """The labelled rows of a table, as independent draws: one to a row, or one to a group."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import takewhile
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -91,10 +93,6 @@ class MarkedBatch:
             raise InputError(f"{table.name} changed while it was being read. Run this again once it is complete.")
         return positions
 
-    def unmarked(self, table: Table) -> Positions:
-        """Where the other labelled rows are in the batch's table."""
-        return np.delete(self.labelled_positions(table), self.marked)
-
 
 def target_batches(stream: Stream, target: str) -> list[Batch]:
     """The target alone, cut at the same rows as the whole table."""
@@ -139,9 +137,10 @@ class LabelIndex:
     def n_draws(self) -> int:
         return self.n_rows if self.draws is None else int(self.draws.max(initial=-1)) + 1
 
-    def sum_values(self, features: Sequence[str], workers: Workers) -> ValueSums:
-        """This reads every row, but what it gives says nothing of any."""
-        parts = workers.map(partial(_sum_values, features), self.marked_batches(np.arange(0)))
+    def sum_values(self, features: Sequence[str], workers: Workers, most: float = math.inf) -> ValueSums:
+        """Sum the hashes of the labelled rows, or of the first `most`. The sums say nothing of any one row."""
+        batches = takewhile(lambda batch: batch.start < most, self.marked_batches(np.arange(0)))
+        parts = workers.map(partial(_sum_values, features, most), batches)
         *by_column, of_rows = reduce(np.add, parts).tolist()
         if self.draws is not None:
             by_column.append(int(mix(self.draws.astype(np.uint64) + position_keys(0, np.arange(self.n_rows))).sum()))
@@ -196,10 +195,11 @@ class LabelIndex:
             start = stop
 
 
-def _sum_values(features: Sequence[str], batch: MarkedBatch) -> Hashes:
+def _sum_values(features: Sequence[str], most: float, batch: MarkedBatch) -> Hashes:
     table = batch.load()
     if batch.n_labelled < table.n_rows:
         table = table.take(batch.labelled_positions(table))
+    table = table.slice(0, int(min(table.n_rows, most - batch.start)))
     keys = position_keys(0, batch.start + np.arange(table.n_rows))
     columns = column_hashes(table, [*features, batch.labelling.target])
     return np.array([*(mix(hashes + keys).sum() for hashes in columns), row_hashes(columns).sum()], dtype=np.uint64)

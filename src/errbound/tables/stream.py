@@ -18,6 +18,7 @@ from errbound.tables.table import Reading, Table, require_columns
 # A batch is a whole number of blocks, wherever files begin and end. Saved digests depend on it, so it can never change.
 BLOCK_ROWS = 1 << 14
 BATCH_CELLS = 1 << 22
+_MOST_BATCHES_HELD = 8
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,11 @@ class Stream:
     @property
     def batch_rows(self) -> int:
         return BLOCK_ROWS * max(1, BATCH_CELLS // BLOCK_ROWS // max(2, len(self.schema)))
+
+    def held(self) -> Self:
+        """Return the same rows, from memory if they are few enough, for a caller that will go over them again."""
+        is_small = 0 < self.n_rows * len(self.schema) <= _MOST_BATCHES_HELD * BATCH_CELLS
+        return self.of_table(self.collect()) if is_small else self
 
     def collect(self) -> Table:
         if isinstance(self.source, Table):

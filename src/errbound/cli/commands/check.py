@@ -118,8 +118,7 @@ def check(
     from errbound.errors import InputError
     from errbound.planning.expressions import parse_count
     from errbound.signoff.job import CandidateKind, make_job, make_roles
-    from errbound.signoff.judging import ErrorCount
-    from errbound.signoff.judging import judge as judge_counts
+    from errbound.signoff.judging import judge_counts
     from errbound.support.arguments import parse_rate
     from errbound.support.outputs import PAGE, check_outputs
     from errbound.support.workers import open_workers
@@ -169,8 +168,7 @@ def check(
     if table is None:
         job = make_job(None, **options)
         with messages_with_flags():
-            evidence = ErrorCount(parse_count(str(errors), "n_errors"), parse_count(str(rows), "n_rows"))
-        result = judge_counts(job, evidence)
+            result = judge_counts(job, parse_count(str(errors), "n_errors"), parse_count(str(rows), "n_rows"))
     elif model is None:
         roles = make_roles(candidates=candidates, are_elsewhere=predictions is not None, **columns)
         result, stream = _check_columns(table, reading, make_job(roles, **options), train, predictions, scheduler)

@@ -11,12 +11,12 @@ import polars as pl
 
 from errbound.claims.judging import rates_of
 from errbound.claims.metrics import ERROR, METRICS
-from errbound.claims.questions import Rates, quantity_of
+from errbound.claims.questions import quantity_of
 from errbound.claims.rates import NO_ROWS
 from errbound.claims.records import Claim, Verdict
 from errbound.claims.request import Request
 from errbound.engine.marking import Marking
-from errbound.engine.scores import ranking_rates
+from errbound.engine.scores import Ranking
 from errbound.engine.subgroups import Subgroups
 from errbound.engine.tally import Tally
 from errbound.engine.true_labels import TrueLabels, respelled
@@ -238,16 +238,13 @@ class _Truth:
         found = pl.DataFrame({"truth": respelled(truth, self.labels.usual, self.labels.words), "pred": predicted})
         if self.subgroups is not None:
             found = found.with_columns(by=self.subgroups.names(as_words(table.column(str(fitted.data.by)))))
-
-        def rankings(by_subgroup: bool) -> Rates:
+        rankings = []
+        if self.request.has_scores:
             # A sample with one label gives no scores, and such a model ranks no row above another.
             ruler = fitted.decision and fitted.decision.ruler
             leads = ruler.leads(fitted.model.scores(rows, 2))[0] if ruler else np.zeros(rows.n_rows)
             positive = self.labels.find(fitted.schema.labels[(ruler and ruler.positive) or 0])
-            return ranking_rates(
-                found.with_columns(lead=leads, is_positive=pl.col("truth") == positive), ["lead"], by_subgroup
-            )
-
+            rankings = [Ranking(found.with_columns(lead=leads, is_positive=pl.col("truth") == positive), "lead")]
         counts = found.group_by(pl.all()).len("n").with_columns(pl.col("n").cast(pl.Int64), candidate=0)
         return Tally(
             counts, [None], Marking(self.labels, self.request.costs, self.request.abstain), 0, rankings=rankings

@@ -12,8 +12,9 @@ from errbound.claims.metrics import ERROR, METRICS, MISORDERED, Loss
 from errbound.claims.rates import LOSS_UNITS
 from errbound.claims.request import Request
 from errbound.engine.batches import read_losses
+from errbound.signoff.counting import named_keys
 from errbound.signoff.job import CheckRoles
-from errbound.signoff.predictions import Predictions, named_keys
+from errbound.signoff.predictions import Predictions
 from errbound.signoff.results import Check, Comparison
 from errbound.support.arrays import Mask, Numbers, Positions
 from errbound.tables.stream import Stream

@@ -1,0 +1,66 @@
+"""Counting a table of results, and keeping some evenly spaced rows of it for the gates."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import polars as pl
+
+from errbound.engine.batches import count_losses, count_predictions, read_losses
+from errbound.engine.counting import Answers, Counted, count
+from errbound.signoff.job import CheckRoles
+from errbound.support.workers import Workers
+from errbound.tables.stream import Batch, Stream
+from errbound.tables.table import Table, joined
+
+_MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
+
+
+class CountedRows(NamedTuple):
+    """The `counts` of words as they were written, and every `stride`-th row in `spaced`."""
+
+    counts: pl.DataFrame
+    spaced: Table
+    stride: int
+
+    @classmethod
+    def of(cls, counted: Counted[Table], stream: Stream) -> "CountedRows":
+        return cls(counted.counts, joined(counted.noted), spacing(stream))
+
+
+def count_rows(stream: Stream, answers: Callable[[Table], Answers], workers: Workers) -> CountedRows:
+    return CountedRows.of(count(stream.batches(), partial(_read, answers, spacing(stream)), workers), stream)
+
+
+def _read(answers: Callable[[Table], Answers], stride: int, batch: Batch) -> tuple[Answers, Table]:
+    table = batch.load()
+    return answers(table), spaced_rows(table, batch, stride)
+
+
+def given_answers(roles: CheckRoles, table: Table) -> Answers:
+    """Read the candidates' columns of labels or of losses."""
+    keys = named_keys(roles, table)
+    if roles.truth is None:
+        losses = (read_losses(table, name, is_merit=roles.kind == "correct") for name in roles.candidates)
+        return Answers(keys, losses, count_losses)
+    columns = dict(zip(table.column_names, table.frame.get_columns(), strict=True))
+    return Answers(keys, map(columns.__getitem__, roles.candidates), count_predictions)
+
+
+def named_keys(roles: CheckRoles, table: Table) -> dict[str, pl.Series]:
+    named = {"truth": roles.truth, "by": roles.by, "group": roles.group, "judge": roles.judge}
+    return {part: table.column(name) for part, name in named.items() if name is not None}
+
+
+def spacing(stream: Stream) -> int:
+    """Return the stride for sampling rows."""
+    # It is odd, so that it does not fall in step with rows that alternate.
+    return stream.n_rows // max(100, min(_MOST_ROWS, _MOST_CELLS // len(stream.schema))) | 1
+
+
+def spaced_rows(table: Table, batch: Batch, stride: int) -> Table:
+    if stride == 1:
+        return table
+    spaced = replace(table, frame=table.frame.gather_every(stride, -batch.start % stride))
+    return spaced if isinstance(batch.source, Table) else spaced.detached()
