@@ -1,4 +1,4 @@
-"""Every search for breaches, over a sample of a table or over a Python caller's X and labels."""
+"""The search for voiding breaches in a Python caller's X and labels, and the wording that `fit` shares."""
 
 from collections.abc import Collection
 from itertools import islice
@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from errbound.breaches.columns import find_clustering_ids, find_telling_columns, find_unnamed_sources
 from errbound.breaches.copies import find_copies
 from errbound.breaches.names import BIRTH_WORDS, has_word
-from errbound.breaches.order import drift_along, find_drift
+from errbound.breaches.order import drift_along
 from errbound.breaches.survey import Breach, Survey, first_rows, identifiers_among, is_ordered, surveyed_columns
 from errbound.support.text import quoted
 from errbound.tables.frames import plain_table
@@ -22,38 +21,6 @@ from errbound.tables.words import as_keys
 _MOST_COLUMNS_NAMED = 3
 
 _MOST_ROWS, _MOST_CELLS = 100_000, 10_000_000
-
-
-def find_breaches(
-    survey: Survey,
-    *,
-    used: Collection[str] | None = None,
-    quantities: Collection[str] = (),
-    draws: NDArray[np.intp] | None = None,
-    mistakes: NDArray[np.bool_] | None = None,
-    with_drift: bool = True,
-    facts: Collection[str] = (),
-) -> list[Breach]:
-    """Find what these rows show against the guarantee of a model that is already made, with whatever voids it first.
-
-    The model reads the columns in `used`, or else all, and gets the rows in `mistakes` wrong. `quantities` are known
-    to be no IDs. Rows that share one of the `draws` are allowed to be alike, so one of them stands for all.
-    """
-    if draws is not None:
-        firsts = first_rows(draws)
-        survey, mistakes = survey.take(firsts), None if mistakes is None else mistakes[firsts]
-    breaches = []
-    if "independent" not in facts:
-        doubtful = survey.without(quantities)
-        breaches = [_source_breach(name) for name in find_clustering_ids(doubtful)[:1]] or find_copies(survey)
-        breaches = breaches or [_source_breach(name) for name in find_unnamed_sources(doubtful)[:1]]
-        breaches = breaches or _numbering_breaches(doubtful, used)
-    breaches += telling_advice(survey)
-    losses = {} if mistakes is None else {"The model's error": mistakes}
-    is_ordered_in_time = with_drift and "unordered" not in facts
-    return breaches + (
-        find_drift(survey.target, survey.labels, survey.label_names, losses) if is_ordered_in_time else []
-    )
 
 
 def clustering_text(name: str, what: str = "the labels") -> str:
@@ -106,7 +73,12 @@ def find_voiding_breaches(
     used: Collection[str] | None = None,
     facts: Collection[str] = (),
 ) -> list[Breach]:
-    """Find copies, sources of several rows, and row numbers. An X that is no table, such as images, shows none."""
+    """Find copies, sources of several rows, and row numbers. An X that is no table, such as images, shows none.
+
+    The model reads the columns in `used`, or else all. Rows of one of the `groups` may be alike, so one stands for all.
+    """
+    if "independent" in facts:
+        return []
     if (table := plain_table(X)) is None or table.n_rows != len(labels) or (groups is not None and groups.has_nulls()):
         return []
     words = as_keys(labels, "keep")
@@ -119,5 +91,11 @@ def find_voiding_breaches(
     identifiers = identifiers_among(sample, columns, table.column_names, table.n_rows)
     names = words.unique(maintain_order=True).to_list()
     survey = Survey(columns, labels.name, group_numbers(words, "keep"), names, table.n_rows, identifiers)
-    draws = None if groups is None else np.unique(groups.gather(places).hash(), return_inverse=True)[1]
-    return [breach for breach in find_breaches(survey, used=used, draws=draws, facts=facts) if breach.voids]
+    if groups is not None:
+        survey = survey.take(first_rows(np.unique(groups.gather(places).hash(), return_inverse=True)[1]))
+    return (
+        [_source_breach(name) for name in find_clustering_ids(survey)[:1]]
+        or find_copies(survey)
+        or [_source_breach(name) for name in find_unnamed_sources(survey)[:1]]
+        or _numbering_breaches(survey, used)
+    )
