@@ -8,7 +8,6 @@ from scipy.stats import binom
 
 from errbound import bound, plan
 from errbound.planning import holdout
-from errbound.planning.holdout import plan_holdout
 from errbound.theorems import holdout_error_upper
 
 
@@ -77,6 +76,7 @@ def test_the_allowance_is_the_most_that_passes(max_error, n_tried):
 
 
 def test_a_tiny_share_of_delta():
-    result = plan_holdout(max_error=0.05, expect=0.03, log_share=-2000.0)
-    assert holdout_error_upper(n_errors=result.allowed_errors, n_rows=result.n_rows, log_share=-2000.0) <= 0.05
-    assert plan_holdout(max_error=0.05, log_share=-math.log(7)).n_rows == plan(max_error=0.05, n_tried=7).n_rows
+    result = plan(max_error=0.05, expect=0.03, n_tried=2**3000)
+    log_share = -3000 * math.log(2)
+    assert holdout_error_upper(n_errors=result.allowed_errors, n_rows=result.n_rows, log_share=log_share) <= 0.05
+    assert plan(max_error=0.05, delta=0.05 / 7).n_rows == plan(max_error=0.05, n_tried=7).n_rows

@@ -16,7 +16,7 @@ from errbound.tails.binomial import binomial_log_cdf_lower, binomial_log_cdf_upp
 from errbound.tails.kl import kl_divergence
 from errbound.tails.saddle import log_pmf
 from errbound.theorems.arithmetic import down, least_integer, least_real
-from errbound.theorems.checks import MOST_EXACT_ROWS, checked_rate, log_level
+from errbound.theorems.checks import MOST_EXACT_ROWS, checked_rate
 from errbound.theorems.finite import FINITE_BINOMIAL
 from errbound.theorems.holdout import HOLDOUT_BINOMIAL
 
@@ -165,18 +165,17 @@ def _checked_expectation(expect: float, max_error: float, *, for_recall: bool) -
 def plan_holdout(
     *,
     max_error: float,
-    expect: float | None = None,
-    power: float | None = None,
-    allowed_errors: int | None = None,
-    n_tried: int = 1,
-    prevalence: float | None = None,
-    delta: float = 0.05,
-    log_share: float = 0.0,
+    expect: float | None,
+    power: float | None,
+    allowed_errors: int | None,
+    n_tried: int,
+    prevalence: float | None,
+    delta: float,
 ) -> HoldoutPlan:
-    """Plan a test at level delta exp(log_share) / n_tried. See `plan` for the other arguments."""
+    """Plan a test at level delta / n_tried. See `plan` for the arguments."""
     max_error, delta = checked_rate(max_error, "max_error"), checked_delta(delta)
     n_tried = checked_count(n_tried, "n_tried", least=1)
-    test = ExactTest(max_error, log_level(delta, log_share) - math.log(n_tried))
+    test = ExactTest(max_error, math.log(delta) - math.log(n_tried))
     if prevalence is not None:
         prevalence = checked_rate(prevalence, "prevalence", one=True)
     if expect is not None:
