@@ -11,7 +11,7 @@ from statistics import NormalDist
 
 from errbound.errors import InputError
 from errbound.planning.holdout import chance_of_at_most, checked_power
-from errbound.planning.results import PairedPlan, SearchGuide, TheoremRows, as_workings, delta_warnings
+from errbound.planning.results import Aim, PairedPlan, TheoremRows, as_workings, delta_warnings
 from errbound.support.arguments import checked_delta
 from errbound.support.text import percent
 from errbound.tails.dirichlet import mean_log_tail
@@ -137,7 +137,7 @@ class PairedSearch:
         return best, unsettled <= 0
 
 
-def _aim(only_old: float, only_new: float, margin: float | None) -> SearchGuide:
+def _aim(only_old: float, only_new: float, margin: float | None) -> Aim:
     """What the rates allow a comparison to show."""
     # As they were typed, since in doubles 0.03 - 0.02 is below 0.01.
     old, new, allowed = (Fraction(repr(rate)) for rate in (only_old, only_new, margin or 0.0))

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from errbound.support.display import Displayed
 
-SearchGuide = Literal["new_better", "old_better", "no_worse"]
+Aim = Literal["new_better", "old_better", "no_worse"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +123,7 @@ class PairedPlan(Plan):
     only_old: float
     only_new: float
     margin: float | None
-    aim: SearchGuide
+    aim: Aim
     power: float
     pass_chance: float
     is_exact: bool
