@@ -66,7 +66,7 @@ def _rounded(model: Additive, n_labels: int, largest: int, give_up_at: float = m
     unit = max(heaviest / largest, tuning.LEAST_POINT)
     starts, items, added_loss = [0] * n_labels, [], 0.0
     for label, total in model.totals.items():
-        points, added, variance = round_to_whole(total.weights / unit, total.covariance / unit**2, largest)
+        points, _, added, variance = _round_in_turn(total.weights / unit, total.covariance / unit**2, largest)
         # With two labels a tie goes to the first, and rounding up keeps the boundary just where it was.
         starts[label] = math.ceil(points[0]) if n_labels <= 2 else round(points[0])
         added_loss += added + (0 if n_labels <= 2 else (starts[label] - points[0]) ** 2 / (2 * variance))
@@ -135,11 +135,15 @@ _MOST_DIGITS = 14
 _LEAST_VARIANCE, _LEAST_START_VARIANCE, _LEAST_WEIGHT = 1e-300, 1e-12, 1e-250
 
 
-def _round_in_turn(weights: Numbers, covariance: Numbers, largest: int) -> tuple[float, Numbers]:
-    """Round in place: to whole numbers up to `largest` or, if that is 0, to few digits. Returns the loss added, and
-    the decimal places kept."""
+def _round_in_turn(weights: Numbers, covariance: Numbers, largest: int) -> tuple[Numbers, Numbers, float, float]:
+    """Round to whole numbers up to `largest` or, if that is 0, to few digits.
+
+    Returns the weights, the decimal places kept, the loss added, and the variance that is left to the intercept.
+    """
+    weights, covariance = weights.copy(), covariance.copy()
     places, along = np.zeros((2, len(weights)))
-    return _round(weights, covariance, largest, np.zeros(len(weights), np.bool_), places, along), places
+    added_loss = _round(weights, covariance, largest, np.zeros(len(weights), np.bool_), places, along)
+    return weights, places, added_loss, max(covariance[0, 0], _LEAST_START_VARIANCE)
 
 
 @lean_kernel
@@ -174,16 +178,9 @@ def _round(
     return added_loss
 
 
-def round_to_whole(weights: Numbers, covariance: Numbers, largest: int) -> tuple[Numbers, float, float]:
-    """The rounded weights, the loss that was added, and the variance that is left to the intercept."""
-    weights, covariance = weights.copy(), covariance.copy()
-    return weights, _round_in_turn(weights, covariance, largest)[0], max(covariance[0, 0], _LEAST_START_VARIANCE)
-
-
 def round_to_few_digits(weights: Numbers, covariance: Numbers) -> tuple[list[float], float]:
     """The rounded weights, and the variance that is left to the intercept."""
-    weights, covariance = weights.copy(), covariance.copy()
-    places = _round_in_turn(weights, covariance, 0)[1]
+    weights, places, _, variance = _round_in_turn(weights, covariance, 0)
     # Python's own rounding gives the double that prints in that many places.
     rounded = [round(weight, int(each)) for weight, each in zip(weights[1:].tolist(), places[1:], strict=True)]
-    return [float(weights[0]), *rounded], max(covariance[0, 0], _LEAST_START_VARIANCE)
+    return [float(weights[0]), *rounded], variance
