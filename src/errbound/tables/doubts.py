@@ -75,12 +75,8 @@ def merge_unparsed(first: UnparsedCells, second: UnparsedCells) -> UnparsedCells
     return merged
 
 
-def reading_warnings(table: Table, rows: Rows, strays: UnparsedCells | None = None) -> list[str]:
-    """What the reader left out, what became of cells that could not be read, and doubtful kinds.
-
-    If the table is only a sample, give the `strays` of the whole.
-    """
-    strays = find_unparsed(table, rows) if strays is None else strays
+def reading_warnings(table: Table, rows: Rows, strays: UnparsedCells) -> list[str]:
+    """What the reader left out, doubtful kinds, and what became of the `strays`, which are the whole table's."""
     warnings = list(table.reading.warnings)
     for name, column in rows.columns.items():
         warnings += kind_warnings(table, column) + ([unparsed_warning(column, *strays[name])] if name in strays else [])
