@@ -54,7 +54,7 @@ class Stumps(HypothesisClass):
 
     def separate(self, points: Sequence[Point], labels: BinaryLabels) -> Hypothesis | Impossible:
         for feature, ranking in enumerate(_rankings(points)):
-            for above in (True, False)[: 1 + self.two_sided]:
+            for above in (True, False) if self.two_sided else (True,):
                 if (index := ranking.cut_under(labels, above)) is not None:
                     return Threshold(feature, ranking.cut(index), above)
         sides = "all above or all below" if self.two_sided else "all above"

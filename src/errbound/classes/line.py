@@ -164,7 +164,7 @@ class Intervals(HypothesisClass):
         ranking = Ranking([point[0] for point in points])
         ordered = sorted(zip(ranking.ranks, labels, points, strict=True))
         runs = [list(run) for _, run in groupby(ordered, key=lambda entry: entry[1])]
-        for inside in (True, False)[: 1 + self.two_sided]:
+        for inside in (True, False) if self.two_sided else (True,):
             spans = [(run[0][0], run[-1][0] + 1) for run in runs if run[0][1] == inside]
             if len(spans) <= self.k:
                 return IntervalUnion(tuple((ranking.cut(low), ranking.cut(high)) for low, high in spans), inside)
@@ -187,7 +187,7 @@ class Intervals(HypothesisClass):
     def _representatives(self, points: Sequence[Point]) -> MaskedMembers:
         ranking = Ranking([point[0] for point in points])
         below = ranking.masks_below()
-        for inside in (False, True)[not self.two_sided :]:
+        for inside in (False, True) if self.two_sided else (True,):
             for n_ends in range(0, min(2 * self.k, ranking.n_cuts) + 1, 2):
                 for ends in combinations(range(ranking.n_cuts), n_ends):
                     spans = list(zip(ends[::2], ends[1::2], strict=True))

@@ -111,7 +111,8 @@ class Ring(Hypothesis):
     def __str__(self) -> str:
         if self.squares is None:
             return "never"
-        return f"{f'{written(self.squares[0])} <= ' * (self.squares[0] > 0)}|x|^2 <= {written(self.squares[1])}"
+        inner = f"{written(self.squares[0])} <= " if self.squares[0] > 0 else ""
+        return f"{inner}|x|^2 <= {written(self.squares[1])}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,20 +41,16 @@ class PositiveSet(Hypothesis):
         parts, constant = [], dict(self.terms).get((), 0)
         for monomial, factor in sorted(self.terms, key=lambda term: (-sum(dict(term[0]).values()), term[0])):
             if monomial:
-                powers = [f"x{axis + 1}{f'^{power}' * (power > 1)}" for axis, power in monomial]
+                powers = [f"x{axis + 1}^{power}" if power > 1 else f"x{axis + 1}" for axis, power in monomial]
                 parts += [
                     "-" if factor < 0 else "+",
                     *([written(max(factor, -factor))] if abs(factor) != 1 else []),
                     *powers,
                 ]
-        total = " ".join(parts[1:])
-        rule = (
-            f"{'-' * (parts[0] == '-')}{total} > {written(-constant)}"
-            if parts
-            else "always"
-            if constant > 0
-            else "never"
-        )
+        if parts:
+            rule = f"{'-' if parts[0] == '-' else ''}{' '.join(parts[1:])} > {written(-constant)}"
+        else:
+            rule = "always" if constant > 0 else "never"
         settings = ", ".join(f"{name} = {written(value)}" for name, value in self.settings)
         return f"{rule}, from {settings}" if settings else rule
 
@@ -139,7 +135,7 @@ def _mixture(parts: Sequence[Polynomial], weights: Sequence[ExactNumber]) -> tup
 def _contradiction(weights: dict[Point, int], labels: dict[Point, int]) -> Impossible:
     def total(label: int) -> str:
         at = {point: f"f({shown(point)})" if len(point) == 1 else f"f{shown(point)}" for point in weights}
-        return " + ".join(f"{f'{weights[p]} ' * (weights[p] > 1)}{at[p]}" for p in weights if labels[p] == label)
+        return " + ".join(f"{weights[p]} {at[p]}" if weights[p] > 1 else at[p] for p in weights if labels[p] == label)
 
     ones, zeros = total(1), total(0)
     if ones and zeros:

@@ -40,7 +40,7 @@ class CutTree(Hypothesis):
 
     def _paths_to_one(self) -> list[tuple[Threshold, ...]]:
         if (test := self.test) is None:
-            return [()] * self.label
+            return [()] if self.label else []
         ways = (Threshold(test.feature, test.cut, above) for above in (False, True))
         return [(way, *path) for way, side in zip(ways, self.sides, strict=True) for path in side._paths_to_one()]
 

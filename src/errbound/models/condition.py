@@ -161,7 +161,7 @@ def cell_text(column: Column, cell: Cell) -> str:
     if column.kind == "duration":
         return duration_text(cell)
     if column.takes_infinity and abs(cell) == INFINITY:
-        return "-" * (cell < 0) + "infinity"
+        return "-infinity" if cell < 0 else "infinity"
     return date_text(cell, has_time=column.has_time) if column.kind == "date" else number_text(cell)
 
 

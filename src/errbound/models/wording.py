@@ -75,7 +75,7 @@ class Wording:
         for label in form.shown:
             sheet = Sheet.of(form.starts[label], form.amounts[label], self.columns)
             start = f"The total for {self.labels[label]} starts at {exact_text(sheet.start)}."
-            yield start + " Add one line for each column:" * bool(sheet.tables), sheet
+            yield (f"{start} Add one line for each column:" if sheet.tables else start), sheet
 
     def table_lines(self, table: ColumnTable) -> Iterator[tuple[str, Points]]:
         for line in table.lines:
@@ -151,7 +151,7 @@ def _cells_text(column: Column, line: Line) -> Iterator[str]:
         yield ", ".join(f"{word} {cell_text(column, edge)}" for word, edge in sides) or "any value"
         return
     is_long = line.takes_others and len(line.categories) > _MOST_OTHERS_NAMED
-    words = [*map(word_text, () if is_long else line.categories), *["any other"] * line.takes_others]
+    words = [*map(word_text, () if is_long else line.categories), *(["any other"] if line.takes_others else [])]
     yield from _in_parts(words, _WIDEST_CATEGORIES)
 
 
@@ -174,7 +174,8 @@ def points_text(points: Points) -> str:
     """
     constant, slope = points
     lead = slope or constant
-    text = ("+" if lead > 0 else " " * (lead == 0)) + exact_text(lead) + " * value" * bool(slope)
+    sign = "+" if lead > 0 else " " if lead == 0 else ""
+    text = sign + exact_text(lead) + (" * value" if slope else "")
     return f"{text} {'+' if constant > 0 else '-'} {exact_text(abs(constant))}" if slope and constant else text
 
 

@@ -59,11 +59,10 @@ def refuse_unread(rows: Rows, strays: UnparsedCells, table_name: str) -> None:
         kind = rows.columns[name].kind
         is_count = kind != "number" and _COUNT.fullmatch(examples[0])
         if kind != "category" and (is_count or len(examples) > 1) and rows.is_missing(name).all():
+            hint = " From pandas, save JSON with date_format='iso'." if is_count else ""
             raise InputError(
                 f"Column {quoted(name)} of {table_name} must hold {kind}s, and none of its cells is one: it has "
-                f"{listed(examples)}. {how_to_write(rows.columns[name])}"
-                + " From pandas, save JSON with date_format='iso'."
-                * bool(is_count)
+                f"{listed(examples)}. {how_to_write(rows.columns[name])}{hint}"
             )
 
 

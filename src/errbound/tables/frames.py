@@ -66,7 +66,7 @@ def table_from_records(records: Sequence[Mapping[Any, Any]], needed: Sequence[st
                     "list of dicts or a data frame."
                 )
     columns = {name: _from_objects([record.get(key) for record in records]) for name, key in keys.items()}
-    return Table(pl.DataFrame(columns or {"": [None] * len(records)}), "the row" + "s" * (len(records) > 1))
+    return Table(pl.DataFrame(columns or {"": [None] * len(records)}), "the rows" if len(records) > 1 else "the row")
 
 
 def named_columns(data: Any, named: Named, table_name: str) -> list[pl.Series]:
