@@ -40,7 +40,7 @@ def cluster_by(keys: NDArray[Any], outcomes: NDArray[Any]) -> bool:
 
 
 def labels_cluster_by(keys: NDArray[Any], labels: NDArray[np.integer]) -> bool:
-    """The same for any of the commonest few labels. Of two, one says it all."""
+    """Whether any of the commonest few labels clusters by these `keys`. Of two, one says it all."""
     present, counts = np.unique(labels, return_counts=True)
     followed = present[np.argsort(-counts)][: 1 if len(present) <= 2 else _MOST_LABELS]
     return any(cluster_by(keys, labels == label) for label in followed)

@@ -25,7 +25,7 @@ _CHANGES_IF_TELLING, _CHANGES_IF_MIRRORING = 1 / 25, 1 / 8
 
 
 def could_be_ids(cells: NDArray[Any]) -> bool:
-    """Words or whole numbers, all different."""
+    """Whether the cells are words or whole numbers, all different, and enough to tell."""
     is_whole = not is_ordered(cells) or ((cells == np.round(cells)) & (np.abs(cells) < 2**53)).all()
     return bool(is_whole) and _FEWEST_ROWS_NUMBERED <= len(cells) == len(np.unique(cells))
 
@@ -114,7 +114,7 @@ def _means(is_same: Mask, values: Mask) -> Numbers:
 
 
 def _names_sources(is_same: NDArray[np.bool_], labels: NDArray[np.integer]) -> bool:
-    """Among the values that repeat, the label stays within one, yet changes freely from each to the next."""
+    """Whether the label stays within each value that repeats, yet changes freely from each to the next."""
     values = np.append(0, np.cumsum(~is_same))
     sizes = np.bincount(values)
     is_source = (sizes > 1) & (sizes <= _LARGEST_SOURCE * len(values))

@@ -68,7 +68,7 @@ def _copies_in(survey: Survey) -> Copies:
 
 
 def _labels_vary_freely(rows: Hashes, labels: NDArray[np.integer]) -> bool:
-    """A copy keeps its label. Rows that are equal because they describe one product or one town often do not."""
+    """Whether equal rows often differ in label, as those of one product or one town do, and copies do not."""
     _, first, kinds, counts = np.unique(rows, return_index=True, return_inverse=True, return_counts=True)
     n_mixed = len(np.unique(kinds[labels != labels[first][kinds]]))
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
@@ -183,7 +183,7 @@ def labelled_row_hashes(table: Table, features: Sequence[str], labels: pl.Series
 
 
 def array_row_hashes(X: Any, labels: pl.Series) -> Hashes:
-    """Empty if X is no table."""
+    """The hashes of the labelled rows of a caller's X, or none if X is no table."""
     if (table := plain_table(X)) is None or table.n_rows != len(labels):
         return np.zeros(0, dtype=np.uint64)
     return labelled_row_hashes(table, table.column_names, labels)

@@ -32,7 +32,7 @@ def find_drift(
     *,
     is_judged_period: bool = False,
 ) -> list[Breach]:
-    """The labels, or else the first of the `losses`, whose rate in one stretch of the rows is unlike that elsewhere.
+    """Find a stretch of the rows in which the labels, or else the first of the `losses`, have an unusual rate.
 
     `losses` are from 0 to 1, each under a phrase that names it. With no `target`, the labels are all alike. The
     rows of a judged period are known to be in order of time.

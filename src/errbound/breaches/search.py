@@ -49,7 +49,7 @@ def _source_breach(name: str) -> Breach:
 
 
 def _numbering_breaches(survey: Survey, used: Collection[str] | None) -> list[Breach]:
-    """Where the labels change along an ID or a date, that gives a row's label away, as no future row's will."""
+    """Find the IDs and dates along which labels change. They give a row's label away, as no future row's will."""
     return [
         Breach(
             f"Column {quoted(name)} seems to number or date the rows, the labels change along it, and the model can "

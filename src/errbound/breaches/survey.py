@@ -112,7 +112,7 @@ def is_missing(cells: NDArray[Any]) -> Mask:
 
 
 def as_bits(cells: NDArray[Any]) -> NDArray[np.uint64]:
-    """Equal for equal cells, missing ones included."""
+    """The cells as integers that are equal for equal cells, missing ones included."""
     return np.where(np.isnan(cells), np.nan, cells).view(np.uint64) if is_ordered(cells) else cells
 
 

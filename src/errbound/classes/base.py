@@ -272,7 +272,7 @@ class HypothesisClass:
         return ()
 
     def _representatives(self, points: Sequence[Point]) -> MaskedMembers:
-        """Add one point at a time. The member in hand settles one label for it, and `separate` the other."""
+        """Yield each labelling, a point at a time. The member in hand settles one label, and `separate` the other."""
         if type(self).separate is HypothesisClass.separate:
             yield from ((mask_of(map(hypothesis, points)), hypothesis) for hypothesis in self.hypotheses())
             return

@@ -29,7 +29,7 @@ def _lies_within(point: Point, vertices: Sequence[Point]) -> Impossible | None:
 
 
 def _in_open_half_plane(rays: Sequence[tuple[int, int]]) -> bool:
-    """A short cut for the plane: one ray has all the others to its left, or along it."""
+    """Whether one ray has all the others to its left, or along it: a short cut for the plane."""
     first = rays[0]
     for x, y in rays:
         if first[0] * y < first[1] * x:

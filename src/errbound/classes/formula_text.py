@@ -30,7 +30,7 @@ _NAMES = "Coordinates are x1, x2 and so on, and any other name is a parameter"
 
 
 class Expansion(NamedTuple):
-    """The formula is `fixed` plus each parameter times its polynomial. `dim` is the last coordinate that is named."""
+    """A formula as `fixed` plus each parameter times its polynomial. `dim` is the last coordinate that is named."""
 
     fixed: Polynomial
     by_parameter: dict[str, Polynomial]
@@ -60,12 +60,12 @@ def expand(text: str) -> Expansion:
 
 
 def _plain(text: str) -> str:
-    """Without its typesetting. Normalising alone would make a power into the next digits of a name."""
+    """The text without its typesetting. Normalising alone would make a power into the next digits of a name."""
     return unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", text)).translate(_TYPESET)
 
 
 class _Parser:
-    """Recursive descent, with the usual precedence. Powers group to the right."""
+    """Reads a formula by recursive descent, with the usual precedence. Powers group to the right."""
 
     def __init__(self, text: str) -> None:
         self._text, self._depth, self._n_products = text, 0, 0
@@ -77,7 +77,7 @@ class _Parser:
         return InputError(f"Cannot use the formula {quoted(self._text)}: {reason}.")
 
     def hidden_product(self, name: str) -> InputError:
-        """Taken for a parameter, such a name would give a smaller class than was meant, and so a false bound."""
+        """The refusal of a name such as ax. As a parameter it would give too small a class, and so a false bound."""
         return self.refusal(
             f"{quoted(name)} looks as if it held a coordinate. {_NAMES}. A product needs its *, as in a*x1. If it is "
             "one parameter, rename it"

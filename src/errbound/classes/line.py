@@ -11,7 +11,7 @@ from errbound.classes.records import Growth, Hypothesis, Impossible
 
 
 class _OneCut(HypothesisClass):
-    """Points are labelled by the side of a cut on which one number falls."""
+    """A class that labels points by the side of a cut on which one number falls."""
 
     _one_is_above: bool
     _no_higher: str

@@ -41,7 +41,7 @@ class IntervalUnion(Hypothesis):
 
 @dataclass(frozen=True, slots=True)
 class AxisBox(Hypothesis):
-    """With no sides, the empty box."""
+    """A closed box with sides along the axes. With no sides, it is empty."""
 
     sides: tuple[Span, ...] | None
 
@@ -80,7 +80,7 @@ class Halfspace(Hypothesis):
 
 @dataclass(frozen=True, slots=True)
 class Ball(Hypothesis):
-    """With a negative squared radius, the empty ball."""
+    """A closed ball, or what lies outside it. With a negative squared radius, the ball is empty."""
 
     centre: Point
     squared_radius: ExactNumber
@@ -139,7 +139,7 @@ def _span_text(span: Span, axis: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class BooleanConjunction(Hypothesis):
-    """Each literal is a feature and the bit that it must have."""
+    """An `and` of literals, each of which is a feature and the bit that it must have."""
 
     literals: tuple[tuple[int, int], ...]
 

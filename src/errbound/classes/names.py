@@ -21,7 +21,7 @@ from errbound.support.text import quoted, suggestion
 
 @dataclass(frozen=True)
 class _Entry:
-    """`needs` are the settings with no default. `shown_in` fills them in where no guarantee is at stake."""
+    """How to build a class. `needs` have no default, but `shown_in` fills them where no guarantee is at stake."""
 
     build: Callable[..., HypothesisClass]
     needs: tuple[str, ...] = ()
@@ -157,6 +157,6 @@ def needs_dim(hypothesis_class: object) -> bool:
 
 
 def illustrated(name: str, dim: int | None, k: int | None) -> HypothesisClass:
-    """As `named`, but in the plane and with the shortest tests unless told otherwise."""
+    """Build a class as `named` does, but in the plane and with the shortest tests unless told otherwise."""
     defaults = _entry(name).shown_in
     return named(name, dim=defaults.get("dim") if dim is None else dim, k=defaults.get("k") if k is None else k)

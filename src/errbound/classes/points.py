@@ -22,7 +22,7 @@ _MOST_DIGITS = 400
 
 
 def exact(value: Any) -> ExactNumber:
-    """A float is the double that it is. Text, a Decimal and a Fraction are what they say.
+    """Read a number exactly. A float is the double that it is. Text, a Decimal and a Fraction are what they say.
 
     >>> exact("0.1"), exact("1/3"), exact(2.0), exact(0.1) == exact("0.1")
     (Fraction(1, 10), Fraction(1, 3), 2, False)
@@ -125,7 +125,7 @@ def between(low: ExactNumber | None, high: ExactNumber | None) -> ExactNumber:
 
 
 def written(value: ExactNumber) -> str:
-    """Exactly, as a decimal if it has one.
+    """Write a number exactly, as a decimal if it has one.
 
     >>> written(Fraction(-5, 4)), written(Fraction(1, 3)), written(7)
     ('-1.25', '1/3', '7')
@@ -153,8 +153,9 @@ def shown(*points: Point) -> str:
 
 
 class Ranking:
-    """Cut i lies just below the i-th distinct value, and the last cut above them all.
+    """The order of points along one number, and the cuts between them.
 
+    Cut i lies just below the i-th distinct value, and the last cut above them all.
     `ranks[p]` is the cut just under point p.
     """
 

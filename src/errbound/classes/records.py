@@ -127,7 +127,7 @@ class Dichotomies(Mapping[BinaryLabels, Hypothesis]):
     """
 
     def __init__(self, points: Sequence[Point], by_mask: Mapping[int, Hypothesis]) -> None:
-        """The masks are over the distinct points, in order of first appearance."""
+        """Keep the members, whose masks are over the distinct points, in order of first appearance."""
         self.points = tuple(points)
         self._distinct = {point: position for position, point in enumerate(dict.fromkeys(points))}
         self._positions = [self._distinct[point] for point in points]

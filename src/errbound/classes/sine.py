@@ -15,7 +15,7 @@ _MOST_STEPS = 1_000_000
 
 @dataclass(frozen=True, slots=True)
 class Sine(Hypothesis):
-    """theta is kept as a rational multiple of pi, which no double could hold for more than about 50 points."""
+    """The rule sin(theta x) > 0, with theta a rational multiple of pi, as a double serves only about 50 points."""
 
     theta_over_pi: ExactNumber
 

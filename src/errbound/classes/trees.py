@@ -24,7 +24,7 @@ _MOST_LEAVES_SUMMED, _MOST_POINTS_SUMMED = 16, 200
 
 @dataclass(frozen=True, slots=True)
 class CutTree(Hypothesis):
-    """A leaf has only its `label`. A branch has a `test`, and a tree for the points that fail it and that pass."""
+    """A tree: a leaf with only a `label`, or a `test` with a tree for the points that fail it and that pass."""
 
     label: bool = False
     test: Threshold | None = None
@@ -70,7 +70,7 @@ class _Cuts:
 
 @lru_cache(maxsize=100_000)
 def _n_labellings(n_points: int, n_leaves: int, dim: int) -> int:
-    """By the recursion of `TREE_PARTITIONS`, with the sum over shapes taken at every level."""
+    """Bound the number of labellings by the recursion of `TREE_PARTITIONS`, summed over shapes at every level."""
     if n_leaves == 1 or n_points <= n_leaves:
         return int(2 ** min(n_points, n_leaves))
     twice = 0

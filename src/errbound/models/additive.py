@@ -49,7 +49,7 @@ class _Adder:
         self._most_fixed = max(map(abs, form.starts)) + sum(abs(each.weight) for each in amounts if each.value is None)
 
     def totals(self, rows: Rows, magnitude: Numbers | None = None) -> Numbers:
-        """A column for each label. `magnitude` is filled with at least the size of all that each row adds up."""
+        """The totals, a column for each label. `magnitude` is filled with at least the size of all that a row adds."""
         totals = np.empty((len(self._totals), rows.n_rows))
         for span in spans(rows.n_rows, len(self._weights)):
             amounts, size = self._tests.hold(rows, span) * self._weights, 0.0
@@ -123,7 +123,7 @@ class Term(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
 
 
 class LinearRule(BaseModel, frozen=True, tag="linear"):
-    """Totals are those of exact arithmetic on the printed decimals, so a tie falls as it would by hand."""
+    """A weighted sum for each label, exact in the printed decimals, so that a tie falls as it would by hand."""
 
     starts: tuple[float, ...]
     terms: tuple[Term, ...]

@@ -29,7 +29,7 @@ _PARTS = {
 
 
 def member_scores(member: Member, rows: Rows, n_labels: int) -> Numbers:
-    """Always finite. A kernel machine's one vote would hide how sure it is, so of two labels it gives its margin."""
+    """A member's scores, made finite. Of two labels a kernel machine gives its margin, as a vote hides doubt."""
     is_margin = isinstance(member, KernelMachine) and len(member.labels) == n_labels == 2
     scores = member.margins(rows) if isinstance(member, KernelMachine) and is_margin else member.scores(rows, n_labels)
     return np.where(np.isnan(scores), 0, scores.clip(-LARGEST_SCORE, LARGEST_SCORE))

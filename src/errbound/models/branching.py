@@ -19,7 +19,7 @@ _WIDTH_OF_A_WALK, _SHARE_WORTH_PICKING = 4, 0.04
 
 
 class Branch(Struct, frozen=True, forbid_unknown_fields=True):
-    """Each side is another branch, or a label."""
+    """A test in a tree. Each side is another branch, or a label."""
 
     test: Condition
     yes: "Branch | int"
@@ -88,7 +88,7 @@ class Tree(LeafModel, frozen=True, tag="tree"):
 
 
 def _add_labels(root: Node, rows: Rows, span: slice, predicted: Codes) -> None:
-    """A test is put to all the rows in hand, which is far quicker than picking some out, until few of them reach it."""
+    """Add each row's label to `predicted`. Until few rows reach a test, it is far quicker to put it to them all."""
     waiting: list[tuple[Node, slice | Positions, Mask]] = [(root, span, np.ones(span.stop - span.start, np.bool_))]
     while waiting:
         node, in_hand, reaches = waiting.pop()

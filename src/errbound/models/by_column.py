@@ -52,7 +52,7 @@ class Sheet:
 
     @classmethod
     def of(cls, start: float, amounts: Sequence[Amount], columns: Mapping[str, Column]) -> Self:
-        """A column's lowest step gets no points, and the start makes up for that."""
+        """Lay a total out by column. A column's lowest step gets no points, and the start makes up for that."""
         total, tables = as_printed(start), []
         for name, column in columns.items():
             if own := [each for each in amounts if each.column == name]:
@@ -101,7 +101,7 @@ def _bands(highs: Sequence[float], points: Sequence[Points]) -> list[Line]:
 
 
 def _category_lines(column: Column, points: Sequence[Points]) -> list[Line]:
-    """In their own order or else from the most points down, with the line for any other category last."""
+    """The lines of categories, in their own order or else from the most points down, with any other category last."""
     *known, other = points
     places = sorted(range(len(known)), key=lambda at: () if column.is_ordered else (known[at] == other, -known[at][0]))
     lines = [

@@ -17,14 +17,14 @@ _NEWTON_STEPS, _HALVINGS, _LEAST_SLOPE, _DIGITS = 30, 20, 0.02, 6
 
 
 class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
-    """The labels' log probabilities are `slope` times a model's log odds, plus their `offsets`, but for a constant."""
+    """A map to log probabilities: `slope` times a model's log odds, plus the `offsets`, but for a constant."""
 
     slope: float
     offsets: tuple[float, ...]
 
     @classmethod
     def fitted(cls, log_odds: Numbers, labels: Codes, weights: Numbers) -> Self:
-        """By logistic regression, on labels that are moved a little towards an even guess."""
+        """Fit one by logistic regression, on labels that are moved a little towards an even guess."""
         n_labels, total = log_odds.shape[1], weights.sum()
         inputs = _centred(log_odds)
         inputs /= (scale := float(np.sqrt((inputs**2).mean())) or 1.0)
@@ -77,7 +77,7 @@ def log_shares(log_odds: Numbers) -> Numbers:
 
 
 def _centred(log_odds: Numbers) -> Numbers:
-    """A label that a model never saw has a score far below the rest, which would swamp them."""
+    """Log odds less each row's mean. An unseen label's is first raised to near the rest, or it would swamp them."""
     finite = np.nan_to_num(log_odds).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
     is_real = finite > -_MOST_LOG_ODDS
     lowest = np.where(is_real, finite, np.inf).min(axis=1, keepdims=True, initial=_MOST_LOG_ODDS)

@@ -54,7 +54,7 @@ class Code:
         return (one_in - 1).bit_length()
 
     def test_chance(self, test: Condition, *, signed: bool) -> Fraction:
-        """Where a test and its opposite serve equally well, only one of the two has a code: `signed` is False."""
+        """One test's chance. Unless `signed`, it and its opposite serve equally well, and only one has a code."""
         vocabulary = self._vocabularies.get(test.column)
         if vocabulary is None:
             return _NEVER
@@ -89,7 +89,7 @@ class Code:
         return _HALF ** len(tests) * factorial(len(tests)) * prod(chances)
 
     def _tree(self, tree: Tree) -> Fraction:
-        """Each node is a branch or a leaf by a coin toss. A leaf's label differs from a sibling leaf's."""
+        """A tree's chance. Each node is a branch or a leaf by a coin toss. Sibling leaves differ in label."""
         chance = Fraction(1)
         for node in tree.nodes():
             if isinstance(node, Branch):
@@ -101,7 +101,7 @@ class Code:
         return chance
 
     def _list(self, model: DecisionList) -> Fraction:
-        """Runs of rules with one label. Each run's label, and then the default, differs from the one before."""
+        """A list's chance, by runs of one label. Each run's label, then the default, differs from the one before."""
         runs = [(label, list(rules)) for label, rules in groupby(model.rules, key=lambda rule: rule.label)]
         labels = [*(label for label, _ in runs), model.default]
         chance = _count(len(runs)) / self._n_labels * prod(map(self._other_label, labels, labels[1:]))
@@ -113,7 +113,7 @@ class Code:
         return chance
 
     def _scorecard(self, card: Scorecard) -> Fraction:
-        """The starts, the largest points, then a set of items. With two labels only the second has a total."""
+        """A card's chance: starts, largest points, then a set of items. Of two labels only the second has a total."""
         n_totals = self._n_labels if self._n_labels > 2 else 1
         first_total = self._n_labels - n_totals
         if (

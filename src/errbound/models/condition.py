@@ -28,7 +28,7 @@ Cell = float | str
 
 
 class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A missing cell passes only `missing` and a test with `or_missing`. An unseen category is in no list."""
+    """A test on a cell. A missing one passes only `missing` or with `or_missing`. An unseen category is in no list."""
 
     column: str
     op: Literal["<=", ">", "in", "not in", "missing", "present"]

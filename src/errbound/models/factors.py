@@ -82,7 +82,7 @@ class Conjunctions:
             self._members[: len(own), place] = [places[test] for test in own]
 
     def hold(self, rows: Rows, span: slice) -> Mask:
-        """A line for each set, and a column for each row."""
+        """Whether each set holds, with a line for each set and a column for each row."""
         passes = np.empty((self.n_tests + 1, span.stop - span.start), dtype=np.bool_)
         passes[-1] = True
         if self._n_on_numbers:
@@ -114,5 +114,5 @@ class Values:
         self._settings = np.reshape([(each.if_missing, *each.caps) for each in values], (-1, 3, 1)).swapaxes(0, 1)
 
     def of(self, rows: Rows, span: slice) -> Numbers:
-        """A line for each value, and a column for each row."""
+        """The numbers, with a line for each value and a column for each row."""
         return capped(self._cells.of(rows, span), *self._settings)

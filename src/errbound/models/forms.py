@@ -17,7 +17,7 @@ from errbound.tables.rows import Rows
 
 @dataclass(frozen=True)
 class Branches:
-    """The first case whose tests all hold gives a label, or more branches. If none does, the label is `otherwise`."""
+    """Cases in turn: the first whose tests all hold gives a label or more branches, and else `otherwise` does."""
 
     cases: "tuple[tuple[tuple[Condition, ...], Branches | int], ...]"
     otherwise: int
@@ -81,7 +81,7 @@ class Totals:
 
     @property
     def tests(self) -> list[Condition]:
-        """Those that combine columns. The others are printed as bands."""
+        """The tests of the amounts that combine columns. The others are printed as bands."""
         return [test for amounts in self.amounts for each in amounts if each.column is None for test in each.tests]
 
     def facing(self, label: int) -> Self:

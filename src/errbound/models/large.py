@@ -31,7 +31,7 @@ MOST_VECTORS = 5000
 
 
 class Scaled(Struct, frozen=True, forbid_unknown_fields=True):
-    """(number - centre) / spread, or 0 for a missing cell."""
+    """An input from a column of numbers: (number - centre) / spread, or 0 for a missing cell."""
 
     column: str
     centre: float
@@ -39,7 +39,7 @@ class Scaled(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Inputs(Struct, frozen=True, forbid_unknown_fields=True):
-    """The numbers, then 1 or 0 for each test."""
+    """What a large model reads of a row: the numbers, then 1 or 0 for each test."""
 
     numbers: tuple[Scaled, ...]
     tests: tuple[Condition, ...]
@@ -90,7 +90,7 @@ def packed(array: NDArray[Any], kind: str) -> bytes:
 
 
 def unpacked(content: bytes, kind: str) -> NDArray[Any]:
-    """Raises ValueError unless the bytes are a whole number of values."""
+    """The array that these bytes hold. Raises ValueError unless they are a whole number of values."""
     array = np.frombuffer(content, dtype=kind)
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
@@ -115,7 +115,7 @@ class LargeModel(BaseModel, frozen=True):
 
 
 class Ensemble(LargeModel, frozen=True):
-    """Nodes are in preorder, and `roots` says where each tree starts.
+    """Trees whose leaves add to the labels' totals. Nodes are in preorder, and `roots` says where each tree starts.
 
     A branch has an input's place in `features`. If that input is at most its number in `values`, the next node follows,
     and otherwise the one in `rights`. A leaf has -1 - label in `features`, and its amount in `values`.
@@ -151,7 +151,7 @@ class Ensemble(LargeModel, frozen=True):
         return (len(self.features) - len(self.roots)) // 8
 
     def check(self, schema: Schema) -> None:
-        """The compiled walk checks no index, so this must rule out every step outside an array, and every loop."""
+        """Refuse any step outside an array, and any loop, since the compiled walk checks no index."""
         self.inputs.check(schema)
         roots, features, values, rights = self._arrays()
         n_nodes, is_branch = len(features), features >= 0
@@ -183,8 +183,9 @@ class Forest(Ensemble, frozen=True, tag="forest"):
 
 
 class KernelMachine(LargeModel, frozen=True, tag="kernel"):
-    """`vectors` has a row for each input and a column for each support vector: `counts` of them for each of `labels`.
+    """A support vector machine with a Gaussian kernel, in which each pair of labels casts a vote.
 
+    `vectors` has a row for each input and a column for each support vector: `counts` of them for each of `labels`.
     `weights` has a row for each rival of a vector's own label, in order. A pair's total starts from its number in
     `starts`, and a total above 0 votes for the first of the pair.
     """

@@ -24,7 +24,7 @@ SomeModel = TypeVar("SomeModel", bound=BaseModel)
 
 
 def has_monotone_scores(model: LeafModel | Scorecard | LinearRule, directions: Directions, columns: Columns) -> bool:
-    """True is a proof. A model whose parts pull both ways fails, even if their sum would do."""
+    """Whether the scores are provably monotone. Parts that pull both ways fail, even if their sum would do."""
     if not isinstance(model, LeafModel):
         return without_contrary_amounts(model, directions, columns) == model
     return model.leaf_counts is None or _are_in_order(_leads(model), model, directions, columns)
@@ -52,7 +52,7 @@ def without_contrary_amounts(model: SomeModel, directions: Directions, columns: 
 
 
 def with_pooled_scores(model: SomeModel, directions: Directions, columns: Columns) -> SomeModel:
-    """Leaves whose scores are in the wrong order share their counts, worst first, until none are."""
+    """The model in which leaves with scores in the wrong order share their counts, worst first, until none are."""
     if not isinstance(model, LeafModel) or (saved := model.leaf_counts) is None:
         return model
     (lows, highs), n_leaves = _leaf_pairs(model, directions, columns), len(model.leaf_labels)

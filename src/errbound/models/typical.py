@@ -21,8 +21,9 @@ _SPAN_PERCENTILES, _SPAN_DIGITS, _MEAN_DIGITS = (5, 95), 2, 6
 
 
 class Typical(Struct, frozen=True, forbid_unknown_fields=True):
-    """`stand_ins` are the cells whose path a missing one takes, in the tested columns that had none.
+    """What was usual in the rows that a model learned from.
 
+    `stand_ins` are the cells whose path a missing one takes, in the tested columns that had none.
     A model with totals also has the `means` of its amounts' factors, by label, and the `spans` of the numbers.
     """
 
@@ -82,7 +83,7 @@ def typical_number(present: Numbers) -> float:
 
 
 def _percentiles(present: Numbers, percents: tuple[int, ...]) -> list[float]:
-    """Values that occur, so that nothing is added up that could overflow."""
+    """The percentiles, as values that occur, so that nothing is added up that could overflow."""
     found: list[float] = np.sort(present)[len(present) * np.array(percents) // 100].tolist()
     return found
 

@@ -24,7 +24,7 @@ _MOST_ZEROS = 12
 
 
 class Wording:
-    """`labels` are those that the model's codes stand for. A missing cell fares as its column's stand-in does."""
+    """Puts a model in words, with `labels` for its codes. A missing cell fares as its column's stand-in does."""
 
     def __init__(self, schema: Schema, labels: Sequence[str], stand_ins: Mapping[str, Cell]) -> None:
         self.columns, self._stand_ins = {column.name: column for column in schema.features}, stand_ins
@@ -156,7 +156,7 @@ def _cells_text(column: Column, line: Line) -> Iterator[str]:
 
 
 def _in_parts(items: Iterable[str], width: int) -> list[str]:
-    """Joined by commas, in as many parts as keep to this width with no item broken."""
+    """The items joined by commas, in as many parts as keep to this width with no item broken."""
     parts: list[str] = []
     for item in items:
         if parts and len(parts[-1]) + len(item) + 2 <= width:
@@ -167,7 +167,7 @@ def _in_parts(items: Iterable[str], width: int) -> list[str]:
 
 
 def points_text(points: Points) -> str:
-    """With its sign.
+    """Write points with their sign.
 
     >>> points_text(Points(Fraction(3))), points_text(Points(Fraction("-1.5"), Fraction("1.6e-6")))
     ('+3', '+0.0000016 * value - 1.5')

@@ -54,7 +54,7 @@ def _add(left: _BigCount, right: _BigCount) -> _BigCount:
 
 
 def _subtract(left: _BigCount, right: _BigCount) -> _BigCount:
-    """What is taken from a number known only by its log is ignored, which errs upwards."""
+    """The difference. What is taken from a number known only by its log is ignored, which errs upwards."""
     taken = _known(right)
     return left if left.exact is None else _exactly(left.exact - taken)
 
@@ -103,7 +103,7 @@ def _tokens(text: str) -> list[str]:
 
 
 class _Parser:
-    """Recursive descent, with the usual precedence. Powers group to the right."""
+    """Reads a count by recursive descent, with the usual precedence. Powers group to the right."""
 
     def __init__(self, text: str) -> None:
         if len(text) > _MOST_CHARACTERS:

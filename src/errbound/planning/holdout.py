@@ -51,7 +51,7 @@ def rows_to_collect(n_wanted: int, rate: float, chance: float) -> int:
 
 @dataclass(frozen=True)
 class ExactTest:
-    """A model passes if its test-set bound, at level exp(log_delta), is at most `max_error`."""
+    """The test that a model passes if its test-set bound, at level exp(log_delta), is at most `max_error`."""
 
     max_error: float
     log_delta: float

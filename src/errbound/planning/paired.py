@@ -30,7 +30,7 @@ _NORMAL = NormalDist()
 
 @dataclass(frozen=True)
 class PairedTest:
-    """The favourite passes if Gaffke's bound on its error less the rival's, at delta / 2, is at most `margin`."""
+    """The test that Gaffke's bound on the favourite's error less the rival's, at delta / 2, is at most `margin`."""
 
     margin: float
     delta: float

@@ -30,7 +30,7 @@ ROWS_PER_DIMENSION = 10
 
 
 def _necessary(vc_lower: int, goal: str, value: float, delta: float) -> dict[str, int | str]:
-    """A two-sided gap of G brings the model with fewest errors within 2G of the best, so it needs what 2G needs."""
+    """Each necessary size. A two-sided gap of G gives an excess error of at most 2G, so it needs what 2G needs."""
     target = 2 * value if goal == "gap" else value
     return {
         size.theorem.id: size.formula(vc_lower, target, delta)

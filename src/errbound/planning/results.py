@@ -36,7 +36,7 @@ def delta_warnings(delta: float) -> tuple[str, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class TheoremBound:
-    """`unclipped` is the formula's own value, which may be above 1. One that solves for the error stops at 1."""
+    """One theorem's bound. `unclipped` is its own value, which may be above 1 unless it solves for the error."""
 
     theorem: str
     side: str

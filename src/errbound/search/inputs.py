@@ -92,7 +92,7 @@ class BinnedInputs:
 
 
 def _cuts(numbers: Numbers) -> NDArray[np.float64]:
-    """Midway between values. Of many, half are spread by rows and half by value, as a readable model's are."""
+    """Cuts midway between values. Of many, half are spread by rows and half by value, as a readable model's are."""
     values, counts = np.unique(numbers, return_counts=True)
     cuts: Numbers = (values[1:] + values[:-1]) / 2
     if len(cuts) <= tuning.MOST_CUTS:

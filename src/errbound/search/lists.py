@@ -140,7 +140,7 @@ class _Search:
         return best, float(found[best])
 
     def _steered(self, splits: Splits, label: int) -> Splits:
-        """With no gain for a test that would lead to this label against its column's direction."""
+        """The splits, with no gain for a test that would lead to this label against its column's direction."""
         for column, vocabulary in enumerate(self._training.grid.vocabularies if self._training.directions else ()):
             for parent in range(len(splits.gains)) if vocabulary.column in self._training.directions else ():
                 if (1 if label else -1) not in self.algebra.allowed_pulls((self._better_side(splits, parent, column),)):

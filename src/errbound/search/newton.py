@@ -119,7 +119,7 @@ def _evaluate(design: Singles, weights: Numbers, rows: Singles, ridge: float, sl
 def fit_weights(
     design: Singles, hopeful: Numbers, cautious: Numbers, loss_before: float, rows: Singles, ridge: float
 ) -> tuple[Numbers, Numbers, Numbers, Singles, float]:
-    """Newton's method from the `hopeful` weights or, if they do much worse than `loss_before`, the `cautious` ones.
+    """Fit by Newton's method from the `hopeful` weights or, if much worse than `loss_before`, the `cautious` ones.
 
     `design` has a row for each feature. `rows` holds the targets, the row weights and the rival labels' log odds.
     Returns the weights, their covariance, the gradient towards a lower loss, the slopes and the loss. The curvatures
@@ -144,7 +144,7 @@ def _fit(
     products: Numbers,
     scaled: Singles,
 ) -> tuple[int, float]:
-    """Two of the `vectors` take turns as the weights and as a trial. Returns which won, and its loss."""
+    """Take Newton's steps, with two `vectors` in turn as the weights and a trial. Returns which won, and its loss."""
     size, n_rows, own = design.shape[0], design.shape[1], 0
     weights, trial, gradient, step = vectors[0], vectors[1], vectors[2], vectors[3]
     slopes, trial_slopes = both_slopes[0], both_slopes[1]

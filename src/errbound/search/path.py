@@ -34,7 +34,7 @@ class LogisticTotal:
         return losses
 
     def without(self, place: int) -> "LogisticTotal":
-        """With the other weights making up for that feature, as far as the curvature tells."""
+        """The total without a feature, for which the other weights make up as far as the curvature tells."""
         along, kept = self.covariance[place] / self.covariance[place, place], np.arange(len(self.features)) != place
         return LogisticTotal(
             self.features[:place] + self.features[place + 1 :],
@@ -148,7 +148,7 @@ class _Path:
     def _best_move(
         self, fit: _Fit, costs: Numbers, steps: Steps, offered: Sequence[Feature], columns: Singles, rates: Rates
     ) -> tuple[int, int, float, Numbers]:
-        """A shape's cost is slow to work out and can only count against a feature, so only a winner is asked for it."""
+        """The best move. A shape's cost is slow to work out and can only hurt, so only a winner is asked for it."""
         total, offered_costs, priced = fit.total, self._costs(offered), set[int]()
         offers = weigh_offers(fit.design, total.covariance, fit.gradient, fit.slopes, columns, self._ridge)
         while True:
@@ -214,7 +214,7 @@ class _Path:
         return rows, row_data, fit
 
     def _without_contrary(self, fit: _Fit, row_data: Singles) -> _Fit:
-        """A refit can turn a weight against its column's direction, and the best that it may then be is 0."""
+        """The fit without any weight that a refit turned against its column's direction, whose best is then 0."""
         while place := self._shapes.contrary(fit.total.features, fit.total.weights):
             features, weights = fit.total.features, np.delete(fit.total.weights, place)
             design = np.delete(fit.design, place, axis=0)

@@ -94,7 +94,7 @@ def _drawn_cut(
     luck: NDArray[np.uint64],
     sums: Numbers,
 ) -> tuple[float, int, float]:
-    """The same of one random cut, where each row's amount is its mass. Values are those of the last channel."""
+    """As `_scanned_cut`, of one random cut, where each row's amount is its mass. Values are the last channel's."""
     lowest, highest, n_channels = 255, 0, len(whole) - 1
     for row in rows:
         lowest, highest = min(lowest, int(cells[row])), max(highest, int(cells[row]))

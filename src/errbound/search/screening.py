@@ -15,7 +15,7 @@ _TINY = 1e-9
 
 
 def most_columns(n_draws: int) -> int:
-    """More rows can make use of more columns."""
+    """How many columns a search may see. More rows can make use of more columns."""
     return min(max(tuning.FEWEST_SCREENED, n_draws), tuning.MOST_SCREENED)
 
 
@@ -40,7 +40,7 @@ def telling_columns(rows: Rows, labels: Codes, weights: Sequence[Numbers], most:
 
 
 def _ranks_and_bins(rows: Rows, names: Sequence[str]) -> tuple[Numbers, Positions]:
-    """By column. Equal cells share the rank of the first. A missing number is in the middle, and in bin 0."""
+    """Ranks and bins, by column. Equal cells share the first's rank. A missing number ranks midway, in bin 0."""
     cells = np.array([rows.values[name] for name in names], dtype=np.float64)
     order, ranks, is_missing = cells.argsort(axis=1), np.empty(cells.shape), np.isnan(cells)
     rising = np.take_along_axis(cells, order, axis=1)

@@ -26,7 +26,7 @@ class Rates(NamedTuple):
     loss: float
 
     def cost(self, flaws: float, nats: float = 0.0) -> float:
-        """In tests. A flaw also costs a share of the loss, or on a large table any quirk would pay for itself."""
+        """The cost in tests. A flaw also costs a share of the loss, or on a large table any quirk would pay."""
         return flaws + (flaws * tuning.FLAW_SHARE_OF_LOSS * self.loss + nats) / self.price
 
 
@@ -40,7 +40,7 @@ class _Traits(NamedTuple):
 
 
 class Shapes:
-    """Costs are in tests, beyond a feature's size. A code has its own account of what is simple, and pays none."""
+    """Prices shapes in tests, beyond a feature's size. A code has its own account of what is simple, and pays none."""
 
     def __init__(self, search: FeatureSearch) -> None:
         self._search, self._traits = search, cache(self._traits_of)
@@ -51,13 +51,13 @@ class Shapes:
         return next((at for at, sign in enumerate(signs) if sign and sign not in self._traits(features[at]).pulls), 0)
 
     def cost(self, features: Sequence[Feature], shapes: Steps, rates: Rates) -> float:
-        """That of a whole total, which has these `steps`."""
+        """The cost of a whole total, whose steps are `shapes`."""
         traits = list(map(self._traits, features))
         flaws = sum([each.flaws for each in traits]) + sum(map(_roughness, shapes.values()))
         return rates.cost(flaws, sum([each.nats for each in traits]))
 
     def added_cost(self, feature: Feature, weight: float, shapes: Steps, rates: Rates) -> float:
-        """What a feature with this weight would add to that, in a total that has these `steps`. It is never below 0."""
+        """What a feature with this weight would add to the cost of a total with these `shapes`. Never below 0."""
         own, sign = self._traits(feature), -1 if weight < 0 else 1
         flaws = own.flaws
         for column, steps in own.steps.items():
@@ -66,7 +66,7 @@ class Shapes:
         return rates.cost(flaws, own.nats) if sign in own.pulls else _FORBIDDEN
 
     def steps(self, features: Sequence[Feature], weights: Numbers) -> Steps:
-        """Those inside conjunctions count too, or a zigzag would hide there."""
+        """Where a total rises and falls, by column. Steps inside conjunctions count, or a zigzag would hide there."""
         shapes: Steps = {}
         for feature, is_positive in zip(features, (weights > 0).tolist(), strict=True):
             for column, steps in self._traits(feature).steps.items():

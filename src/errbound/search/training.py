@@ -93,7 +93,7 @@ class Training:
         return with_pooled_scores(model, self.directions, self.rows.columns) if self.directions else model
 
     def made_monotone(self, model: SomeModel) -> SomeModel:
-        """The searches steer by the `directions`, and this mends whatever slipped past them."""
+        """The model, mended wherever it slipped past the `directions` that the searches steer by."""
         if not self.directions:
             return model
         if not isinstance(model, LeafModel):

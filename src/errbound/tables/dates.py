@@ -46,7 +46,7 @@ def is_declared_date(cells: pl.Series) -> bool:
 
 
 def as_dates(cells: pl.Series, order: DateOrder | None, *, has_time: bool) -> Numbers:
-    """Seconds if `has_time`, or else days. NaN stands for no date, and with no `order` for one such as 01/02/2024."""
+    """Dates in seconds if `has_time`, or else days. NaN is no date or, with no `order`, one such as 01/02/2024."""
     if cells.dtype == pl.Date:
         seconds = cells.to_physical().cast(pl.Float64) * SECONDS_A_DAY
     elif isinstance(cells.dtype, pl.Datetime):

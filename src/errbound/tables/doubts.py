@@ -31,7 +31,7 @@ _WITH_UNIT = r"^\s*(\p{L}{1,3} [+-]?[0-9][0-9.,]*|[+-]?[0-9][0-9.,]* ?[\p{L}°µ
 
 
 def refuse_unsettled_dates(table: Table, rows: Rows) -> None:
-    """Judged as missing, such a date would be read or refused by `predict`, and the two would disagree."""
+    """Refuse a date of either order. Judging would take it as missing, where `predict` would read or refuse it."""
     for name, column in rows.columns.items():
         if column.kind == "date" and column.order is None:
             refuse_either_order(order_evidence(unparsed(table.column(name), rows.values[name]))[2], name, table.name)
@@ -54,7 +54,7 @@ def find_unparsed(table: Table, rows: Rows, *, with_unknown: bool = False) -> Un
 
 
 def refuse_unread(rows: Rows, strays: UnparsedCells, table_name: str) -> None:
-    """A column of which no cell can be read is written in other terms. One odd word, however often, may be a mark."""
+    """Refuse a column with no readable cell, as written in other terms. One odd word, however often, may be a mark."""
     for name, (_, examples) in strays.items():
         kind = rows.columns[name].kind
         is_count = kind != "number" and _COUNT.fullmatch(examples[0])
@@ -140,7 +140,7 @@ def _codes_as_numbers(cells: pl.Series) -> list[str]:
 
 
 def _numbers_as_categories(table: Table, cells: pl.Series) -> list[str]:
-    """Many different numbers among the categories suggest numbers written in a way that is not known."""
+    """Warn of many different numbers among categories, which suggest numbers written in an unknown way."""
     if not cells.str.contains("[0-9]").any():
         return []
     values = as_numbers(cells, table.reading.decimal)

@@ -25,12 +25,12 @@ _MICROSECONDS = {"days": 86_400 * 10**6, "hours": 3_600 * 10**6, "minutes": 60 *
 
 
 def is_declared_duration(cells: pl.Series) -> bool:
-    """A time of day is the duration since midnight, as it is when written out."""
+    """Whether the type is a duration or a time of day, which counts from midnight as it does when written out."""
     return cells.dtype in (pl.Duration, pl.Time)
 
 
 def as_durations(cells: pl.Series) -> Numbers:
-    """NaN stands for a cell that is no duration.
+    """Read durations as seconds. NaN stands for a cell that is no duration.
 
     >>> as_durations(pl.Series(["1 days 00:00:30", "-1 day, 23:59:00", "0:01:00.5", "PT2M", "P", "60"])).tolist()
     [86430.0, -60.0, 60.5, 120.0, nan, nan]

@@ -25,7 +25,7 @@ def frame_labels(frame: Any) -> list[Any]:
 
 
 def refuse_unlike_indexes(arguments: Mapping[str, Any]) -> None:
-    """Rows are paired by place, but pandas pairs them by index. Where the two differ, only the caller knows which."""
+    """Refuse unlike indexes. We pair rows by place and pandas by index, and only the caller knows which is meant."""
     indexes = [(name, each.index) for name, each in arguments.items() if hasattr(getattr(each, "index", 0), "equals")]
     for name, index in indexes[1:]:
         first, expected = indexes[0]
@@ -54,7 +54,7 @@ def as_records(data: object) -> Sequence[Mapping[Any, Any]] | None:
 
 
 def table_from_records(records: Sequence[Mapping[Any, Any]], needed: Sequence[str]) -> Table:
-    """A key that is left out could be a slip of the pen, so every row must have each of the `needed` keys."""
+    """Make a table of dicts. Each must have the `needed` keys, since one left out could be a slip of the pen."""
     keys = {str(key): key for key in dict.fromkeys(key for record in records for key in record)}
     for name in (name for name in needed if name in keys):
         for place, record in enumerate(records, 1):
@@ -85,7 +85,7 @@ def leads_into_objects(data: Any, name: str) -> bool:
 
 
 def answers_from(data: Any, name: str) -> pl.Series:
-    """`series_from`, with each list of one as its value."""
+    """One column as `series_from` gives it, but with each list of one as its value."""
     cells = reach(name, {name: _raw_cells(data)}, "the table")
     assert cells is not None
     return _as_series(cells).alias(name)
@@ -177,7 +177,7 @@ def _from_array(array: np.ndarray) -> pl.Series:
 
 
 def _from_objects(cells: list[Any]) -> pl.Series:
-    """Fractions stay numbers, so that no decimal mark can misread them. Anything else becomes text."""
+    """A column of Python's values, as text. Fractions stay numbers, so that no decimal mark can misread them."""
     texts = _as_text(cells)
     present = [cell for cell, text in zip(cells, texts, strict=True) if text is not None]
     has_fractions = any(isinstance(cell, float | np.floating) for cell in present)

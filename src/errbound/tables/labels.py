@@ -51,7 +51,7 @@ def is_mark(word: str) -> bool:
 
 
 def are_marks(words: pl.Series) -> pl.Series:
-    """The same for many words, which are in lower case."""
+    """Which of these words, all in lower case, are marks for "no value"."""
     return words.is_in(_MARKS) | words.str.contains(_MARK_FORM)
 
 
@@ -92,7 +92,7 @@ def marks_as_classes(labels: Iterable[str]) -> list[str]:
 
 
 def refuse_marked_names(column: str, words: pl.Series, noun: str, na: NaMeaning | None) -> None:
-    """Rows with no group would count as one draw, however many they are, and a row with no ID cannot be traced."""
+    """Refuse marks as groups or IDs. Rows with no group would all be one draw, and one with no ID is untraceable."""
     found = words.filter(are_marks(words.str.to_lowercase())).unique().sort()
     # Nat is a name, and only dates are marked NaT.
     if na != "class" and (marks := [mark for mark in found if mark.lower() != "nat"]):
@@ -103,7 +103,10 @@ def refuse_marked_names(column: str, words: pl.Series, noun: str, na: NaMeaning 
 
 
 def spelling_warnings(column: str, by_label: Sequence[Mapping[str, int]], spelling: Spelling | None) -> list[str]:
-    """With no `spelling` chosen, variants are merged, unless two of them are both common."""
+    """Warn of spellings that were merged, and refuse two ways to write one flag.
+
+    With no `spelling` chosen, variants are merged, unless two of them are both common.
+    """
     name, warnings = quoted(column), []
     for variants in by_label:
         if len(variants) > 1:
@@ -165,7 +168,7 @@ def case_doubts(noun: Literal["label", "subgroup"], usual: Mapping[str, str], sp
 
 
 def refuse_padded_groups(column: str, keys: pl.Series, spelling: Spelling | None) -> None:
-    """Two spellings of one patient would pass for two independent draws."""
+    """Refuse groups such as 007 and 7: two spellings of one patient would pass for two independent draws."""
     distinct = keys.unique().sort()
     bare = without_padding(distinct)
     if spelling != "keep" and len(shared := bare.filter(bare.is_duplicated())):

@@ -44,7 +44,7 @@ def check_unpacked(n_bytes: int, n_packed: int, name: str) -> None:
 
 
 def check_fits_in_memory(n_rows: int, n_columns: int, name: str) -> None:
-    """A small Parquet file can stand for any number of rows, and Polars ends the process if it runs out of memory."""
+    """Refuse too large a table. A small Parquet file can hold any number of rows, and Polars would end the process."""
     try:
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     except (AttributeError, OSError, ValueError):

@@ -42,7 +42,7 @@ class Named:
 
 
 def is_list(value: object) -> TypeGuard[Sequence[Any]]:
-    """A tuple is none: it is how Python writes one key of several parts, such as a site and a patient."""
+    """Whether it is a list or an array. A tuple is not: it is one key of several parts, such as site and patient."""
     return isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 

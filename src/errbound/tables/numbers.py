@@ -59,7 +59,10 @@ def bare_digits(cells: pl.Series) -> pl.Series:
 
 
 def as_numbers(cells: pl.Series, decimal: DecimalMark, *, infinity: float = np.nan) -> Numbers:
-    """NaN stands for a cell that is empty or not a number. An infinite one is `infinity`, with its sign."""
+    """Read cells as doubles.
+
+    NaN stands for a cell that is empty or not a number. An infinite one is `infinity`, with its sign.
+    """
     if cells.dtype.is_integer():
         return cells.cast(pl.Float64).to_numpy()
     if cells.dtype.is_decimal():

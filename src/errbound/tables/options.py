@@ -24,8 +24,9 @@ def checked_na(na: object) -> NaMeaning | None:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Whatever is left at its default is detected. An option that a format has no use for is refused.
+    """How to read a file. Whatever is left at its default is detected.
 
+    An option that a format has no use for is refused.
     `types` declares kinds of column, each as COL=KIND. `accept` names the `DOUBTS` that the user has looked into.
     """
 

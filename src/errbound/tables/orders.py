@@ -17,7 +17,7 @@ _EXAMPLE = "as in --order 'grade=low,mid,high' or, in Python, order={'grade': ['
 
 
 def read_orders(given: object) -> Orders:
-    """From a mapping of columns to their levels, or from texts such as 'grade=low,mid,high'.
+    """Read orders from a mapping of columns to their levels, or from texts such as 'grade=low,mid,high'.
 
     >>> read_orders(['size=S, M,"L, tall"'])
     {'size': ('S', 'M', 'L, tall')}
@@ -41,7 +41,7 @@ def read_orders(given: object) -> Orders:
 
 
 def declared_orders(data: Any, names: Iterable[str]) -> Orders:
-    """Those of a frame's ordered categoricals, or of a schema's Enum columns, under these names for its columns."""
+    """The orders of a frame's ordered categoricals, or a schema's Enum columns, under these names for its columns."""
     kinds = data.values() if isinstance(data, Mapping) else getattr(data, "dtypes", ()) if is_frame(data) else ()
     found = {
         name: _words(kind.categories)

@@ -40,7 +40,9 @@ Identifier = Literal["id", "date"]
 
 
 class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """`categories` are those that a test may name. `merged` records the other spellings that were seen.
+    """A column's kind, and how its cells are read.
+
+    `categories` are those that a test may name. `merged` records the other spellings that were seen.
 
     A date is a count of days, or of seconds if the column `has_time`. `order` says how 01/02/2024 is read. A column
     that `is_flag` held nothing but true and false, or 1 and 0, and takes each for the other. The categories of one
@@ -126,7 +128,7 @@ def infer_schema(
 
 
 def _with_strictness(table: Table, column: Column) -> Column:
-    """Where these rows have no unreadable cell, nothing was learned of what one means, so its row must get no label."""
+    """The column, set to give an unreadable cell no label if these rows have none from which to learn its meaning."""
     if column.kind == "category":
         return amend(column, refuses_unreadable=column.is_ordered)
     cells = table.column(column.name)
@@ -239,7 +241,7 @@ def refuse_stray_levels(column: Column, strays: Sequence[str]) -> None:
 
 
 def _composed(counts: Counter[str], spelling: Spelling) -> Counter[str]:
-    """An accent looks the same whether or not it is a character of its own, so the model names the usual form."""
+    """The counts with each accent composed. It looks the same either way, so the model names the usual form."""
     if spelling == "keep" or all(word.isascii() for word in counts):
         return counts
     composed: Counter[str] = Counter()

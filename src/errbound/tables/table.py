@@ -24,7 +24,7 @@ _Count = Annotated[int, Meta(ge=0, le=2**31)]
 
 @dataclass(frozen=True)
 class CallerData:
-    """Only copies of the rows at `positions` are ever handed out."""
+    """A Python caller's own X and y. Only copies of the rows at `positions` are ever handed out."""
 
     X: Any
     y: NDArray[Any] | None
@@ -98,8 +98,9 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkn
 
 @dataclass(frozen=True)
 class Table:
-    """Cells from a text file are strings. Parquet files and frames keep the types that they declare.
+    """Named columns of cells, and how they were read.
 
+    Cells from a text file are strings. Parquet files and frames keep the types that they declare.
     The columns in `uncalculated` hold formulas with no real result, and are refused as soon as they are used.
     """
 

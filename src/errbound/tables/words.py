@@ -57,7 +57,7 @@ def as_keys(cells: pl.Series, spelling: Spelling) -> pl.Series:
 
 
 def as_flags(cells: pl.Series) -> pl.Series:
-    """Each program writes a flag its own way: True, true, TRUE or 1. These become 1 or 0, and other words stay."""
+    """The cells with each flag as 1 or 0, be it written True, true, TRUE or 1. Other words stay."""
     return (
         as_keys(cells, "merge").replace_strict(FLAGS, default=None, return_dtype=pl.String).fill_null(as_words(cells))
     )
@@ -98,5 +98,5 @@ def spellings(counts: Mapping[str, int], spelling: Spelling, *, of_feature: bool
 
 
 def without_padding(keys: pl.Series) -> pl.Series:
-    """A spreadsheet that opens a file turns 007 into 7."""
+    """The keys without leading zeros, as a spreadsheet that opens a file turns 007 into 7."""
     return keys.str.replace(r"^0+([0-9]+)$", "${1}")

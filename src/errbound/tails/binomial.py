@@ -44,7 +44,7 @@ def log_cdf_and_slope(k: float, n: float, p: float, q: float) -> tuple[float, fl
 
 
 def _first_guess(k: float, n: float, log_delta: float, spread: float) -> float:
-    """Near the root of `root_logit`. It affects only the speed."""
+    """A start near the root of `root_logit`. It affects only the speed."""
     t = math.sqrt(-2.0 * log_delta)
     if t > 1.0 and t * spread < 2.0:
         # Hastings's normal quantile, with the Cornish-Fisher term for the skew of a beta variable's logit.

@@ -30,7 +30,7 @@ class _Sum:
 
 
 def _two_values(least: float, largest: float, n_largest: int, n: int) -> _Sum:
-    """The sum is a beta variable, stretched, so its tail is binomial."""
+    """The sum for draws of two values. It is a beta variable, stretched, so its tail is binomial."""
     width, share = largest - least, (n_largest + 1) / (n + 1)
 
     def tail(limit: float) -> tuple[float, float]:
@@ -45,7 +45,7 @@ def _two_values(least: float, largest: float, n_largest: int, n: int) -> _Sum:
 
 
 def _many_values(values: Sequence[float], counts: Sequence[int], largest: float) -> _Sum:
-    """D is a set of exponential variables over their total, so the sum is above a limit when sum (x - limit) E > 0."""
+    """The sum for any draws. As D is exponentials E over their total, it is above a limit if sum (x - limit) E > 0."""
     import numpy as np
 
     from errbound.tails.gamma_sum import log_chance_positive

@@ -41,7 +41,7 @@ ANYTIME_BETTING = Theorem(
 
 
 def _mixture_budget(k: int, n: int, log_delta: float) -> float:
-    """The mixture's condition is kl(k/n || p) <= this. The constant covers the rounding of the two logs that cancel."""
+    """The most that the mixture lets kl(k/n || p) be. The constant covers the rounding of two logs that cancel."""
     return up((math.log1p(n) + log_peak(k, n) + 1e-13 - log_delta) / n)
 
 
@@ -112,7 +112,7 @@ def anytime_error_lower(*, n_errors: int, n_rows: int, delta: float = 0.05, log_
 
 
 def _bets(losses: Sequence[float], log_delta: float, n_planned: int | None) -> list[float]:
-    """Each bet is sized by the variance of the losses before it."""
+    """The bet on each loss, sized by the variance of the losses before it."""
     bets = []
     total, squares = 0.5, 0.25
     for position, loss in enumerate(losses, start=1):

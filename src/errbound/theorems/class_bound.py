@@ -64,7 +64,7 @@ class Complexity:
 
 
 class PowerComplexity(Complexity):
-    """One whose growth is taken to be n^d + 1 and nothing less, so that the figures are those of the courses."""
+    """A complexity whose growth is taken as n^d + 1 and nothing less, so that the figures are the courses' own."""
 
 
 def log_labellings(complexity: Complexity, n_points: int) -> float:

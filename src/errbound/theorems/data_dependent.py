@@ -74,7 +74,7 @@ SAMPLED_RADEMACHER = Theorem(
 
 
 def sampled_rademacher_upper(mean: float, n_rows: int, n_draws: int, log_delta: float) -> float:
-    """By `SAMPLED_RADEMACHER`. Rounded up."""
+    """Bound the Rademacher complexity from its mean over draws, by `SAMPLED_RADEMACHER`. Rounded up."""
     return min(1.0, up(max(0.0, mean) + math.sqrt(-2 * log_delta / (n_rows * n_draws))))
 
 
@@ -123,7 +123,7 @@ def pac_bayes_loss_upper(
 
 
 def pinsker_loss_upper(*, mean_loss: float, n_rows: int, kl: float, delta: float = 0.05) -> float:
-    """The same by `PAC_BAYES_PINSKER`, which is looser, and may be above 1. Rounded up."""
+    """Bound the posterior's true loss by `PAC_BAYES_PINSKER`, which is looser, and may be above 1. Rounded up."""
     return up(checked_mean(mean_loss) + math.sqrt(_budget(kl, n_rows, log_level(delta)) / 2))
 
 

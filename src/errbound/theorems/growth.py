@@ -161,7 +161,7 @@ def growth_upper(*, n_points: int, vc_dim: int) -> int:
 
 
 def log_label_choices(n_points: int, n_places: int) -> float:
-    """The ways to put a label in each place, as far as errors on n points can tell: one of theirs, or any other."""
+    """The log of the ways to label each place, as errors on n points can tell: by one of theirs, or any other."""
     return up(n_places * math.log(n_points + 1))
 
 
@@ -191,7 +191,7 @@ def whole_tree_growth(n_points: int, *, n_leaves: int, n_columns: int) -> int:
 
 
 def log_whole_tree_growth(n_points: int, *, n_leaves: int, n_columns: int) -> float:
-    """Its log, rounded up."""
+    """The log of `whole_tree_growth`, rounded up."""
     n_tests = n_leaves - 1
     log_shapes = log_choose_upper(2 * n_tests, n_tests) - math.log(n_leaves)
     log_sizes = log_choose_upper(n_points + n_tests, n_tests)

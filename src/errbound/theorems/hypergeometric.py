@@ -38,7 +38,7 @@ def _workings(case: Case) -> dict[str, float]:
 
 class _SawToothedBound(ClassBound):
     def meets(self, case: Case, max_error: float) -> bool:
-        """One tail decides this, where the bound itself takes a search."""
+        """Whether the bound is at most `max_error`. One tail decides this, where the bound itself takes a search."""
         n_ghost = _n_ghost(case)
         ghost_errors = math.floor(Fraction(max_error) * n_ghost)
         if ghost_errors >= n_ghost or ghost_errors < 1:
@@ -47,7 +47,10 @@ class _SawToothedBound(ClassBound):
         return hypergeometric_log_cdf_upper(case.k, case.n + n_ghost, n_marked, case.n) <= _log_level(case)
 
     def least_rows(self, case: Case, max_error: float) -> int | None:
-        """Try only the n at which one more ghost error fits under the target: from each to the next, n only hurts."""
+        """The least n at which the bound is at most `max_error`.
+
+        Try only the n at which one more ghost error fits under the target: from each to the next, n only hurts.
+        """
         rows_per_tooth = max(Fraction(1), 1 / (GHOSTS_PER_ROW * Fraction(max_error)))
         first, last = math.floor(case.k / rows_per_tooth) + 1, math.floor(self.most_rows(case.k) / rows_per_tooth)
 

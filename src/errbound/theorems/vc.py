@@ -177,7 +177,7 @@ RADEMACHER_PENALTY = ClassBound(
 
 
 def _gap_1971(case: Case, log_growth: float) -> float:
-    """The proof needs n gap^2 >= 2, which always holds: it is at least 8 ln 4."""
+    """The gap of the 1971 bound. The proof needs n gap^2 >= 2, which always holds: it is at least 8 ln 4."""
     return math.sqrt(8 * (math.log(4) + log_growth - case.log_delta) / case.n)
 
 
