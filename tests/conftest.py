@@ -5,12 +5,12 @@ import pytest
 from hypothesis import settings
 
 from errbound.cli.app import main
-from errbound.tables import variety
+from errbound.tables import seeds
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # A table with little variety is split by a seed from the operating system, which would make tests unrepeatable.
-variety.DRAWN_SEED = 2**32
+seeds.DRAWN_SEED = 2**32
 
 
 @dataclass

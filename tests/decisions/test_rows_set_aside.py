@@ -26,7 +26,7 @@ def plan_of(monkeypatch):
         real = getattr(scoring, name)
         monkeypatch.setattr(scoring, name, lambda *arguments: found.setdefault(name, real(*arguments)))
 
-    monkeypatch.setattr("errbound.signoff.scoring.derive_seed", lambda *_: SEED)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda *_: SEED)
     record("round_edges")
     record("plan_path")
 
@@ -92,7 +92,7 @@ def test_the_threshold_is_the_best_that_the_fallback_procedure_passes(plan_of, s
 
 
 def test_the_rows_set_aside_are_never_judged(monkeypatch):
-    monkeypatch.setattr("errbound.signoff.scoring.derive_seed", lambda *_: SEED)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda *_: SEED)
     rows = drawn(0, 0.3, 3)
     result = check(truth=rows["truth"], score=rows["score"], max_error=0.2)
     is_wrong = ((rows["score"] >= result.threshold) != rows["truth"]) | np.isnan(rows["score"])
@@ -106,8 +106,8 @@ def test_groups_are_set_aside_whole():
 
 
 def test_the_split_follows_the_seed_and_every_value(monkeypatch):
-    seeds, real = [], scoring.derive_seed
-    monkeypatch.setattr(scoring, "derive_seed", lambda *arguments: seeds.append(real(*arguments)) or seeds[-1])
+    seeds, real = [], scoring.seed_from
+    monkeypatch.setattr(scoring, "seed_from", lambda *arguments: seeds.append(real(*arguments)) or seeds[-1])
     rows = drawn(0, 0.3, 2)
     changes = [{}, {}, {"random_state": 1}, *({name: np.append(rows[name][:-1], 1 - rows[name][-1])} for name in rows)]
     for change in changes:

@@ -1,5 +1,6 @@
 """Random models of each family, and rows that sit on their thresholds, ties and band edges."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
@@ -126,7 +127,7 @@ def record_of(model, schema, decision=None):
         for each in schema.features
         if each.categories
     }
-    return amend(certified(), **changes, profile=profile, risks=(), positive=None, monotone_label=None)
+    return replace(certified(), **changes, profile=profile, risks=(), positive=None, monotone_label=None)
 
 
 def sorter(column, thresholds=(), spelling="merge"):

@@ -1,5 +1,6 @@
 """However a cell is written or held, an export gives its row the label that `predict` does, or none."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import cache
@@ -31,7 +32,7 @@ PLACES = ("Köln", "Straße", "izmir", "New York", "Αθήνας", "Тула", "
 
 
 def with_commas(record):
-    return amend(record, reader=amend(record.reader, decimal=",", separator=";"))
+    return replace(record, reader=amend(record.reader, decimal=",", separator=";"))
 
 
 @cache

@@ -65,7 +65,7 @@ def test_each_says_that_it_is_ours(to):
 @pytest.mark.parametrize("max_error", [None, 0.001])
 def test_a_void_model_is_refused_with_its_causes_even_if_it_also_fell_short(max_error):
     record = fitted(loans(), models="tree", max_error=max_error)
-    void = amend(record, certificate=replace(record.certificate, void_if=("Rows were copied.", "A label leaks.")))
+    void = replace(record, certificate=replace(record.certificate, void_if=("Rows were copied.", "A label leaks.")))
     with pytest.raises(VoidError, match=r"Rows were copied\. A label leaks"):
         errbound.export(void, to="python")
 
@@ -145,7 +145,7 @@ def test_a_rare_category_of_an_older_file_is_left_out():
     for profile in ({}, {"x": ColumnProfile(n_missing=0, n_counted=99, counts=(50, 48, 1, 0))}):
         for to, options in EXPORTS:
             assert not re.search(
-                "seldomseen|oddlyspelled", everything_in(amend(record, profile=profile), to, **options)
+                "seldomseen|oddlyspelled", everything_in(replace(record, profile=profile), to, **options)
             )
 
 

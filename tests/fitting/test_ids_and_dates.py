@@ -56,7 +56,7 @@ def test_a_key_is_left_out_and_named_and_the_split_stays(fit, name, tmp_path):
 
 
 def test_the_judging_rows_have_no_say_in_what_is_left_out(monkeypatch):
-    monkeypatch.setattr("errbound.fitting.fit.derive_seed", lambda seed, sums: seed)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
     frame = pl.DataFrame({"ref": KEYS["ref"], "x": X, "y": X > 0})
     record = fitted(frame, "y", models="tree")
     judging = np.setdiff1d(np.arange(N), leading_positions(0, N, record.split.n_proposal))

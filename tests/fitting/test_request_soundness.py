@@ -130,7 +130,7 @@ def test_replacing_the_judging_rows_leaves_the_paths_and_weights_unchanged(
 ):
     priors, draws = [], np.arange(n_rows) // per_group
     # The seed of the split is the one thing that every row has a say in.
-    monkeypatch.setattr(fitting, "derive_seed", lambda seed, sums: seed)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
     monkeypatch.setattr(fitting, "ListPrior", lambda *given: priors.append(ListPrior(*given)) or priors[-1])
 
     def fit(frame):

@@ -26,6 +26,7 @@ ORDERS = {
     "sorted by label": lambda frame: frame.sort("y", maintain_order=True),
     "sorted by a feature": lambda frame: frame.sort(frame.columns[0], maintain_order=True),
     "in blocks": lambda frame: frame.sort(pl.int_range(pl.len()) // 50, "y", maintain_order=True),
+    "periodic": lambda frame: frame.sort((pl.int_range(pl.len()).over("y") + 0.5) / pl.len().over("y"), "y"),
 }
 CHANGES = {"age": 17, "income": 0.01, "job": "judge", "repaid": "late"}
 
@@ -107,19 +108,42 @@ def test_a_bound_with_no_slack_holds_in_any_order(order):
 @pytest.mark.parametrize("order", ["sorted by label", "in blocks"])
 def test_a_split_by_position_alone_is_caught(order, monkeypatch):
     """Which seeds are unlucky is fixed in advance, so a user who keeps to one of them is wrong most of the time."""
-    monkeypatch.setattr(fitting, "sound_seed", lambda index, features, seed: seed)
-    monkeypatch.setattr(fitting, "derive_seed", lambda seed, sums: seed)
+    monkeypatch.setattr("errbound.tables.seeds._FEWEST_PATTERNS", 0)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
     failures = (count_failures(one_best_rule, order, models="tree", max_size=1, seed=seed) for seed in range(20))
     assert any(count > MOST_FAILURES for count in failures)
 
 
-def test_the_split_turns_on_every_cell_and_on_the_seed():
-    frame = loans(300)
-    changed = [frame.with_columns(frame[name].clone().scatter(299, value)) for name, value in CHANGES.items()]
-    splits = [fitted(each, models="tree", max_size=0).split for each in (frame, *changed, frame.reverse())]
-    splits.append(fitted(frame, models="tree", max_size=0, seed=1).split)
-    assert len({split.derived_seed for split in splits}) == len(splits)
-    assert [split.seed for split in splits] == [0] * (len(splits) - 1) + [1]
+def seed_of(frame, **options):
+    return fitted(frame, models="tree", max_size=0, **options).split.derived_seed
+
+
+def test_the_split_turns_on_varied_labels_and_on_the_seed_but_on_no_feature():
+    frame = loans(600)
+    others = [frame.reverse(), frame.with_columns(frame["repaid"].clone().scatter(299, "late"))]
+    assert len({seed_of(frame), seed_of(frame, seed=1), *map(seed_of, others)}) == 4
+    alike = [
+        frame.drop("age"),
+        frame.rename({"age": "years"}),
+        frame.with_columns(twice=2 * pl.col("age"), income=-pl.col("income")),
+        frame.with_columns(pl.col("repaid") == "yes"),
+    ]
+    assert set(map(seed_of, alike)) == {seed_of(frame)}
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda frame: frame.sort("repaid", maintain_order=True),
+        lambda frame: frame.sort(pl.int_range(pl.len()) // 100, "repaid", maintain_order=True),
+        lambda frame: frame.with_columns(repaid=pl.Series(["yes", "no", "no"] * 200)),
+    ],
+    ids=["sorted", "in blocks", "periodic"],
+)
+def test_with_labels_of_little_variety_the_split_turns_on_every_cell(arrange):
+    frame = arrange(loans(600))
+    changed = [frame.with_columns(frame[name].clone().scatter(599, value)) for name, value in CHANGES.items()]
+    assert len(set(map(seed_of, [frame, *changed]))) == 1 + len(changed)
 
 
 @pytest.mark.slow
@@ -202,7 +226,7 @@ def test_the_judging_rows_have_no_say_in_where_a_sharp_cut_is_placed(monkeypatch
 def assert_the_judging_rows_have_no_say(frame, per_group, options, monkeypatch):
     priors, n_rows = [], frame.height
     # The seed of the split is the one thing that every row has a say in.
-    monkeypatch.setattr(fitting, "derive_seed", lambda seed, sums: seed)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
     for name, kind in {"ListPrior": ListPrior, "CodePrior": CodePrior}.items():
         monkeypatch.setattr(fitting, name, lambda *given, kind=kind: priors.append(kind(*given)) or priors[-1])
     draws = np.arange(n_rows) // per_group

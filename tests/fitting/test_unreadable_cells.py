@@ -8,7 +8,6 @@ from samples import REQUESTS, loans, with_sites
 import errbound
 import errbound.verification.recount
 from errbound import CertifiedClassifier
-from errbound.fitting import fit as fitting
 from errbound.tables.split import leading_positions
 
 pytestmark = pytest.mark.filterwarnings("ignore::errbound.GuaranteeWarning")
@@ -19,8 +18,7 @@ N, N_SPOILT = 1500, 25
 @pytest.fixture(autouse=True)
 def _split_by_position(monkeypatch):
     """So that spoiling the last draws moves no row."""
-    for module in (fitting, errbound.verification.recount):
-        monkeypatch.setattr(module, "derive_seed", lambda seed, sums: seed)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
 
 
 def spoilt(frame, places):

@@ -16,7 +16,6 @@ from scipy.stats import binomtest
 
 import errbound
 from errbound import CertifiedClassifier, InputError
-from errbound.fitting import fit as fitting
 from errbound.models.branching import Branch, Tree
 from errbound.models.condition import Condition
 from errbound.models.wording import Wording
@@ -71,7 +70,7 @@ def test_a_leaf_is_named_by_no_test_that_a_later_one_implies():
 
 
 def test_the_bands_come_from_the_proposal_rows(monkeypatch):
-    monkeypatch.setattr(fitting, "derive_seed", lambda seed, sums: seed)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
     options = {"models": "linear", "max_size": 1}
     first = fitted(FRAME, **options)
     is_proposal = np.isin(np.arange(FRAME.height), leading_positions(0, FRAME.height, first.split.n_proposal))

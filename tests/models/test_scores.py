@@ -1,10 +1,10 @@
 """Every family gives scores, and a decision turns them into labels that can be saved."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from samples import fitted, loans
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score

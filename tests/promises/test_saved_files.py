@@ -15,6 +15,7 @@ from msgspec.structs import fields
 
 import errbound
 from errbound.claims.assumptions import WORDS, Assumption
+from errbound.claims.metrics import METRICS, parse_requirement
 from errbound.models.families import BLENDED_FAMILIES, Model, OutsideModel
 from errbound.storage.file import checksum, load_record
 
@@ -188,3 +189,31 @@ def test_assumptions_can_be_reworded_in_any_format(monkeypatch):
     for path in (FOLDER / "linear-list-prior.json", FOLDER_2 / "tree-plain.json", FOLDER_3 / "tree-left-out.json"):
         assert "you ran this once" in errbound.load(path).certificate_.assumes
     assert WORDS.keys() == set(get_args(Assumption))
+
+
+def test_every_spelling_that_format_2_could_hold_keeps_its_meaning():
+    """Those files hold requirements as they were typed."""
+    released = {
+        "error": "error_rate err misclassification misclassification_rate",
+        "accuracy": "acc",
+        "recall": "sensitivity tpr true_positive_rate hit_rate",
+        "specificity": "tnr true_negative_rate selectivity",
+        "precision": "ppv positive_predictive_value",
+        "npv": "negative_predictive_value",
+        "balanced_accuracy": "bacc balanced_acc macro_recall",
+        "balanced_error": "ber balanced_error_rate",
+        "fnr": "false_negative_rate miss_rate",
+        "fpr": "false_positive_rate false_alarm_rate fall_out",
+        "fdr": "false_discovery_rate",
+        "false_omission_rate": "",
+        "f1": "f1_score f_score f_measure",
+        "macro_f1": "f1_macro",
+        "auc": "roc_auc auroc",
+        "cost": "mean_cost",
+        "coverage": "",
+    }
+    for name, others in released.items():
+        for typed in (name, *others.split()):
+            sign = "≥" if METRICS[name].is_complement else "<"
+            found = parse_requirement(f" {typed.upper().replace('_', ' ')} {sign} 12.5 %")
+            assert (found.metric.name, found.limit) == (name, 0.125)

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 import pytest
-from msgspec.structs import replace as amend
 from promises.test_saved_files import FOLDER
 from samples import REQUESTS, fitted, loans, with_sites
 from sklearn.linear_model import LogisticRegression
@@ -248,7 +247,7 @@ def test_a_row_that_gets_no_label_has_no_prediction_and_no_score(check, saved):
 def test_a_model_that_was_saved_as_void_is_tested_as_any_other(saved):
     record = errbound.load(saved())._record
     void = SimpleNamespace(
-        _record=amend(record, certificate=replace(record.certificate, void_if=("rows were copied",)))
+        _record=replace(record, certificate=replace(record.certificate, void_if=("rows were copied",)))
     )
     result = errbound.check(NEW, model=void)
     assert (result.verdict, result.claims[0].limit) == (None, None)

@@ -6,13 +6,14 @@ import struct
 import numpy as np
 import polars as pl
 
-from errbound.fitting.fit import fit_table
-from errbound.fitting.job import FitRoles, make_job
-from errbound.tables import split, stream
+from errbound.fitting.job import FitRoles
+from errbound.fitting.target import read_target
+from errbound.support.workers import IN_THIS_THREAD
+from errbound.tables import seeds, split, stream
 from errbound.tables.digest import block_hashes, table_digest
 from errbound.tables.schema import Column
 from errbound.tables.split import leading_positions, position_keys
-from errbound.tables.table import Reading, Table
+from errbound.tables.table import Table
 
 
 def mix(state):
@@ -62,22 +63,29 @@ def test_the_seed_of_the_split_is_as_described_in_any_batches(monkeypatch):
     }
     cells, bits = list(meanings) * 1000, list(meanings.values()) * 1000
     frame = pl.DataFrame({"x": ["skipped", *cells], "y": [None, *"ab" * (len(cells) // 2)]})
-    sums = [
-        sum(
-            mix((mix(each) + mix((place + 1) * 0x9E3779B97F4A7C15 % 2**64)) % 2**64)
-            for place, each in enumerate(column)
+
+    def derived(*columns):
+        keys = [mix((place + 1) * 0x9E3779B97F4A7C15 % 2**64) for place in range(len(cells))]
+        sums = [
+            sum(mix((each + key) % 2**64) for each, key in zip(column, keys, strict=False)) % 2**64
+            for column in columns
+        ]
+        return int.from_bytes(
+            hashlib.sha256(struct.pack(f"<{1 + len(sums)}Q", 7, *sorted(sums))).digest()[:8], "little"
         )
-        % 2**64
-        for column in (bits, [word("a"), word("b")] * (len(cells) // 2))
-    ]
-    expected = hashlib.sha256(struct.pack("<3Q", 7 << 32, *sorted(sums))).digest()[7::-1].hex()
+
+    hashes = [list(map(mix, column)) for column in (bits, [word("a"), word("b")] * (len(cells) // 2))]
+    expected = {
+        "values-splitmix64/1": derived(*hashes),
+        "values-splitmix64/2": derived(*(column[:17_000] for column in hashes)),
+        "labels-splitmix64/1": derived([0, 1] * 8500),
+    }
+    assert split.ROWS_IN_SEED == 2**20
+    monkeypatch.setattr(seeds, "ROWS_IN_SEED", 17_000)
     for cells_at_once in (1, stream.BATCH_CELLS):
         monkeypatch.setattr(stream, "BATCH_CELLS", cells_at_once)
-        table = Table(frame, reading=Reading(types={"x": "category"}))
-        assert (
-            fit_table(table, FitRoles("y"), make_job(models="tree", max_size=0, seed=7 << 32)).split.derived_seed
-            == expected
-        )
+        index = read_target(stream.Stream.of_table(Table(frame)), FitRoles("y"), IN_THIS_THREAD).index
+        assert {rule: seeds.seed_from(rule, index, ["x"], 7) for rule in expected} == expected
 
 
 def test_the_digest_is_as_described_in_any_batches():

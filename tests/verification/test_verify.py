@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from msgspec.structs import replace as amend
 from samples import FAMILIES_AND_PRIORS, fitted, loans
 
 from errbound import InputError, verify
-from errbound.fitting import fit as fitting
 from errbound.storage.file import checksum, save_record
 from errbound.tails.binomial import binomial_upper
 from errbound.tails.kl import kl_upper
@@ -44,8 +44,8 @@ def test_an_untouched_file_verifies(family, holdout, group, tmp_path):
         "checksum",
         "counts",
         "prior",
-        "bound",
         "claims",
+        "bound",
         "candidates",
         "confusion",
         "baseline",
@@ -234,10 +234,10 @@ def test_format_1_cannot_hold_what_only_format_2_can(tmp_path):
 )
 def test_a_split_by_position_verifies_but_is_void_on_a_sorted_table(arrange, column, run, tmp_path, monkeypatch):
     frame = arrange(loans(600))
-    monkeypatch.setattr(fitting, "derive_seed", lambda seed, sums: seed)
+    monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
     record = fitted(frame, models="tree")
-    split = amend(record.split, hash="splitmix64/1", derived_seed=None)
-    save_record(amend(record, split=split, profile={}), tmp_path / "model.json")
+    split = amend(record.split, hash="splitmix64/1")
+    save_record(replace(record, split=split, profile={}), tmp_path / "model.json")
     frame.write_csv(tmp_path / "table.csv")
     outcome = run("verify", tmp_path / "model.json", tmp_path / "table.csv")
     assert (outcome.code, outcome.out.partition(":")[0]) == ((3, "VOID") if column else (0, "VERIFIED"))

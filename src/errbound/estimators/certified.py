@@ -38,7 +38,8 @@ from errbound.predicting.labelling import Labelled, label_in_memory
 from errbound.predicting.own_rows import was_fitted_on
 from errbound.predicting.single_rows import SingleRows, only_row
 from errbound.storage.file import save_record
-from errbound.storage.fitted_model import FittedModel, Label
+from errbound.storage.fitted_model import FittedModel
+from errbound.storage.predictor import Label
 from errbound.support.arguments import checked_count
 from errbound.support.display import Displayed
 from errbound.support.files import PathLike
@@ -298,7 +299,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes = classes[[word not in fitted.data.no_label for word in label_words(classes)]]
         saved = tuple(_saved(label, word) for label, word in zip(classes, label_words(classes), strict=True))
         causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, classifier).")
-        fitted = msgspec.structs.replace(
+        fitted = replace(
             fitted,
             data=msgspec.structs.replace(fitted.data, ignored=()),
             classes=saved,

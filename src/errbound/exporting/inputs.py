@@ -11,7 +11,7 @@ from errbound.models.blend import Blend
 from errbound.models.condition import Condition
 from errbound.models.forms import Branches
 from errbound.models.large import Ensemble
-from errbound.storage.fitted_model import FittedModel
+from errbound.storage.predictor import Predictor
 from errbound.tables.rows import drops_zeros, feature_codes
 from errbound.tables.schema import FEWEST_IN_CATEGORY, Column
 from errbound.tables.word_keys import FLAGS, Spelling, without_zeros, word_key
@@ -61,7 +61,7 @@ class Input:
         return [word for words in self.spellings.values() for word in words if _NUMERAL.fullmatch(word)]
 
 
-def inputs_of(fitted: FittedModel) -> dict[str, Input]:
+def inputs_of(fitted: Predictor) -> dict[str, Input]:
     """Those that the printed model uses, by name. A test that was pruned from it needs no column."""
     form, spelling = fitted.form, fitted.schema.spelling
     tests = printed_tests(fitted)
@@ -87,7 +87,7 @@ def inputs_of(fitted: FittedModel) -> dict[str, Input]:
     return inputs
 
 
-def printed_tests(fitted: FittedModel) -> list[Condition]:
+def printed_tests(fitted: Predictor) -> list[Condition]:
     if isinstance(form := fitted.form, Branches):
         return form.tests
     members = fitted.model.members if isinstance(fitted.model, Blend) else [fitted.model]

@@ -1,9 +1,9 @@
 """Running the candidates over the judging rows, a batch at a time, for the tally that their claims rest on."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import starmap
 from typing import Any, NamedTuple
@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace as amend
 
+from errbound.claims.metrics import ERROR, UNDECIDED
 from errbound.claims.request import Request
-from errbound.engine.batches import count_levels, count_predictions
+from errbound.engine.batches import count_levels, count_predictions, summed
 from errbound.engine.counting import Answers, count
 from errbound.engine.marking import Marking
 from errbound.engine.scores import Ranking
@@ -28,12 +29,13 @@ from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION
 from errbound.support.arrays import Codes, Positions
 from errbound.support.progress import Progress
 from errbound.support.workers import IN_THIS_THREAD, Workers
+from errbound.tables.cell_hashes import column_hashes, row_hashes
 from errbound.tables.digest import block_hashes, digested_columns
 from errbound.tables.doubts import UnparsedCells, find_unparsed, merge_unparsed, refuse_unsettled_dates
 from errbound.tables.rows import Rows, as_codes, parse_rows
 from errbound.tables.sample import MarkedBatch
 from errbound.tables.schema import Column, Schema
-from errbound.tables.split import MAX_SEED, position_keys
+from errbound.tables.split import position_keys
 from errbound.tables.table import Table
 from errbound.tables.words import as_words
 
@@ -46,15 +48,17 @@ _MOST_CELLS_KEPT = 4_000_000
 
 
 class TableFacts(NamedTuple):
-    """What is learned of the whole table while it is in hand. `n_missing` is of its labelled rows."""
+    """What is learned of the whole table while it is in hand. The last two are of its labelled rows."""
 
     hashes: bytes
     unparsed: UnparsedCells
     n_missing: Counter[str]
+    rows_sum: int
 
     def plus(self, other: "TableFacts") -> "TableFacts":
         unparsed = merge_unparsed(self.unparsed, other.unparsed)
-        return TableFacts(self.hashes + other.hashes, unparsed, self.n_missing + other.n_missing)
+        rows_sum = (self.rows_sum + other.rows_sum) % 2**64
+        return TableFacts(self.hashes + other.hashes, unparsed, self.n_missing + other.n_missing, rows_sum)
 
 
 class _Batch(NamedTuple):
@@ -80,40 +84,63 @@ class _Reader:
     share_kept: float
 
     def read(
-        self, answer: Callable[[_Batch], Answers], batch: MarkedBatch
+        self, answer: Callable[[_Batch], Answers], marked: Sequence[MarkedBatch]
     ) -> tuple[Answers | None, tuple[TableFacts, _Batch]]:
+        """Read a batch, which is first marked with its unjudged rows, and then with those that each reading lacks."""
+        batch, *readings = marked
         schema, roles, table = self.schema, self.roles, batch.load()
         rows = parse_rows(table, schema, [each.name for each in schema.features])
         refuse_unsettled_dates(table, rows)
         labelled = slice(None) if batch.n_labelled == table.n_rows else batch.labelled_positions(table)
+        words = [each.name for each in (*schema.features, schema.target) if each.kind == "category"]
         facts = TableFacts(
             block_hashes(
                 table, digested_columns(schema, roles.group, roles.by, self.time), schema.spelling, rows.values
             ),
             find_unparsed(table, rows),
             Counter({name: int(np.count_nonzero(rows.is_missing(name)[labelled])) for name in rows.columns}),
+            int(row_hashes(column_hashes(table, [*rows.columns, schema.target.name], words))[labelled].sum()),
         )
         judging = self._unmarked(table, rows, batch, roles.by)
-        is_kept = position_keys(1, judging.places) <= min(MAX_SEED, int(self.share_kept * 2**64))
-        return answer(judging) if len(judging.places) else None, (facts, judging.take(np.flatnonzero(is_kept)))
+        if readings:
+            doubts = np.zeros(batch.n_labelled, np.int8)
+            for place, each in enumerate(readings):
+                doubts[each.marked] |= 1 << place
+            judging.keys["doubts"] = pl.Series(doubts[judging.places - batch.start])
+        n_rows = len(judging.places)
+        n_kept = min(n_rows, math.ceil(self.share_kept * n_rows))
+        kept = np.random.default_rng(batch.start).choice(n_rows, n_kept, replace=False, shuffle=False)
+        return answer(judging) if n_rows else None, (facts, judging if n_kept == n_rows else judging.take(kept))
 
     def read_labels(self, label: Callable[[Rows], Codes], batch: MarkedBatch) -> tuple[Answers | None, None]:
         table = batch.load()
         return _in_bands(label, self._unmarked(table, parse_rows(table, self.schema), batch, None))
 
     def _unmarked(self, table: Table, rows: Rows, batch: MarkedBatch, by: str | None) -> _Batch:
-        keys = {"truth": pl.Series(as_codes(table.column(self.classes.name), self.classes, self.schema.spelling))}
-        keys |= {} if by is None else {"by": as_words(table.column(by))}
         positions = places = np.delete(np.arange(batch.n_labelled), batch.marked)
         if batch.n_labelled < table.n_rows:
             positions = batch.labelled_positions(table)[places]
-        keys = {part: cells.gather(positions) for part, cells in keys.items()}
+        truth = table.by_value(self.classes.name, partial(as_codes, column=self.classes, spelling=self.schema.spelling))
+        keys = {"truth": pl.Series(truth[positions])}
+        keys |= {} if by is None else {"by": as_words(table.column(by)).gather(positions)}
         keys |= {} if batch.draws is None else {"group": pl.Series(batch.draws[places])}
         return _Batch(rows.take(positions), keys, batch.start + places)
 
 
+@dataclass(frozen=True)
+class SecondReading:
+    """The judging rows `without` some, and with a further share, `unlabelled`, on which the model is wrong.
+
+    A result that does not hold up in it is void, for this `cause`.
+    """
+
+    cause: str
+    without: Positions = field(default_factory=lambda: np.arange(0))
+    unlabelled: float = 0.0
+
+
 class JudgingRows:
-    """The labelled rows that are not `unjudged`. Each count of them is one pass over the table.
+    """The labelled rows that are not `unjudged`. One pass over the table counts them, in all the `readings` too.
 
     The `seed` of the split also puts the rows in blocks, for an AUC.
     """
@@ -125,58 +152,83 @@ class JudgingRows:
         request: Request,
         schema: Schema,
         unjudged: Positions,
+        readings: Sequence[SecondReading],
         seed: int,
         progress: Progress,
         workers: Workers,
     ) -> None:
         self._target, self._places, self._progress, self._workers = target, unjudged, progress, workers
-        self.request, self.marking = request, Marking(target.labels, request.costs, request.abstain)
+        self.request, self._marking = request, Marking(target.labels, request.costs, request.abstain)
+        self._readings = [each for each in readings if len(each.without)]
         classes = Column(schema.target.name, "category", tuple(target.labels.classes))
         time = None if target.timeline is None else target.timeline.column
-        share_kept = _MOST_CELLS_KEPT / max(1, self.n_rows * len(schema.features))
+        share_kept = _MOST_CELLS_KEPT / max(1, (target.index.n_rows - len(unjudged)) * len(schema.features))
         self._reader, self._seed = (
             _Reader(schema, classes, roles, time, share_kept),
             seed if request.has_scores else None,
         )
         self._class_of_label = as_codes(pl.Series(schema.labels), classes, schema.spelling)
 
-    @property
-    def n_rows(self) -> int:
-        return self._target.index.n_rows - len(self._places)
+    def count(
+        self, candidates: Sequence[WeightedModel]
+    ) -> "Callable[[SecondReading | None], Tally | list[ScoreTally]]":
+        """Go over the table, and return what gives the candidates' counts, as the rows are or in a second reading.
 
-    def without(self, places: Positions) -> "JudgingRows":
-        """Return the same rows, less those at these places."""
-        fewer = copy(self)
-        fewer._places = np.union1d(self._places, places)
-        return fewer
+        If only the least error is wanted they are of labels, which is quicker. Otherwise they are of levels.
+        """
+        index, models = self._target.index, [(each.model, each.plan.ruler) for each in candidates]
+        if self.request.wants_least_error:
+            has_many = len(self._marking.labels.classes) > MOST_CLASSES_IN_CONFUSION
+            answer, labels = partial(_labels, [model for model, _ in models], self._class_of_label, has_many), ["pred"]
+        else:
+            answer, labels = partial(_levels, models, self._class_of_label, self._seed), ["above", "below"]
 
-    def counts(self, candidates: Sequence[WeightedModel]) -> Tally | list[ScoreTally]:
-        """Count each model's own labels if only the least error is wanted, which is quicker, or else its levels."""
-        if not self.request.wants_least_error:
-            return self.score_tallies(candidates)
-        has_many = len(self.marking.labels.classes) > MOST_CLASSES_IN_CONFUSION
-        counts, _ = self._count(partial(_labels, [each.model for each in candidates], self._class_of_label, has_many))
-        return Tally(self._in_words(counts, "pred"), [None] * len(candidates), self.marking, self._target.n_unlabelled)
+        def batches() -> Iterator[Sequence[MarkedBatch]]:
+            marks = (self._places, *(each.without for each in self._readings))
+            for n_begun, marked in enumerate(zip(*map(index.marked_batches, marks), strict=True)):
+                self._progress("Judging", n_begun, len(index.n_labelled))
+                yield marked
 
-    def score_tallies(self, candidates: Sequence[WeightedModel]) -> list[ScoreTally]:
-        """Count each model's levels on its ruler."""
-        models = [(each.model, each.plan.ruler) for each in candidates]
-        counts, ranked = self._count(partial(_levels, models, self._class_of_label, self._seed))
-        counts = self._in_words(counts, "above", "below").sort(pl.all())
+        counts, ranked, noted = count(batches(), partial(self._reader.read, answer), self._workers)
+        self._progress("Judging", len(noted), len(noted))
+        self.facts, self._kept = reduce(TableFacts.plus, (facts for facts, _ in noted)), [kept for _, kept in noted]
+        counts = self._in_words(counts, *labels)
         if (subgroups := self._target.subgroups) is not None:
             counts = counts.with_columns(subgroups.names(counts["by"]))
             ranked = None if ranked is None else ranked.with_columns(subgroups.names(ranked["by"]))
+        return partial(self._as_read, [ruler for _, ruler in models], counts, ranked)
+
+    def _as_read(
+        self,
+        rulers: Sequence[Ruler | None],
+        counts: pl.DataFrame,
+        ranked: pl.DataFrame | None,
+        reading: SecondReading | None,
+    ) -> Tally | list[ScoreTally]:
+        if bits := sum(1 << place for place, each in enumerate(self._readings) if each is reading):
+            is_kept = pl.col("doubts").cast(pl.Int64) & bits == 0
+            counts, ranked = counts.filter(is_kept), None if ranked is None else ranked.filter(is_kept)
+        counts = summed(counts.drop("doubts")) if self._readings else counts
+        if reading is not None and reading.unlabelled:
+            # Their classes are unknown, so where those matter each class gets them all. With no answer, a row is wrong.
+            is_by_class = any(each.metric.loss not in (ERROR, UNDECIDED) for each in self.request.requirements)
+            worst = pl.DataFrame({"truth": list(self._marking.labels.classes)[: None if is_by_class else 1]})
+            n_rows = (pl.sum("n") * reading.unlabelled).ceil().cast(pl.Int64)
+            worst = counts.group_by("candidate").agg(n_rows).join(worst, how="cross")
+            counts = pl.concat([counts, worst], how="diagonal_relaxed")
+        if self.request.wants_least_error:
+            return Tally(counts, [None] * len(rulers), self._marking, self._target.n_unlabelled)
         return [
             ScoreTally(
-                counts.filter(candidate=place).drop("candidate"),
+                counts.filter(candidate=place).drop("candidate").sort(pl.all()),
                 1 if ruler is None else len(ruler.edges),
-                self.marking,
+                self._marking,
                 self._target.n_unlabelled,
                 None if ranked is None or ruler is None else Ranking(ranked, str(place)),
                 # Subgroups that only the proposal rows have must be asked about too.
                 self._target.memberships,
             )
-            for place, (_, ruler) in enumerate(models)
+            for place, ruler in enumerate(rulers)
         ]
 
     def by_band(self, bands: Callable[[Rows], Codes]) -> pl.DataFrame:
@@ -195,26 +247,13 @@ class JudgingRows:
             count(narrow.marked_batches(left_out, index.stream.batch_rows), read, self._workers).counts
         )
 
-    def _count(self, answer: Callable[[_Batch], Answers]) -> tuple[pl.DataFrame, pl.DataFrame | None]:
-        index = self._target.index
-
-        def batches() -> Iterator[MarkedBatch]:
-            for n_begun, batch in enumerate(index.marked_batches(self._places)):
-                self._progress("Judging", n_begun, len(index.n_labelled))
-                yield batch
-
-        counts, ranked, noted = count(batches(), partial(self._reader.read, answer), self._workers)
-        self._progress("Judging", len(noted), len(noted))
-        self.facts, self._kept = reduce(TableFacts.plus, (facts for facts, _ in noted)), [kept for _, kept in noted]
-        return counts, ranked
-
     def _in_words(self, counts: pl.DataFrame, *parts: str) -> pl.DataFrame:
         words = {str(code): label for code, label in enumerate(self._target.labels.classes)}
         return counts.with_columns(pl.col("truth", *parts).replace_strict(words, default=None))
 
 
 def _in_bands(bands: Callable[[Rows], Codes], batch: _Batch) -> tuple[Answers | None, None]:
-    keys = {part: cells for part, cells in batch.keys.items() if part != "by"}
+    keys = {part: cells for part, cells in batch.keys.items() if part in ("truth", "group")}
     return Answers(keys, [pl.Series(bands(batch.rows))], count_predictions) if len(batch.places) else None, None
 
 

@@ -5,7 +5,7 @@ from errbound.errors import InputError
 from errbound.fitting.job import FitRoles, refuse_unless_features
 from errbound.fitting.target import Target
 from errbound.models.monotone import Directions
-from errbound.storage.fitted_model import Settings
+from errbound.storage.provenance import Settings
 from errbound.support.text import listed, quoted
 from errbound.tables.orders import declared_orders
 from errbound.tables.schema import Orders, Schema

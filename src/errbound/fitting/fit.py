@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace as amend
 
 from errbound.breaches.survey import advice_from
 from errbound.claims.assumptions import Assumption, fit_assumptions, in_words, needs_alike_rows
@@ -21,24 +19,18 @@ from errbound.fitting.inspection import Inspection
 from errbound.fitting.job import FitJob, FitRoles
 from errbound.fitting.judging import Winner, group_tallies, pick_winner, refuse_unanswerable
 from errbound.fitting.list_prior import ListPrior
-from errbound.fitting.periods import lapse_causes, period_table
-from errbound.fitting.priors import CodePrior, Prior, WeightedModel
+from errbound.fitting.periods import is_refuted, latest_readings, period_table
+from errbound.fitting.priors import CodePrior, Prior
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows, thinned
 from errbound.fitting.risks import risk_table
-from errbound.fitting.second_readings import SecondReading, belies
 from errbound.fitting.target import Target, python_values, read_target
 from errbound.fitting.user_estimator import refuse_if_reads_left_out
 from errbound.fitting.warnings import category_notes, result_warnings, unknown_label_warnings
 from errbound.models.families import OutsideModel
 from errbound.predicting.own_rows import opening_sum_of, sketches_of
-from errbound.storage.fitted_model import (
-    MOST_CLASSES_IN_CONFUSION,
-    Data,
-    FittedModel,
-    Split,
-    TimeSplit,
-)
+from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel
 from errbound.storage.profile import ColumnProfile
+from errbound.storage.provenance import Data, Split, TimeSplit
 from errbound.support.arrays import Positions
 from errbound.support.progress import Progress, silent
 from errbound.support.workers import IN_THIS_THREAD, Workers, interrupt_kept
@@ -46,11 +38,10 @@ from errbound.tables.digest import DIGEST_ALGORITHM, table_digest
 from errbound.tables.doubts import reading_warnings
 from errbound.tables.sample import FEWEST_GATHERED, MOST_TRAINING_ROWS, LabelIndex, Sample
 from errbound.tables.schema import refuse_stray_levels
-from errbound.tables.split import SPLIT_BY_VALUES, derive_seed
+from errbound.tables.seeds import Seeding, seed_from, seed_split
+from errbound.tables.split import SPLIT_BY_LABELS
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
-from errbound.tables.timeline import SPLIT_BY_TIME
-from errbound.tables.variety import sound_seed
 from errbound.theorems.decisions import FALLBACK_WALK
 from errbound.version import __version__
 
@@ -91,16 +82,20 @@ def _fit(
     refuse_unanswerable(request, target)
     towards = monotone_label(settings, target, features, stream)
     orders = orders_for(settings, roles, stream)
+    seeding = seed_split(target.index, features, job.seed)
     if target.timeline is None:
-        job = replace(job, seed=sound_seed(target.index, features, job.seed))
-    shuffled = _shuffle(target, features, job.seed, workers)
-    sample = thinned(shuffled.leading)
+        job = replace(job, seed=seeding.seed)
+    else:
+        # The time decides who judges, so the seed needs no variety, and the user's stands.
+        seeding = Seeding(SPLIT_BY_LABELS, job.seed, seed_from(SPLIT_BY_LABELS, target.index, features, job.seed))
+    leading = _gather(target.index, seeding.derived, None, workers)
+    sample = thinned(leading)
     chosen = {*roles.used, *stream.reading.types, *roles.orders, *settings.increasing, *settings.decreasing}
     inspection = Inspection(stream, sample, target, roles, request, chosen, workers)
     if inspection.causes and stops_if_void:
         raise VoidBeforeSearchError(inspection.causes, target.index.n_rows)
 
-    learned, n_draws = shuffled.leading, target.index.n_draws
+    learned, n_draws = leading, target.index.n_draws
     if (timeline := target.timeline) is not None:
         early = timeline.early_draws
         # By the user's seed alone, so that nothing in a judging row can bear on what is learned.
@@ -129,60 +124,30 @@ def _fit(
             refuse_if_reads_left_out(each.model, seen.rows, seen.schema)
     n_proposal = rows.n_seen if timeline is None else len(timeline.early_draws)
     unjudged = learned.first(n_proposal).places if timeline is None else target.index.rows_of(~timeline.is_late)
-    judging = JudgingRows(target, roles, request, seen.schema, unjudged, shuffled.seed, progress, workers)
-    winner, causes = _judge(candidates, judging, target.index, settings.within, inspection.readings)
+    latest = [] if timeline is None or "unordered" in settings.assume else latest_readings(timeline)
+    readings = [*inspection.readings, *latest]
+    judging = JudgingRows(target, roles, request, seen.schema, unjudged, readings, seeding.derived, progress, workers)
+    winner, causes = pick_winner(candidates, judging, target.index, settings.within, inspection.readings)
+    if winner.shortfall is None:
+        causes += [each.cause for each in latest if is_refuted(winner.in_reading(each), winner, request)]
     for column in seen.schema.features:
         if column.is_ordered and column.name in judging.facts.unparsed:
             refuse_stray_levels(column, judging.facts.unparsed[column.name][1])
-    findings = _Findings(roles, job, request, target, shuffled, n_proposal, prior, seen, judging.facts, inspection)
-    fitted = amend(findings.keep(winner), monotone_label=towards)
+    findings = _Findings(
+        roles, job, request, target, seeding, leading, n_proposal, prior, seen, judging.facts, inspection
+    )
+    fitted = replace(findings.keep(winner), monotone_label=towards)
     if timeline is not None:
-        fitted = amend(fitted, periods=period_table(fitted, timeline, judging))
-        if winner.shortfall is None and "unordered" not in settings.assume:
-            causes += lapse_causes(winner, candidates[winner.chosen], timeline, judging)
+        fitted = replace(fitted, periods=period_table(fitted, timeline, judging))
     fitted = fitted.voided([*inspection.causes, *causes])
-    fitted = amend(fitted, warnings=(*fitted.warnings, *result_warnings(fitted)))
+    fitted = replace(fitted, warnings=(*fitted.warnings, *result_warnings(fitted)))
     if fitted.certificate.verdict in (None, "pass") and len(target.labels.classes) == len(fitted.schema.labels) == 2:
-        return amend(fitted, risks=risk_table(fitted, prior.proposal, judging))
+        return replace(fitted, risks=risk_table(fitted, prior.proposal, judging))
     return fitted
 
 
-def _judge(
-    candidates: Sequence[WeightedModel],
-    judging: JudgingRows,
-    index: LabelIndex,
-    within: float | None,
-    readings: Sequence[SecondReading],
-) -> tuple[Winner, list[str]]:
-    """Pick the winner, and give the causes of any second readings that it does not hold up in."""
-    winner, request = pick_winner(candidates, judging, index, within), judging.request
-    if not readings or winner.shortfall is not None:
-        return winner, []
-    if not request.is_walked:
-        best = candidates[winner.chosen]
-        return winner, [
-            each.cause for each in readings if belies(each.count(judging, [best])[0], best, winner, request)
-        ]
-    cautious = pick_winner(candidates, judging, index, within, [each.count for each in readings])
-    return (cautious, []) if cautious.shortfall is None else (winner, [each.cause for each in readings])
-
-
-class _Shuffled(NamedTuple):
-    """The first draws of the table, in the order that the `seed` gives."""
-
-    leading: Sample
-    seed: int
-    rows_sum: int
-
-
-def _shuffle(target: Target, features: Sequence[str], seed: int, workers: Workers) -> _Shuffled:
-    sums = target.index.sum_values(features, workers)
-    seed = derive_seed(seed, sums.by_column)
-    return _Shuffled(_gather(target.index, seed, None, workers), seed, sums.of_rows)
-
-
 def _gather(index: LabelIndex, seed: int, among: Positions | None, workers: Workers) -> Sample:
-    """How many draws are gathered may depend on n, but not on any row, or on a group's size."""
+    """Read the first draws in the seed's order. How many may depend on n, but not on any row, or on a group's size."""
     by_width = max(FEWEST_GATHERED, _MOST_CELLS_GATHERED // len(index.stream.schema))
     n_draws = min(index.n_draws if among is None else len(among), MOST_TRAINING_ROWS, by_width)
     return index.gather(*index.leading_rows(seed, n_draws, among), workers)
@@ -196,7 +161,8 @@ class _Findings:
     job: FitJob
     request: Request
     target: Target
-    shuffled: _Shuffled
+    seeding: Seeding
+    leading: Sample
     n_proposal: int
     prior: Prior
     seen: ParsedSample
@@ -206,7 +172,7 @@ class _Findings:
     def keep(self, winner: Winner) -> FittedModel:
         """The chosen candidate, with its certificate and all that is needed to recheck it."""
         (model, calibration), tally = self.prior.with_scores(winner.chosen), winner.tally
-        target, seen, leading = self.target, self.seen, self.shuffled.leading
+        target, seen, leading = self.target, self.seen, self.leading
         timeline = target.timeline
         advice = advice_from(self.inspection.advice_on(model, seen))
         (certificate, assumptions), positive = self._certificate(winner), self._positive(winner)
@@ -232,15 +198,15 @@ class _Findings:
                 n_unlabelled=target.n_unlabelled,
                 digest_algorithm=DIGEST_ALGORITHM,
                 digest=table_digest([self.facts.hashes]),
-                rows_sum=f"{self.shuffled.rows_sum:016x}",
+                rows_sum=f"{self.facts.rows_sum:016x}",
                 opening_sum=opening_sum_of(target.index, model.columns),
                 sketches=sketches_of(thinned(leading).table, seen.schema, model.columns),
             ),
             settings=self.job.settings,
             split=Split(
-                hash=SPLIT_BY_VALUES if timeline is None else SPLIT_BY_TIME,
-                seed=self.job.seed,
-                derived_seed=f"{self.shuffled.seed:016x}",
+                hash=self.seeding.hash,
+                seed=self.seeding.seed,
+                derived_seed=f"{self.seeding.derived:016x}",
                 n_proposal=self.n_proposal,
                 time=None
                 if timeline is None
@@ -265,10 +231,10 @@ class _Findings:
         )
 
     def _profile(self, used: set[str]) -> dict[str, ColumnProfile]:
-        """Of the rows that the future is taken to be like."""
+        """Profile the rows that the future is taken to be like."""
         rows, n_missing, timeline = self.seen.rows, self.facts.n_missing, self.target.timeline
         if timeline is not None:
-            times = timeline.row_times[thinned(self.shuffled.leading).places]
+            times = timeline.row_times[thinned(self.leading).places]
             rows = rows.take(np.flatnonzero(times >= timeline.judged_from), used)
         return {
             name: ColumnProfile.of(rows, name, n_missing[name])

@@ -29,9 +29,9 @@ from errbound.breaches.survey import (
 from errbound.breaches.unlabelled import find_unlike_column
 from errbound.claims.request import Request
 from errbound.errors import InputError
+from errbound.fitting.counting import SecondReading
 from errbound.fitting.job import FitRoles
 from errbound.fitting.proposal_rows import ParsedSample
-from errbound.fitting.second_readings import SecondReading
 from errbound.fitting.target import Target
 from errbound.models.families import Model
 from errbound.support.arrays import Mask

@@ -17,7 +17,7 @@ from errbound.fitting import tuning
 from errbound.fitting.user_estimator import refuse_unusable
 from errbound.models.code import CODED_FAMILIES
 from errbound.models.families import BLENDED_FAMILIES, FAMILY_TITLES, LARGE_FAMILIES, READABLE_FAMILIES
-from errbound.storage.fitted_model import Asked, Settings, Wanted
+from errbound.storage.provenance import Asked, Settings, Wanted
 from errbound.support.arguments import checked_count, checked_delta, checked_jobs
 from errbound.support.text import quoted, suggestion
 from errbound.tables.column_names import match_names

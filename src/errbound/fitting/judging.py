@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import cast
+from functools import lru_cache, partial
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -22,21 +22,22 @@ from errbound.claims.questions import Question, find_positive, objective_quantit
 from errbound.claims.rates import Part, Quantity
 from errbound.claims.records import Claim, GroupTally
 from errbound.claims.request import Request
-from errbound.engine.candidates import Candidate, Ending, Step
+from errbound.engine.candidates import Candidate, Ending
 from errbound.engine.certifying import Outcome, certify
 from errbound.engine.marking import Marking
 from errbound.engine.tally import Tally
 from errbound.engine.walking import ScoreTally
 from errbound.errors import InputError
 from errbound.fitting import tuning
-from errbound.fitting.counting import JudgingRows
+from errbound.fitting.counting import JudgingRows, SecondReading
 from errbound.fitting.priors import WeightedModel
 from errbound.fitting.search_guide import ModelPath
 from errbound.fitting.target import Target
 from errbound.models.decision import Decision
 from errbound.planning.next_test import plan_next_test
 from errbound.storage.candidates import JudgedModel, picked
-from errbound.storage.fitted_model import CountedRate, Shortfall, Walk, WalkedStep
+from errbound.storage.fitted_model import Shortfall
+from errbound.storage.provenance import CountedRate, Walk, WalkedStep
 from errbound.support.text import listed
 from errbound.tables.sample import LabelIndex
 
@@ -46,14 +47,14 @@ _MOST_COUNTS = 20_000_000
 
 @dataclass(frozen=True)
 class Winner:
-    """How every candidate fared, and the one that was `chosen`. The `tally` is of that one alone."""
+    """How every candidate fared, and the one that was `chosen`. The `tally` is its own, as is that `in_reading`."""
 
     judged: tuple[JudgedModel, ...]
     chosen: int
     claims: tuple[Claim, ...]
     tally: Tally
+    in_reading: Callable[[SecondReading], Tally]
     positive: str | None
-    step: Step
     decision: Decision | None
     walk: Walk | None = None
     shortfall: Shortfall | None = None
@@ -71,48 +72,84 @@ def refuse_unanswerable(request: Request, target: Target) -> None:
         )
 
 
+class _Round(NamedTuple):
+    """Some candidates' `counts` and their `outcome`, with what counts them in a second reading."""
+
+    candidates: Sequence[WeightedModel]
+    counts: Tally | list[ScoreTally]
+    outcome: Outcome
+    recount: Callable[[SecondReading], Tally | list[ScoreTally]]
+
+
 def pick_winner(
     candidates: Sequence[WeightedModel],
     rows: JudgingRows,
     index: LabelIndex,
     within: float | None,
-    recounts: Sequence[Callable[[JudgingRows, Sequence[WeightedModel]], list[ScoreTally]]] = (),
-) -> Winner:
+    readings: Sequence[SecondReading],
+) -> tuple[Winner, list[str]]:
     """Certify every candidate, and take the smallest whose bound or objective is `within` this of the best.
 
-    With requirements, each model's path is walked, in any `recounts` of the rows too. With none, its objective is
-    bounded at its weight.
+    With requirements, each model's path is walked. With none, its objective is bounded at its weight. Return the causes
+    of any second `readings` that the winner does not hold up in, too.
     """
-    request = rows.request
-
-    def certified(part: Sequence[WeightedModel]) -> tuple[Tally | list[ScoreTally], Outcome]:
-        counts, entered = (
-            rows.counts(part),
-            [Candidate(each.log_prior, each.plan.steps, each.plan.weights) for each in part],
-        )
-        return counts, certify(request, counts, entered, [recount(rows, part) for recount in recounts])
-
+    request, count = rows.request, lru_cache(maxsize=1)(lambda start, stop: rows.count(candidates[start:stop]))
     size = max(1, _MOST_COUNTS // (2 * index.n_draws)) if request.is_grouped else len(candidates)
-    judged, shortages = list[JudgedModel](), list[tuple[float, float]]()
-    for start in range(0, len(candidates), size):
-        counts, outcome = certified(part := candidates[start : start + size])
-        judged += [_judged(request, each, outcome, place) for place, each in enumerate(part)]
-        if request.is_walked and isinstance(counts, list):
-            shortages += map(partial(_shortage, request, outcome.judgement), part, counts, outcome.endings)
-    if (chosen := picked(judged, request.objective.metric.name, within)) is None:
-        chosen = shortages.index(min(shortages))
-    if (place := chosen - start) < 0:
-        (counts, outcome), place = certified([candidates[chosen]]), 0
-    end, plan, judgement = outcome.endings[place], candidates[chosen].plan, outcome.judgement
-    claims, tally = judgement.claims[place], cast(Tally, outcome.evidence).of(place)
+
+    def round_from(start: int, others: Sequence[SecondReading]) -> _Round:
+        part, read = candidates[start : start + size], count(start, start + size)
+        entered, counts = [Candidate(each.log_prior, each.plan.steps, each.plan.weights) for each in part], read(None)
+        return _Round(part, counts, certify(request, counts, entered, list(map(read, others))), read)
+
+    def pick(others: Sequence[SecondReading]) -> Winner:
+        judged, shortages = list[JudgedModel](), list[tuple[float, float]]()
+        for start in range(0, len(candidates), size):
+            part, counts, outcome, _ = last = round_from(start, others)
+            judged += [_judged(request, each, outcome, place) for place, each in enumerate(part)]
+            if request.is_walked and isinstance(counts, list):
+                shortages += map(partial(_shortage, request, outcome.judgement), part, counts, outcome.endings)
+        if (chosen := picked(judged, request.objective.metric.name, within)) is None:
+            chosen = shortages.index(min(shortages))
+        own = last if chosen >= start else round_from(chosen - chosen % size, others)
+        return _winner(request, tuple(judged), chosen, own, chosen % size, index.n_rows)
+
+    winner = pick(())
+    if not readings or winner.shortfall is not None:
+        return winner, []
+    if not request.is_walked:
+        return winner, [each.cause for each in readings if _belies(winner.in_reading(each), winner, request)]
+    cautious = pick(readings)
+    return (cautious, []) if cautious.shortfall is None else (winner, [each.cause for each in readings])
+
+
+def _winner(
+    request: Request, judged: tuple[JudgedModel, ...], chosen: int, own: _Round, place: int, n_rows: int
+) -> Winner:
+    (endings, evidence, judgement), plan = own.outcome, own.candidates[place].plan
+    end, claims, tally = endings[place], judgement.claims[place], cast(Tally, evidence).of(place)
+
+    def in_reading(reading: SecondReading) -> Tally:
+        counts = own.recount(reading)
+        return counts.of(place) if isinstance(counts, Tally) else counts[place].at([end.step])
+
     winner = Winner(
-        tuple(judged), chosen, claims, tally, judgement.positive, end.step, plan.decision(end.step, request.abstain)
+        judged, chosen, claims, tally, in_reading, judgement.positive, plan.decision(end.step, request.abstain)
     )
     if judged[chosen].verdict == "not_shown":
-        return replace(winner, shortfall=_shortfall(judgement, tally, claims, judged[chosen].log_prior, index.n_rows))
-    if isinstance(counts, Tally):
+        return replace(winner, shortfall=_shortfall(judgement, tally, claims, judged[chosen].log_prior, n_rows))
+    if isinstance(own.counts, Tally):
         return winner
-    return replace(winner, walk=_saved_walk(judgement, plan, counts[place], end, request.abstain))
+    return replace(winner, walk=_saved_walk(judgement, plan, own.counts[place], end, request.abstain))
+
+
+def _belies(tally: Tally, winner: Winner, request: Request) -> bool:
+    """Say whether a model with no requirement is past one of its bounds, as observed in these counts."""
+    (claims,) = certify(request, tally, [Candidate(0.0)]).judgement.claims
+    return any(
+        other.observed is not None
+        and (other.observed > own.bound if own.side == "upper" else other.observed < own.bound)
+        for own, other in zip(winner.claims, claims, strict=True)
+    )
 
 
 def _judged(request: Request, candidate: WeightedModel, outcome: Outcome, place: int) -> JudgedModel:

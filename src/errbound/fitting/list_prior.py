@@ -21,7 +21,7 @@ from errbound.fitting.trial import Trial, error_rates
 from errbound.fitting.validation import Validator
 from errbound.models.calibration import Calibration
 from errbound.models.families import LARGE_FAMILIES, READABLE_FAMILIES, Model
-from errbound.storage.fitted_model import SavedWeights
+from errbound.storage.provenance import SavedWeights
 from errbound.support.arrays import Mask, Numbers
 from errbound.support.progress import Progress
 
@@ -203,12 +203,13 @@ def _weighted(
 
     # Of rungs that are the same model, or that err on the same rows of a large sample, one stands for all.
     alike: dict[Hashable, list[int]] = {}
+    is_huge = validator.n_in_all >= tuning.HUGE_DRAWS
+    least_readable = tuning.LEAST_SHARE_OF_HUGE if is_huge else 0
     for place in np.flatnonzero(allowed).tolist():
         is_by_rows = place in by_rows and (sizes[place] == 0 or validator.is_large)
-        is_slow = models[place].family in LARGE_FAMILIES
-        if not is_slow or shares[place] >= tuning.LEAST_SHARE_JUDGED * shares.max():
+        least = tuning.LEAST_SHARE_JUDGED if models[place].family in LARGE_FAMILIES else least_readable
+        if shares[place] >= least * shares.max():
             alike.setdefault(by_rows[place].tobytes() if is_by_rows else models[place], []).append(place)
-    is_huge = validator.n_in_all >= tuning.HUGE_DRAWS
     most_judged = tuning.MOST_OF_HUGE if is_huge else None if request.wants_least_error else tuning.MOST_PATHS
     best = set(sorted(alike, key=lambda key: -shares[alike[key]].sum())[:most_judged])
     alike = {key: group for key, group in alike.items() if key in best}

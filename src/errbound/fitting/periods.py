@@ -1,12 +1,17 @@
 """For a fit that is judged on the latest rows: its results by period, and whether it has lapsed by the last."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
-from errbound.fitting.counting import JudgingRows
+from errbound.claims.judging import make_claim, rates_of
+from errbound.claims.questions import choose_method, pose_questions
+from errbound.claims.request import Request
+from errbound.engine.tally import Tally
+from errbound.fitting.counting import JudgingRows, SecondReading
 from errbound.fitting.judging import Winner
-from errbound.fitting.priors import WeightedModel
-from errbound.fitting.second_readings import is_refuted
 from errbound.models.condition import cell_text
 from errbound.storage.fitted_model import FittedModel, Period
 from errbound.support.text import quoted
@@ -18,22 +23,31 @@ from errbound.tables.words import as_keys
 _PARTS_OF_PERIOD, _CHANCE = (3, 10), 0.0005
 
 
-def lapse_causes(winner: Winner, best: WeightedModel, timeline: Timeline, judging: JudgingRows) -> list[str]:
-    """Say so if the very latest rows already refute what the judged period as a whole confirms."""
+def latest_readings(timeline: Timeline) -> list[SecondReading]:
+    """Take the very latest of the judged rows by themselves."""
+    cause = (
+        f"The latest rows by {quoted(timeline.column.name)} refute what the judged period as a whole shows, so the "
+        "future is not like that period. Fit on the rows since the change alone. If such swings come and go, as "
+        "seasons do, declare that with --assume unordered."
+    )
     ordered = np.sort(timeline.row_times[timeline.row_times >= timeline.judged_from])
-    for start in {ordered[-1 - len(ordered) // parts] for parts in _PARTS_OF_PERIOD} - {ordered[0]}:
-        latest = judging.without(np.flatnonzero(timeline.row_times < start))
-        if latest.n_rows and is_refuted(latest.score_tallies([best])[0], winner, judging.request, _CHANCE):
-            return [
-                f"The latest rows by {quoted(timeline.column.name)} refute what the judged period as a whole shows, so "
-                "the future is not like that period. Fit on the rows since the change alone. If such swings come and "
-                "go, as seasons do, declare that with --assume unordered."
-            ]
-    return []
+    starts = {ordered[-1 - len(ordered) // parts] for parts in _PARTS_OF_PERIOD} - {ordered[0]}
+    return [SecondReading(cause, np.flatnonzero(timeline.row_times < start)) for start in sorted(starts)]
+
+
+def is_refuted(tally: Tally, winner: Winner, request: Request) -> bool:
+    """Say whether these counts refute one of the winner's claims, by a test that a true one seldom fails."""
+    method, questions = choose_method(request, tally), pose_questions(request, tally, winner.positive)
+    log_share = min(0.0, math.log(_CHANCE / request.delta / len(questions)))
+    for question, claim in zip(questions, winner.claims, strict=True):
+        at_bound = replace(question, requirement=replace(question.requirement, limit=claim.bound))
+        if make_claim(at_bound, rates_of(question.quantity, tally, 0), method, log_share).verdict == "fail":
+            return True
+    return False
 
 
 def period_table(fitted: FittedModel, timeline: Timeline, judging: JudgingRows) -> tuple[Period, ...]:
-    """Each period has about a tenth of the draws. Rows that were set aside are in none."""
+    """Tabulate the results in periods of about a tenth of the draws. Rows that were set aside are in none."""
     cuts, spelling = np.unique(nearest_cuts(np.sort(timeline.times), np.arange(1, 10))), fitted.schema.spelling
     ordered = np.sort(timeline.row_times[~timeline.is_set_aside])
     periods = np.searchsorted(cuts, timeline.row_times, side="right")

@@ -21,7 +21,7 @@ from errbound.models.code import CODE_ID, Code
 from errbound.models.families import Model
 from errbound.search.grid import find_vocabularies
 from errbound.search.training import Training
-from errbound.storage.fitted_model import SavedCode, SavedWeights
+from errbound.storage.provenance import SavedCode, SavedWeights
 from errbound.support.progress import Progress
 from errbound.support.threads import run_all
 

@@ -13,7 +13,7 @@ from errbound.search.kernel_machines import learn_kernel_machine
 from errbound.search.lists import learn_lists
 from errbound.search.training import Training
 from errbound.search.trees import learn_trees
-from errbound.storage.fitted_model import Settings
+from errbound.storage.provenance import Settings
 from errbound.tables.schema import Column
 
 Learner = Callable[[Training, Sequence[int]], Sequence[Model]]

@@ -15,7 +15,7 @@ from errbound.engine.subgroups import Subgroups, refuse_no_subgroups
 from errbound.engine.true_labels import TrueLabels, totals
 from errbound.errors import InputError
 from errbound.fitting.job import FitRoles
-from errbound.storage.fitted_model import Label
+from errbound.storage.predictor import Label
 from errbound.support.text import counted, listed, quoted
 from errbound.support.workers import Workers
 from errbound.tables.labels import case_doubts, label_numbers, refuse_marked_names, refuse_padded_groups

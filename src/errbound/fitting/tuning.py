@@ -57,8 +57,9 @@ FRONTIER_SHARE_BESIDE_LARGE = 0.04
 LEAST_SHARE_TRAINED = 0.03
 # A large model is slow to judge, so it is left out if it has less than this share of the favourite's weight.
 LEAST_SHARE_JUDGED = 0.05
-# With so many draws, judging takes longer than the search, so only the heaviest few candidates are judged.
-HUGE_DRAWS, MOST_OF_HUGE = 2_000_000, 6
+# With so many draws, judging takes longer than the search, so only the heaviest few candidates are judged, and none
+# with less than this share of the favourite's weight.
+HUGE_DRAWS, MOST_OF_HUGE, LEAST_SHARE_OF_HUGE = 2_000_000, 6, 0.001
 # A large model's training error only guides the forecast, so it is taken on this many rows.
 MOST_REPLAYED = 500
 

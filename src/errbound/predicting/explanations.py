@@ -12,7 +12,7 @@ from errbound.models.condition import all_hold, cell_text, word_text
 from errbound.models.families import FAMILY_TITLES, READABLE_FAMILIES
 from errbound.models.forms import Amount, Totals
 from errbound.models.wording import Wording
-from errbound.storage.fitted_model import FittedModel
+from errbound.storage.predictor import Predictor
 from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.rows import MISSING, OTHER, Rows
 
@@ -35,9 +35,7 @@ class Explanation:
     reasons: tuple[str, ...]
 
 
-def scores_of(
-    fitted: FittedModel, rows: Rows, predicted: Codes
-) -> tuple[Codes, list[float | None], list[float | None]]:
+def scores_of(fitted: Predictor, rows: Rows, predicted: Codes) -> tuple[Codes, list[float | None], list[float | None]]:
     """For each row: the label that it is scored for, its score, and that label's probability.
 
     Of two labels that is always the model's focus. Of more, it is the predicted one, or the best if none was. A row
@@ -54,7 +52,7 @@ def scores_of(
     return np.where(is_lost, predicted, labels), _tidy(scores, is_lost), _tidy(own, is_lost, _DIGITS // 2)
 
 
-def refuse_reasons(fitted: FittedModel) -> None:
+def refuse_reasons(fitted: Predictor) -> None:
     """Raise InputError unless the model can give them."""
     if (family := fitted.model.family) not in READABLE_FAMILIES:
         raise InputError(
@@ -68,14 +66,14 @@ def refuse_reasons(fitted: FittedModel) -> None:
         )
 
 
-def reasons_of(fitted: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
+def reasons_of(fitted: Predictor, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
     """A tree or a list has one reason: its path or its rule. A total has those of its parts that pushed most."""
     refuse_reasons(fitted)
     found = _reasons(fitted, rows, predicted, n_reasons)
     return [() if is_lost else own for own, is_lost in zip(found, (predicted == fitted.no_label).tolist(), strict=True)]
 
 
-def _reasons(fitted: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
+def _reasons(fitted: Predictor, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
     if (leaves := fitted.printed_leaves) is not None:
         names = fitted.wording.leaves(leaves)
         return [(names[leaf],) if len(names) > 1 else () for leaf in leaves.leaves(rows).tolist()]
@@ -90,7 +88,7 @@ def _reasons(fitted: FittedModel, rows: Rows, predicted: Codes, n_reasons: int) 
 
 
 def _pushes(
-    fitted: FittedModel, form: Totals, rows: Rows, predicted: Codes
+    fitted: Predictor, form: Totals, rows: Rows, predicted: Codes
 ) -> tuple[Numbers, list[Callable[[int], str]]]:
     """For each column and each combined test, how much more it gave each row than it gives on average.
 

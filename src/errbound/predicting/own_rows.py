@@ -12,7 +12,6 @@ from errbound.breaches.copies import OwnRows, labelled_row_hashes
 from errbound.breaches.sketch import RowSketch
 from errbound.errors import InputError
 from errbound.storage.fitted_model import FittedModel
-from errbound.support.workers import IN_THIS_THREAD
 from errbound.tables.cell_hashes import Hashes
 from errbound.tables.digest import digested_columns, stream_digest
 from errbound.tables.sample import LabelIndex
@@ -36,8 +35,7 @@ def opening_sum(table: Table, used: Collection[str], labels: pl.Series) -> str |
 
 
 def opening_sum_of(index: LabelIndex, used: Collection[str]) -> str | None:
-    places = np.arange(min(N_OPENING_ROWS, index.n_rows))
-    table = index.gather(places, places, IN_THIS_THREAD, used).table
+    table = joined([table for _, table in index.opening(N_OPENING_ROWS, sorted(used))])
     return opening_sum(table, used, table.column(index.labelling.target))
 
 

@@ -9,7 +9,8 @@ from errbound.models.families import FAMILY_TITLES
 from errbound.report.statements import given_percent
 from errbound.report.view import Lines, ReportTable
 from errbound.storage.candidates import JudgedModel
-from errbound.storage.fitted_model import FittedModel, SavedCode
+from errbound.storage.fitted_model import FittedModel
+from errbound.storage.provenance import SavedCode
 from errbound.support.text import counted, percent_up
 
 _MOST_SHOWN = 14

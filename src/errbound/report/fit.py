@@ -35,9 +35,10 @@ from errbound.report.statements import (
 )
 from errbound.report.view import Lines, ShownModel, View
 from errbound.storage.candidates import JudgedModel
-from errbound.storage.fitted_model import FittedModel, SavedCode
+from errbound.storage.fitted_model import FittedModel
+from errbound.storage.provenance import SavedCode
 from errbound.support.text import counted, listed, percent, percent_up, quoted
-from errbound.tables.variety import is_drawn
+from errbound.tables.seeds import is_drawn
 from errbound.tables.word_keys import word_key
 from errbound.theorems.catalogue import NOTATION, THEOREMS
 from errbound.theorems.holdout import BINOMIAL_AVERAGE

@@ -31,7 +31,8 @@ from errbound.support.text import listed, number_text, percent, quoted
 from errbound.support.workers import Workers
 from errbound.tables.numbers import as_numbers, unparsed, widened
 from errbound.tables.sample import LabelIndex, LabelRule, MarkedBatch, count_words, target_batches
-from errbound.tables.split import derive_seed, position_keys
+from errbound.tables.seeds import seed_from
+from errbound.tables.split import SPLIT_BY_VALUES, position_keys
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
 from errbound.tables.word_keys import word_key
@@ -40,8 +41,6 @@ from errbound.theorems.selection import equal_log_share
 
 # A path has few things to learn, so it takes a small share of the draws, and never needs many.
 _SHARE_SET_ASIDE, _MOST_SET_ASIDE = 0.25, 50_000
-# So many rows have more than enough variety to seed a split.
-_MOST_ROWS_IN_SEED = 1 << 20
 # Under this AUC, the scores were probably meant for the other class.
 _BACKWARD_AUC = 0.4
 
@@ -89,8 +88,7 @@ class Scores:
         self._positive, self._negative = _two_classes(labels, job.request.positive)
         rule = LabelRule(labels.column, labels.no_label, labels.spelling)
         self._index = index = LabelIndex.take(stream, words, rule, roles.group)
-        sums = index.sum_values([*columns, *filter(None, [roles.by])], workers, _MOST_ROWS_IN_SEED)
-        seed = derive_seed(job.seed, sums.by_column)
+        seed = seed_from(SPLIT_BY_VALUES, index, [*columns, *filter(None, [roles.by])], job.seed)
 
         n_aside = min(round(_SHARE_SET_ASIDE * index.n_draws), _MOST_SET_ASIDE) if job.sets_rows_aside else 0
         if job.sets_rows_aside and not n_aside:

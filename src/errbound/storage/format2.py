@@ -52,6 +52,17 @@ def _as_data(typed: Requirement) -> dict[str, Any]:
     return {"metric": typed.metric.name, "label": typed.label, "limit": typed.limit}
 
 
+def _converted_split(split: dict[str, Any]) -> dict[str, Any]:
+    """Name the source of the seed in `hash`, under a split by time too. Format 1 took the user's seed as it was."""
+    hash_, seed = split.get("hash"), msgspec.convert(split.get("seed"), int)
+    if (hash_ == "splitmix64/1") != (split.get("derived_seed") is None) or (hash_ == "latest-30/1") != bool(
+        split.get("time")
+    ):
+        raise ValueError("its split is not of the kind that it names")
+    hash_ = "values-splitmix64/1" if hash_ == "latest-30/1" else hash_
+    return {**split, "hash": hash_, "derived_seed": split.get("derived_seed") or f"{seed:016x}"}
+
+
 def as_format_3(document: dict[str, Any]) -> dict[str, Any]:
     """The same model and guarantee, as format 3 would hold them. Raises ValueError or ValidationError."""
     certificate, schema = (msgspec.convert(document.get(key), dict[str, Any]) for key in ("certificate", "schema"))
@@ -84,8 +95,12 @@ def as_format_3(document: dict[str, Any]) -> dict[str, Any]:
     ]
     asked["objective"] = asked.get("objective") and _as_data(parse_objective(asked["objective"]))
     assumes = list(map(_assumption_id, msgspec.convert(certificate.get("assumes"), list[str])))
+    if document.get("shortfall") is not None:
+        raise ValueError("its model did not meet its requirements, and errbound saves no such model")
     return {
-        **document,
+        **{key: value for key, value in document.items() if key != "shortfall"},
+        "kind": "classifier",
+        "split": _converted_split(msgspec.convert(document.get("split"), dict[str, Any])),
         "certificate": {**certificate, "void_if": void_if, "assumes": assumes},
         "settings": {**settings, "asked": asked},
         "schema": {**schema, "features": list(map(converted, features))},

@@ -1,6 +1,7 @@
-"""Format 3, which errbound writes: the fields of a `FittedModel`, checked before anything in them is used.
+"""Format 3, which errbound writes: what a file holds, and the checks before anything in it is used.
 
-It may gain optional fields. A version that does not know one refuses the file, and so never overlooks a claim.
+It may gain optional fields, and other kinds of file. A version that does not know one refuses the file, and so never
+overlooks a claim.
 """
 
 import math
@@ -10,25 +11,76 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec import UNSET, UnsetType
+from msgspec.structs import asdict
 from msgspec.structs import replace as amend
 
-from errbound.claims.assumptions import in_words
+from errbound.claims.assumptions import Assumption, in_words
 from errbound.claims.costs import MOST_COST
 from errbound.claims.metrics import METRICS
+from errbound.claims.records import Baseline, Confusion, Estimate, FitCertificate
 from errbound.models.additive import LinearRule
 from errbound.models.base import LeafModel
+from errbound.models.calibration import Calibration
 from errbound.models.code import Vocabulary
 from errbound.models.condition import Condition
-from errbound.storage.fitted_model import Asked, FittedModel, SavedCode, Settings
+from errbound.models.decision import Decision
+from errbound.models.families import Model
+from errbound.models.typical import Typical
+from errbound.storage.candidates import JudgedModel
+from errbound.storage.fitted_model import FittedModel, Period, Risk
+from errbound.storage.predictor import Label
+from errbound.storage.profile import ColumnProfile, Count
+from errbound.storage.provenance import Asked, Data, Record, SavedCode, SavedWeights, Settings, Split, Walk
 from errbound.support.text import quoted
 from errbound.tables.frames import label_words
 from errbound.tables.limits import MAX_CLASSES
+from errbound.tables.schema import Schema
+from errbound.tables.split import SPLIT_BY_POSITION
+from errbound.tables.table import Reading
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import are_flags
 
 # The parts that hold counts, rates, costs and logarithms. No table gives one this large, and sums of it overflow.
 _FIGURES = ("certificate", "candidates", "estimates", "risks", "periods", "confusion", "baseline", "data")
 _LARGEST_FIGURE = 10**18
+
+
+class _ClassifierFile(Record, frozen=True, kw_only=True, tag="classifier", tag_field="kind"):
+    """The keys of a classifier's file, in order. docs/model-file.md describes each."""
+
+    version: str
+    certificate: FitCertificate
+    model: Model
+    decision: Decision | None = None
+    calibration: Calibration | None = None
+    typical: Typical = Typical()
+    monotone_label: str | None = None
+    schema: Schema
+    classes: tuple[Label, ...]
+    undecided: Label | None = None
+    named_columns: bool
+    column_labels: tuple[str, ...] = ()
+    profile: dict[str, ColumnProfile] = msgspec.field(default_factory=dict)
+    reader: Reading
+    data: Data
+    settings: Settings
+    split: Split
+    prior: SavedWeights | SavedCode
+    candidates: tuple[JudgedModel, ...]
+    chosen: Count
+    walk: Walk | None = None
+    objective: str = "error"
+    objective_label: str | None = None
+    positive: str | None = None
+    estimates: tuple[Estimate, ...] = ()
+    risks: tuple[Risk, ...] = ()
+    periods: tuple[Period, ...] = ()
+    confusion: tuple[Confusion, ...]
+    baseline: Baseline
+    warnings: tuple[str, ...]
+    # Only a migration gives any.
+    notes: tuple[str, ...] | UnsetType = UNSET
 
 
 def encode(model: FittedModel) -> dict[str, Any]:
@@ -46,21 +98,20 @@ def encode(model: FittedModel) -> dict[str, Any]:
         kept = (each if each.column in used else Vocabulary(each.column) for each in prior.vocabularies)
         prior = amend(prior, vocabularies=tuple(kept))
     schema, reader = amend(model.schema, features=features), amend(model.reader, warnings=())
-    document = msgspec.to_builtins(amend(model, schema=schema, prior=prior, reader=reader), str_keys=True)
-    del document["notes"]
-    document["certificate"]["assumes"] = document.pop("assumptions")
-    return {"format": 3, **document}
+    parts = {key: getattr(model, key) for key in _ClassifierFile.__struct_fields__}
+    parts |= {"schema": schema, "prior": prior, "reader": reader, "notes": UNSET}
+    parts["certificate"] = replace(model.certificate, assumes=model.assumptions)
+    return {"format": 3, **msgspec.to_builtins(_ClassifierFile(**parts), str_keys=True)}
 
 
 def decode(document: dict[str, Any]) -> FittedModel:
-    """Raises ValueError or ValidationError unless the model is whole, and can run."""
+    """Make a model of a document. Raises ValueError or ValidationError unless it is whole, and can run."""
     content = {key: document[key] for key in document.keys() - {"format", "checksum"}}
-    certificate = msgspec.convert(content.get("certificate"), dict[str, Any])
-    if "assumptions" in content:
-        raise ValueError('it has the unknown field "assumptions"')
-    fitted = msgspec.convert({**content, "assumptions": certificate.get("assumes")}, FittedModel)
-    for key, saved in content.items():
-        _refuse_unknown_fields(saved, getattr(fitted, key))
+    file = msgspec.convert(content, _ClassifierFile)
+    for key in content.keys() - {"kind"}:
+        _refuse_unknown_fields(content[key], getattr(file, key))
+    assumptions = msgspec.convert(file.certificate.assumes, tuple[Assumption, ...])
+    fitted = FittedModel(**asdict(amend(file, notes=file.notes or ())), assumptions=assumptions)
     _refuse_huge_figures([content.get(key) for key in _FIGURES])
     schema = fitted.schema
     columns = (*schema.features, schema.target)
@@ -80,7 +131,8 @@ def decode(document: dict[str, Any]) -> FittedModel:
     names = [column.name for column in schema.features]
     if fitted.column_labels and [f"x{label}" for label in fitted.column_labels] != names:
         raise ValueError("its columns are not named for their numbers")
-    if fitted.profile.keys() != (set() if fitted.split.derived_seed is None else set(names)) or not all(
+    has_none = not fitted.profile and fitted.split.hash == SPLIT_BY_POSITION
+    if not (has_none or fitted.profile.keys() == set(names)) or not all(
         fitted.profile[column.name].fits(column) for column in schema.features if fitted.profile
     ):
         raise ValueError("its profile is not of its columns")
@@ -96,7 +148,7 @@ def decode(document: dict[str, Any]) -> FittedModel:
             raise ValueError("its column of times has another part too")
         for moment in (time.judged_from, time.last):
             Condition(time.column.name, "<=", moment).check({time.column.name: time.column})
-    if fitted.shortfall is not None or fitted.certificate.verdict not in (None, "pass"):
+    if fitted.certificate.verdict not in (None, "pass"):
         raise ValueError("its model did not meet its requirements, and errbound saves no such model")
     named = [claim.metric for claim in fitted.certificate.claims] + [each.metric for each in fitted.estimates]
     asked = fitted.settings.asked
@@ -124,7 +176,7 @@ def decode(document: dict[str, Any]) -> FittedModel:
     if None in (classes := label_words(np.array(fitted.classes))):
         raise ValueError("one of its classes is empty")
     assumes = in_words(fitted.assumptions, classes, fitted.data.used)
-    return amend(fitted, certificate=replace(fitted.certificate, assumes=assumes))
+    return replace(fitted, certificate=replace(fitted.certificate, assumes=assumes))
 
 
 def _refuse_huge_figures(saved: object) -> None:
@@ -147,7 +199,7 @@ def _reach(rule: LinearRule) -> float:
 
 
 def _refuse_unknown_fields(saved: Any, part: object) -> None:
-    """msgspec does this for its own structs, but not for dataclasses, which is what the public records are."""
+    """Refuse unknown fields in dataclasses, which the public records are. msgspec does so only in its own structs."""
     if isinstance(part, tuple):
         for pair in zip(saved, part, strict=True):
             _refuse_unknown_fields(*pair)

@@ -5,7 +5,7 @@ little of the table's variety.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
@@ -40,6 +40,12 @@ def cell_hashes(cells: pl.Series, decimal: DecimalMark) -> Hashes:
     if cells.dtype == pl.String and decimal == ".":
         plain = cells.cast(pl.Float64, strict=False)
         cells = plain if plain.null_count() == cells.null_count() else cells
+    if (
+        cells.dtype.is_integer()
+        and not cells.has_nulls()
+        and np.abs(whole := as_numbers(cells, decimal)).max(initial=0) < 2**53
+    ):
+        return mix(whole.view(np.uint64))
     if cells.dtype.is_numeric():
         return mix(_number_bits(as_numbers(cells, decimal)))
     if is_declared_date(cells):
@@ -57,8 +63,10 @@ def _word_hashes(decimal: DecimalMark, cells: pl.Series) -> Hashes:
     return mix(_word_bits(distinct, decimal)).take(words.cast(pl.Enum(distinct)).to_physical().to_numpy())
 
 
-def column_hashes(table: Table, names: Sequence[str]) -> list[Hashes]:
-    return [cell_hashes(table.column(name), table.reading.decimal) for name in names]
+def column_hashes(table: Table, names: Sequence[str], categories: Collection[str] = ()) -> list[Hashes]:
+    """Hash the cells of these columns. It is quicker to know which of them hold `categories`."""
+    hashed = partial(cell_hashes, decimal=table.reading.decimal)
+    return [table.by_value(name, hashed) if name in categories else hashed(table.column(name)) for name in names]
 
 
 def row_hashes(columns: Sequence[Hashes]) -> Hashes:

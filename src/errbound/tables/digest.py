@@ -5,10 +5,11 @@ can be hashed anywhere and in any order.
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from errbound.tables.distinct import Distinct
@@ -20,6 +21,7 @@ from errbound.tables.word_keys import Spelling
 DIGEST_ALGORITHM = "blocks-sha256/1"
 
 _MISSING_NUMBER = 0x7FF8000000000000
+_FEW_BYTES = 200
 
 
 def digested_columns(schema: Schema, *beside: str | Column | None) -> list[Column]:
@@ -37,9 +39,9 @@ def block_hashes(
         block.update(min(BLOCK_ROWS, batch.n_rows - start).to_bytes(8, "little"))
     for column in columns:
         if column.kind == "category":
-            distinct = Distinct.of(batch.column(column.name))
+            distinct = batch.distinct(column.name)
             keys = column.keys(distinct.values, spelling).fill_null("")
-            fixed_width, keys = distinct.array(keys.str.len_bytes().to_numpy().astype("<u8")), distinct.series(keys)
+            fixed_width = distinct.array(keys.str.len_bytes().to_numpy().astype("<u8"))
         else:
             values = parsed[column.name] if parsed and column.name in parsed else column.values(batch)
             bits, is_missing = values.view(np.uint64), np.isnan(values)
@@ -47,9 +49,22 @@ def block_hashes(
             fixed_width = np.ascontiguousarray(bits, "<u8")
         for start, block in blocks.items():
             block.update(fixed_width[start : start + BLOCK_ROWS].data)
-            if column.kind == "category":
-                block.update(keys.slice(start, BLOCK_ROWS).str.join("").item().encode())
+        if column.kind == "category":
+            for block, text in zip(blocks.values(), _joined_by_block(keys, distinct), strict=True):
+                block.update(text)
     return b"".join(block.digest() for block in blocks.values())
+
+
+def _joined_by_block(keys: pl.Series, distinct: Distinct) -> Iterator[bytes]:
+    """Join each block's words, given those of the distinct cells."""
+    is_few = distinct.places is not None and keys.str.len_bytes().sum() <= _FEW_BYTES
+    if is_few and not keys.str.contains("\0", literal=True).any():
+        # Padded to one width and then stripped, which is twice quicker.
+        padded = distinct.array(np.array(keys.cast(pl.Binary).to_list(), np.bytes_))
+        starts = range(0, len(padded), BLOCK_ROWS)
+        return (padded[start : start + BLOCK_ROWS].tobytes().translate(None, b"\0") for start in starts)
+    words = distinct.series(keys)
+    return (words.slice(start, BLOCK_ROWS).str.join("").item().encode() for start in range(0, len(words), BLOCK_ROWS))
 
 
 def table_digest(hashes: Iterable[bytes]) -> str:

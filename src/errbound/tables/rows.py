@@ -71,7 +71,7 @@ def parse_rows(table: Table, schema: Schema, names: Iterable[str] | None = None)
     wanted = {each.name for each in schema.features if not each.left_out} if names is None else set(names)
     columns = {column.name: column for column in schema.features if column.name in wanted}
     values = {
-        name: feature_codes(table.column(name), column, schema.spelling)
+        name: table.by_value(name, partial(feature_codes, column=column, spelling=schema.spelling))
         if column.kind == "category"
         else column.values(table)
         for name, column in columns.items()

@@ -1,12 +1,9 @@
 """The labelled rows of a table, as independent draws: one to a row, or one to a group."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from itertools import takewhile
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -16,8 +13,7 @@ from errbound.errors import InputError
 from errbound.support.arrays import Mask, Positions
 from errbound.support.text import counted, quoted
 from errbound.support.workers import Workers
-from errbound.tables.cell_hashes import Hashes, column_hashes, row_hashes
-from errbound.tables.split import leading_positions, mix, position_keys
+from errbound.tables.split import leading_positions
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
 from errbound.tables.word_keys import Spelling, word_key
@@ -103,13 +99,6 @@ def count_words(batch: Batch) -> Counter[str]:
     return word_counts(batch.load().frame.to_series())
 
 
-class ValueSums(NamedTuple):
-    """Sums of hashes over the labelled rows: of each column's cells with their places, and of the rows without."""
-
-    by_column: list[int]
-    of_rows: int
-
-
 @dataclass(frozen=True)
 class LabelIndex:
     """How many labelled rows each batch has and, if there are groups, each row's group. No feature has been read."""
@@ -137,14 +126,17 @@ class LabelIndex:
     def n_draws(self) -> int:
         return self.n_rows if self.draws is None else int(self.draws.max(initial=-1)) + 1
 
-    def sum_values(self, features: Sequence[str], workers: Workers, most: float = math.inf) -> ValueSums:
-        """Sum the hashes of the labelled rows, or of the first `most`. The sums say nothing of any one row."""
-        batches = takewhile(lambda batch: batch.start < most, self.marked_batches(np.arange(0)))
-        parts = workers.map(partial(_sum_values, features, most), batches)
-        *by_column, of_rows = reduce(np.add, parts).tolist()
-        if self.draws is not None:
-            by_column.append(int(mix(self.draws.astype(np.uint64) + position_keys(0, np.arange(self.n_rows))).sum()))
-        return ValueSums(by_column, of_rows)
+    def opening(self, n_rows: float, columns: Sequence[str]) -> Iterator[tuple[int, Table]]:
+        """Read these columns and the target of the first labelled rows, in batches, each with its first row's place."""
+        for batch in self.narrowed(columns).marked_batches(np.arange(0), self.stream.batch_rows):
+            if batch.start >= n_rows:
+                return
+            table, n_taken = batch.load(), int(min(batch.n_labelled, n_rows - batch.start))
+            is_whole = batch.n_labelled == table.n_rows
+            yield (
+                batch.start,
+                table.slice(0, n_taken) if is_whole else table.take(batch.labelled_positions(table)[:n_taken]),
+            )
 
     def narrowed(self, columns: Sequence[str]) -> Self:
         """With only these columns and the target. Its batches must still be as long as this one's `batch_rows`."""
@@ -193,16 +185,6 @@ class LabelIndex:
                 batch, self.labelling, start, n_labelled, inside, None if self.draws is None else self.draws[start:stop]
             )
             start = stop
-
-
-def _sum_values(features: Sequence[str], most: float, batch: MarkedBatch) -> Hashes:
-    table = batch.load()
-    if batch.n_labelled < table.n_rows:
-        table = table.take(batch.labelled_positions(table))
-    table = table.slice(0, int(min(table.n_rows, most - batch.start)))
-    keys = position_keys(0, batch.start + np.arange(table.n_rows))
-    columns = column_hashes(table, [*features, batch.labelling.target])
-    return np.array([*(mix(hashes + keys).sum() for hashes in columns), row_hashes(columns).sum()], dtype=np.uint64)
 
 
 def _marked_rows(batch: MarkedBatch) -> Table:

@@ -2,16 +2,22 @@
 
 import hashlib
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from errbound.support.arrays import Positions
 
+SplitHash = Literal["splitmix64/1", "values-splitmix64/1", "values-splitmix64/2", "labels-splitmix64/1"]
 # Seeded by the user's seed alone. It is as good as random only if the rows are in the order in which they were drawn.
-SPLIT_BY_POSITION = "splitmix64/1"
-# Seeded by the user's seed and every value of the table.
-SPLIT_BY_VALUES = "values-splitmix64/1"
+SPLIT_BY_POSITION: SplitHash = "splitmix64/1"
+# Seeded by the user's seed and by every value of the table, by those of its first rows, or by their labels.
+SPLIT_BY_ALL_VALUES: SplitHash = "values-splitmix64/1"
+SPLIT_BY_VALUES: SplitHash = "values-splitmix64/2"
+SPLIT_BY_LABELS: SplitHash = "labels-splitmix64/1"
+# So many rows have more than enough variety to seed a split.
+ROWS_IN_SEED = 1 << 20
 MAX_SEED = 2**64 - 1
 
 _KEYS_IN_CACHE = 1 << 15

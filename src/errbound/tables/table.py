@@ -1,8 +1,9 @@
 """A table as it was read, before any column has been given a type."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from errbound.errors import InputError
 from errbound.support.arrays import Positions
 from errbound.support.text import counted, printable, quoted, suggestion
+from errbound.tables.distinct import Distinct
 from errbound.tables.options import DateOrder, Kind
 from errbound.tables.options import DecimalMark as DecimalMark
 
@@ -120,6 +122,20 @@ class Table:
 
     def columns(self) -> list[pl.Series]:
         return [self.column(name) for name in self.column_names]
+
+    @cached_property
+    def _distinct(self) -> dict[str, Distinct]:
+        return {}
+
+    def by_value(self, name: str, function: Callable[[pl.Series], NDArray[Any]]) -> NDArray[Any]:
+        """Apply a function of single cells to a column of few values, which are found only once for all such calls."""
+        distinct = self.distinct(name)
+        return distinct.array(function(distinct.values))
+
+    def distinct(self, name: str) -> Distinct:
+        if name not in self._distinct:
+            self._distinct[name] = Distinct.of(self.column(name))
+        return self._distinct[name]
 
     def column(self, name: str) -> pl.Series:
         if name in self.uncalculated:

@@ -15,7 +15,6 @@ from errbound.tables.numbers import unparsed
 from errbound.tables.sample import LabelIndex, MarkedBatch
 from errbound.tables.schema import Column, refuse_either_order
 
-SPLIT_BY_TIME = "latest-30/1"
 _TENTHS_JUDGED = 3
 _MOST_SET_ASIDE = 0.2
 

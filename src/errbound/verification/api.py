@@ -14,6 +14,7 @@ from errbound.support.files import PathLike
 from errbound.support.text import quoted
 from errbound.tables.frames import is_frame, table_from_frame
 from errbound.tables.options import ReadOptions
+from errbound.tables.split import SPLIT_BY_POSITION
 from errbound.tables.stream import Stream
 from errbound.verification.recount import is_training_error_known, recount
 from errbound.verification.results import Finding, Verification
@@ -109,7 +110,7 @@ def _not_checked(fitted: FittedModel, *, has_table: bool) -> Iterator[str]:
         yield "columns that were ignored"
     if has_table and not is_training_error_known(fitted):
         yield "the model's training error, which was taken on a part of the proposal rows, or without its decision"
-    if fitted.split.derived_seed is None:
+    if fitted.split.hash == SPLIT_BY_POSITION:
         yield "that the rows were in the order in which they were drawn, which this file's split by position needs"
     if len(fitted.candidates) > 1:
         bounds = "bounds, " if fitted.certificate.theorem == "occam-gaffke/1" or fitted.walk else ""

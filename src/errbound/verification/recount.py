@@ -1,7 +1,7 @@
 """The checks that need the model's own table: the split is redone, and every figure that it can give is recounted."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import isclose
 from typing import Any, cast
@@ -18,6 +18,7 @@ from errbound.storage.matching import AbsentColumnsError
 from errbound.support.arrays import Positions
 from errbound.support.text import counted, quoted
 from errbound.support.workers import IN_THIS_THREAD
+from errbound.tables.cell_hashes import column_hashes, row_hashes
 from errbound.tables.digest import DIGEST_ALGORITHM, digested_columns, stream_digest
 from errbound.tables.rows import parse_labels, parse_rows
 from errbound.tables.sample import (
@@ -28,14 +29,15 @@ from errbound.tables.sample import (
     count_words,
     target_batches,
 )
-from errbound.tables.split import derive_seed
+from errbound.tables.seeds import seed_from
+from errbound.tables.split import SPLIT_BY_POSITION
 from errbound.tables.stream import Stream
 from errbound.tables.timeline import Timeline
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys
 from errbound.verification.labels import class_keys, keyed_confusion
 from errbound.verification.results import Finding
-from errbound.verification.walk import ROUNDING
+from errbound.verification.walk import OCCAM_KL, ROUNDING
 from errbound.verification.walk_recount import WalkRecount
 
 _MOST_DRAWS_SURVEYED = 20_000
@@ -68,7 +70,7 @@ def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
     if not same:
         return checks, []
 
-    fitted = amend(fitted, schema=amend(schema, features=tuple(columns[: len(schema.features)])))
+    fitted = replace(fitted, schema=amend(schema, features=tuple(columns[: len(schema.features)])))
     words = map(count_words, target_batches(stream, schema.target.name))
     index = LabelIndex.take(stream, words, LabelRule(schema.target.name, data.no_label, schema.spelling), data.group)
     if fitted.split.n_proposal >= index.n_draws:
@@ -95,7 +97,7 @@ def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
                 "it also gives the subgroups, and the counts behind every claim at every step",
             )
         )
-    if fitted.split.derived_seed is None:
+    if fitted.split.hash == SPLIT_BY_POSITION:
         return checks, _sorting_causes(fitted, index)
     return [*checks, _seed(fitted, index)], []
 
@@ -148,7 +150,7 @@ def _errors(fitted: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
         sizes = np.bincount(cast(Positions, index.draws))
         erring = Counter((int(sizes[group]), n_errors) for group, n_errors in counts.errors_by_group.items())
         listed = sorted(((each.size, k), n) for each in claim.groups for k, n in each.by_errors if k)
-        agrees &= claim.theorem == "occam-kl/1" or listed == sorted(erring.items())
+        agrees &= claim.theorem == OCCAM_KL or listed == sorted(erring.items())
     observed = f"{counted(claim.n_errors, 'error')} in {counted(claim.n_judged, 'judging row')}"
     return Finding("recount", agrees, f"redoing the split gives {observed}")
 
@@ -187,11 +189,12 @@ def _estimates(fitted: FittedModel, index: LabelIndex, counts: _Counts) -> Findi
 
 
 def _seed(fitted: FittedModel, index: LabelIndex) -> Finding:
-    sums = index.sum_values([column.name for column in fitted.schema.features], IN_THIS_THREAD)
-    agrees = derive_seed(fitted.split.seed, sums.by_column) == fitted.split.ordering_seed
-    agrees &= fitted.data.rows_sum in (None, f"{sums.of_rows:016x}")
+    split, features = fitted.split, [column.name for column in fitted.schema.features]
+    agrees = seed_from(split.hash, index, features, split.seed) == split.ordering_seed
+    hashes = (column_hashes(table, table.column_names) for _, table in index.opening(index.n_rows, features))
+    agrees &= fitted.data.rows_sum in (None, f"{sum(int(row_hashes(each).sum()) for each in hashes) % 2**64:016x}")
     agrees &= fitted.data.opening_sum in (None, opening_sum_of(index, fitted.model.columns))
-    return Finding("seed", agrees, f"the split follows from seed {fitted.split.seed} and every cell of the table")
+    return Finding("seed", agrees, f"the split follows from seed {split.seed} and the table")
 
 
 def _sorting_causes(fitted: FittedModel, index: LabelIndex) -> list[str]:

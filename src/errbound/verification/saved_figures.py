@@ -9,36 +9,31 @@ from msgspec.structs import replace as amend
 
 from errbound.claims.assumptions import Assumption, fit_assumptions, needs_alike_rows
 from errbound.claims.metrics import METRICS
-from errbound.claims.records import Claim, GroupTally
+from errbound.claims.records import GroupTally
 from errbound.models.families import FAMILY_TITLES
 from errbound.storage.candidates import JudgedModel
-from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel, SavedWeights
+from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel
+from errbound.storage.provenance import CountedRate, SavedWeights, Walk, WalkedStep
 from errbound.support.text import counted
 from errbound.tables.labels import is_mark
-from errbound.tables.split import MAX_SEED, SPLIT_BY_POSITION, SPLIT_BY_VALUES
-from errbound.tables.timeline import SPLIT_BY_TIME
+from errbound.tables.split import MAX_SEED, SPLIT_BY_POSITION
 from errbound.tables.word_keys import word_key
 from errbound.verification.ball_arithmetic import binomial_tail_is_small, kl_tail_is_small, log_is_at_most
 from errbound.verification.code_length import code_length
 from errbound.verification.directions import check_directions
 from errbound.verification.labels import class_keys, keyed_confusion
-from errbound.verification.mean_tail import mean_tail_is_small
 from errbound.verification.results import Finding
-from errbound.verification.walk import ROUNDING, check_walk
+from errbound.verification.walk import OCCAM_KL, ROUNDING, check_walk, on_mistakes
 
 _MAX_ROWS = 10**12
-_GAFFKE = "occam-gaffke/1"
 
 
 def check_saved_figures(fitted: FittedModel) -> Iterator[Finding]:
     yield (counts := _counts(fitted))
     if counts.passed:
         yield _prior(fitted)
-        if fitted.walk is None:
-            yield from (check(fitted) for check in (_bound, _claims, _candidates))
-        else:
-            yield from (*check_walk(fitted), _ranking(fitted))
-        yield from (check(fitted) for check in (_confusion, _baseline, _assumptions))
+        yield from check_walk(fitted, fitted.walk or _one_step(fitted))
+        yield from (check(fitted) for check in (_candidates, _confusion, _baseline, _assumptions))
         if fitted.settings.increasing or fitted.settings.decreasing:
             yield from check_directions(fitted)
 
@@ -58,8 +53,7 @@ def _counts(fitted: FittedModel) -> Finding:
         and (listed_as.family, listed_as.size) == (fitted.model.family, fitted.model.size)
         and (listed_as.n_errors, listed_as.error_upper) == (claim.n_errors, claim.error_upper)
         and listed_as.log_prior == claim.log_prior
-        and split.hash
-        == (SPLIT_BY_POSITION if split.derived_seed is None else SPLIT_BY_TIME if split.time else SPLIT_BY_VALUES)
+        and (split.hash != SPLIT_BY_POSITION or (split.ordering_seed == split.seed and split.time is None))
         and _periods_add_up(fitted)
         and split.seed <= MAX_SEED
         and listed_as.verdict == claim.verdict
@@ -74,7 +68,7 @@ def _counts(fitted: FittedModel) -> Finding:
                 each.size > 0 and each.n_groups > 0 and 0 <= each.n_errors <= each.size * each.n_groups
                 for each in claim.groups
             )
-            and all(_adds_up(each) if claim.theorem != "occam-kl/1" else not each.by_errors for each in claim.groups)
+            and all(_adds_up(each) if claim.theorem != OCCAM_KL else not each.by_errors for each in claim.groups)
             and sum(each.size * each.n_groups for each in claim.groups) == claim.n_judged
             and sum(each.n_errors for each in claim.groups) == claim.n_errors
         )
@@ -88,7 +82,6 @@ def _periods_add_up(fitted: FittedModel) -> bool:
     n_set_aside = claim.n_rows - sum(each.n_rows for each in fitted.periods)
     return (
         fitted.settings.holdout
-        and fitted.split.derived_seed is not None
         and 0 <= n_set_aside <= claim.n_rows * (fitted.data.group is not None)
         and (sum(each.n_rows for each in judged), sum(each.n_errors for each in judged))
         == (claim.n_judged, claim.n_errors)
@@ -96,12 +89,13 @@ def _periods_add_up(fitted: FittedModel) -> bool:
 
 
 def _is_plain(fitted: FittedModel) -> bool:
-    """A model with no walk must have been asked for the least error, and claim nothing else."""
+    """Say whether only the least error was asked for and is claimed, as it must be with no walk."""
     asked = fitted.settings.asked
     return (
         not (asked.require or asked.max_error or asked.costs or asked.abstain or fitted.data.by)
         and (fitted.decision, fitted.certificate.verdict, fitted.objective) == (None, None, "error")
         and all(each.error_upper is not None and each.penalty is not None for each in fitted.candidates)
+        and [each.log_share for each in fitted.certificate.claims] == [fitted.certificate.log_prior]
     )
 
 
@@ -141,101 +135,59 @@ def _prior(fitted: FittedModel) -> Finding:
     return Finding("prior", passed, f"the model's code is {counted(prior.bits, 'bit')} long, and that weight is used")
 
 
-def _mean_error(fitted: FittedModel) -> Fraction:
-    claim, n_draws = fitted.certificate, n_judging_draws(fitted)
-    if claim.groups is None:
-        return Fraction(claim.n_errors, n_draws)
-    return sum((Fraction(each.n_errors, each.size * n_draws) for each in claim.groups), Fraction(0))
-
-
-def _follows(fitted: FittedModel, candidate: JudgedModel, mean: Fraction) -> bool:
-    share = (candidate.error_upper or 0.0, fitted.certificate.delta, candidate.log_prior)
-    if fitted.certificate.groups is None:
-        return binomial_tail_is_small(candidate.n_errors, fitted.certificate.n_judged, *share)
-    if fitted.certificate.theorem != _GAFFKE:
-        return kl_tail_is_small(mean, n_judging_draws(fitted), *share)
-    if candidate is not fitted.candidates[fitted.chosen]:
-        # The others' groups are not saved.
-        return share[0] >= mean
-    tallies = [(Fraction(k, each.size), n) for each in fitted.certificate.groups for k, n in each.by_errors]
-    return mean_tail_is_small(tallies, Fraction(1), *share)
-
-
-def _bound(fitted: FittedModel) -> Finding:
-    theorems = ("occam-binomial/1",) if fitted.certificate.groups is None else ("occam-kl/1", _GAFFKE)
-    passed = fitted.certificate.theorem in theorems and _follows(
-        fitted, fitted.candidates[fitted.chosen], _mean_error(fitted)
-    )
-    return Finding("bound", passed, "the tail at the claimed bound is at most delta * P(h)")
-
-
-def _claims(fitted: FittedModel) -> Finding:
-    """A claim that is not rechecked here fails, so that a new kind can never pass unseen."""
-    saved, n_draws = fitted.certificate, n_judging_draws(fitted)
-    expected = Claim(
-        metric="error",
-        label=None,
-        subgroup=None,
-        side="upper",
-        bound=saved.error_upper or 0.0,
-        limit=None,
-        verdict=None,
-        refuting_bound=None,
-        observed=float(_mean_error(fitted)),
-        pooled=saved.n_errors / saved.n_judged,
-        n_rows=saved.n_judged,
-        n_errors=saved.n_errors,
-        n_groups=None if saved.groups is None else n_draws,
-        theorem=saved.theorem,
-        log_share=saved.log_prior,
-    )
-    return Finding("claims", saved.claims == (expected,), "the certificate claims that bound, and nothing more")
+def _one_step(fitted: FittedModel) -> Walk:
+    """Write a fit for the least error as a walk of one step, with the counts in its certificate."""
+    saved = fitted.certificate
+    tallies = [(0, 1, saved.n_judged - saved.n_errors), (1, 1, saved.n_errors)] if saved.groups is None else []
+    for each in saved.groups or ():
+        # Format 1 has only the sum for each size, which is all that its theorem needs.
+        own = [(k, each.size, n) for k, n in each.by_errors]
+        tallies += own or [(each.n_errors, each.size * each.n_groups, each.n_groups)]
+    step = WalkedStep(decision=None, weight=1.0, rates=((CountedRate(tallies=tuple(tallies)),),))
+    return Walk(steps=(step,), leaves_one_out=False)
 
 
 def _candidates(fitted: FittedModel) -> Finding:
-    claim, settings = fitted.certificate, fitted.settings
-
-    def is_sound(each: JudgedModel) -> bool:
-        # With groups, only the winner's exact mean is saved. The others' may have been rounded up.
-        mean = Fraction(each.error) * (1 - Fraction(1, 2**52))
-        return (
-            each.family in FAMILY_TITLES
-            and (each.family in settings.families or each.size == 0)
-            and each.size >= 0
-            and (settings.max_size is None or each.size <= settings.max_size or each.family == "estimator")
-            and 0 <= each.n_errors <= claim.n_judged
-            and 0 <= each.proposal_error <= 1 + ROUNDING
-            and 0 <= each.error <= 1
-            and (each.error > 0) == (each.n_errors > 0)
-            and (claim.groups is not None or isclose(each.error, each.n_errors / claim.n_judged, rel_tol=ROUNDING))
-            and isclose(each.error + (each.penalty or 0), each.error_upper or 0, rel_tol=ROUNDING)
-            and _follows(fitted, each, mean)
-        )
-
-    passed = isclose(fitted.candidates[fitted.chosen].error, _mean_error(fitted), rel_tol=ROUNDING)
-    passed = passed and all(map(is_sound, fitted.candidates)) and _is_the_pick(fitted)
-    follow = "" if claim.theorem == _GAFFKE else "each candidate's bound follows from its saved errors, and "
-    return Finding(
-        "candidates", passed, f"{follow}the model's bound is {'within reach of the ' * bool(settings.within)}lowest"
-    )
-
-
-def _ranking(fitted: FittedModel) -> Finding:
     chosen, claims = fitted.candidates[fitted.chosen], fitted.certificate.claims
-    worst = (
-        (min if claims[0].side == "lower" else max)(
-            claim.bound for claim in [each for each in claims if each.subgroup is None] or claims
-        )
-        if claims
-        else None
-    )
+    overall = [each for each in claims if each.subgroup is None] or claims
+    worst = max(overall, key=on_mistakes).bound if claims else None
     passed = (
-        all(each.family in FAMILY_TITLES for each in fitted.candidates)
+        all(_is_possible(fitted, each) for each in fitted.candidates)
         and _is_the_pick(fitted)
-        and chosen.objective_bound == (worst if chosen.verdict is None else None)
+        and chosen.bound == (worst if chosen.verdict is None else None)
+        and (
+            fitted.walk is not None
+            or all(isclose(chosen.error, each.observed or 0, rel_tol=ROUNDING) for each in claims)
+        )
     )
-    better = "a better objective" + " by more than was allowed" * bool(fitted.settings.within)
-    return Finding("candidates", passed, f"by their saved figures, no other candidate has {better}")
+    better = "is better by more than was allowed" if fitted.settings.within else "is better"
+    return Finding("candidates", passed, f"the other candidates' figures are possible, and by them none {better}")
+
+
+def _is_possible(fitted: FittedModel, each: JudgedModel) -> bool:
+    """Say whether a candidate's figures agree. Only for the least error are its counts all that its bound rests on."""
+    saved, settings = fitted.certificate, fitted.settings
+    is_possible = (
+        each.family in FAMILY_TITLES
+        and (each.family in settings.families or each.size == 0)
+        and each.size >= 0
+        and (settings.max_size is None or each.size <= settings.max_size or each.family == "estimator")
+        and 0 <= each.n_errors <= saved.n_judged
+        and 0 <= each.proposal_error <= 1 + ROUNDING
+        and 0 <= each.error <= 1
+        and (each.error > 0) == (each.n_errors > 0)
+    )
+    if not is_possible or fitted.walk is not None:
+        return is_possible
+    share = (each.error_upper or 0.0, saved.delta, each.log_prior)
+    if not isclose(each.error + (each.penalty or 0), share[0], rel_tol=ROUNDING):
+        return False
+    if saved.groups is None:
+        is_counted = isclose(each.error, each.n_errors / saved.n_judged, rel_tol=ROUNDING)
+        return is_counted and binomial_tail_is_small(each.n_errors, saved.n_judged, *share)
+    # Only the winner's groups are saved, and the others' means may have been rounded up.
+    mean = Fraction(each.error) * (1 - Fraction(1, 2**52))
+    return kl_tail_is_small(mean, n_judging_draws(fitted), *share) if saved.theorem == OCCAM_KL else share[0] >= mean
 
 
 def _is_the_pick(fitted: FittedModel) -> bool:
@@ -264,7 +216,7 @@ def _confusion(fitted: FittedModel) -> Finding:
 
 
 def _baseline(fitted: FittedModel) -> Finding:
-    """Without the table, the judging rows still pin the count of each label to within the proposal rows."""
+    """Check the baseline. The judging rows pin the count of each label to within the proposal rows."""
     claim, schema, baseline = fitted.certificate, fitted.schema, fitted.baseline
     keys, key = [word_key(label, schema.spelling) for label in schema.labels], word_key(baseline.label, schema.spelling)
     classes = class_keys(fitted)
@@ -301,6 +253,6 @@ def _assumptions(fitted: FittedModel) -> Finding:
         "decided-groups": data.group is not None and fitted.settings.asked.abstain is not None,
     }
     needed += tuple(assumption for assumption, is_needed in applies.items() if is_needed)
-    excused = {"no-step-fitted"} if fitted.split.derived_seed is None else set()
+    excused = {"no-step-fitted"} if fitted.split.hash == SPLIT_BY_POSITION else set()
     passed = set(needed) - excused <= set(fitted.assumptions) <= set(needed)
     return Finding("assumptions", passed, "the certificate states the assumptions that its theorem needs")

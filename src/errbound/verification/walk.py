@@ -1,16 +1,16 @@
-"""Redoing the walk of a model that was fitted to a request, from its saved counts and by arithmetic of its own."""
+"""Redoing a model's walk, of one step for the least error, from its saved counts and by arithmetic of its own."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate
-from typing import cast
 
 from errbound.claims.metrics import EVERY_CLASS, METRICS, Requirement
 from errbound.claims.records import Claim
 from errbound.errors import InputError
-from errbound.storage.fitted_model import CountedRate, FittedModel, SavedWeights, Walk, Wanted
+from errbound.storage.fitted_model import FittedModel
+from errbound.storage.provenance import CountedRate, SavedCode, Walk, Wanted
 from errbound.support.text import counted, listed
 from errbound.verification.ball_arithmetic import (
     binomial_tail_is_small,
@@ -28,11 +28,14 @@ Tallies = list[tuple[Fraction, int]]
 
 # Estimates are saved as doubles, and summed in another order here.
 ROUNDING = 1e-9
+# No model's code is so long, and the power would fill the memory.
+_MOST_BITS = 10**8
+# Format 1's theorem for groups.
+OCCAM_KL = "occam-kl/1"
 
 
-def check_walk(fitted: FittedModel) -> Iterator[Finding]:
-    walk, claims = fitted.walk, fitted.certificate.claims
-    assert walk is not None
+def check_walk(fitted: FittedModel, walk: Walk) -> Iterator[Finding]:
+    claims = fitted.certificate.claims
     if unknown := sorted({claim.metric for claim in claims} - RULES.keys()):
         yield Finding("claims", False, f"verify has a rule of its own for {listed(unknown)}")
         return
@@ -129,15 +132,17 @@ def _answer_the_request(fitted: FittedModel, walk: Walk) -> bool:
             (claim.verdict, claim.refuting_bound) == (saved.verdict, None)
             and claim.side == ("lower" if METRICS[claim.metric].is_complement else "upper")
             and claim.limit in (None, claim.bound)
-            and claim.theorem in _theorems_for(claim, rates)
-            and _is_as_counted(claim, rates)
+            and claim.theorem in _theorems_for(fitted, claim, rates)
+            and _is_as_counted(fitted, claim, rates)
             for claim, rates in zip(saved.claims, walk.steps[-1].rates, strict=True)
         )
     )
 
 
-def _theorems_for(claim: Claim, rates: Sequence[CountedRate]) -> tuple[str, ...]:
+def _theorems_for(fitted: FittedModel, claim: Claim, rates: Sequence[CountedRate]) -> tuple[str, ...]:
     """Those whose arithmetic is rechecked for a claim of this shape."""
+    if fitted.walk is None:
+        return ("occam-binomial/1",) if fitted.data.group is None else (OCCAM_KL, "occam-gaffke/1")
     if claim.metric == "auc":
         return ("auc-blocks/1",)
     if len(rates) > 1:
@@ -153,14 +158,14 @@ def _error_upper_follows(fitted: FittedModel) -> bool:
     claims = [each for each in claims if each.subgroup is None] or claims
     if not claims or fitted.settings.asked.abstain is not None:
         return saved.error_upper is None
-    return saved.error_upper is not None and saved.error_upper >= max(map(_on_mistakes, claims))
+    return saved.error_upper is not None and saved.error_upper >= max(map(on_mistakes, claims))
 
 
-def _on_mistakes(claim: Claim) -> Fraction:
+def on_mistakes(claim: Claim) -> Fraction:
     return Fraction(claim.bound) if claim.side == "upper" else 1 - Fraction(claim.bound)
 
 
-def _is_as_counted(claim: Claim, rates: Sequence[CountedRate]) -> bool:
+def _is_as_counted(fitted: FittedModel, claim: Claim, rates: Sequence[CountedRate]) -> bool:
     if claim.metric == "auc":
         return True
     means = [_mean(tallies_of(rate)) for rate in rates]
@@ -168,11 +173,20 @@ def _is_as_counted(claim: Claim, rates: Sequence[CountedRate]) -> bool:
         return claim.observed is None
     mistakes = sum(RULES[claim.metric].from_share(mean or Fraction(0)) for mean in means) / len(means)
     n_errors, n_rows = (sum(each[part] * each[2] for rate in rates for each in rate.tallies) for part in (0, 1))
-    return math.isclose(
-        mistakes if claim.side == "upper" else 1 - mistakes,
-        -1 if claim.observed is None else claim.observed,
-        abs_tol=ROUNDING,
-    ) and (claim.metric == "cost" or (claim.n_errors, claim.n_rows) == (n_errors, n_rows))
+    if claim.theorem == OCCAM_KL:
+        n_errors, n_rows = fitted.certificate.n_errors, fitted.certificate.n_judged
+    if claim.metric == "error" and not math.isclose(claim.pooled or 0, n_errors / n_rows, abs_tol=ROUNDING):
+        return False
+    n_draws = sum(n for *_, n in rates[0].tallies)
+    return (
+        claim.n_groups == (n_draws if fitted.data.group is not None and len(rates) == 1 else None)
+        and math.isclose(
+            mistakes if claim.side == "upper" else 1 - mistakes,
+            -1 if claim.observed is None else claim.observed,
+            abs_tol=ROUNDING,
+        )
+        and (claim.metric == "cost" or (claim.n_errors, claim.n_rows) == (n_errors, n_rows))
+    )
 
 
 def tallies_of(rate: CountedRate) -> Tallies:
@@ -189,8 +203,9 @@ def _mean(tallies: Tallies) -> Fraction | None:
 
 
 def _weight(fitted: FittedModel) -> Fraction:
-    is_listed = isinstance(fitted.prior, SavedWeights) and fitted.chosen < len(fitted.prior.weights)
-    return Fraction(cast(SavedWeights, fitted.prior).weights[fitted.chosen]) if is_listed else Fraction(0)
+    if isinstance(prior := fitted.prior, SavedCode):
+        return Fraction(1, 2**prior.bits) if prior.bits <= _MOST_BITS else Fraction(0)
+    return Fraction(prior.weights[fitted.chosen]) if fitted.chosen < len(prior.weights) else Fraction(0)
 
 
 def _most_share(fitted: FittedModel, walk: Walk, claim: Claim) -> Fraction:
@@ -215,7 +230,7 @@ def _bounds_hold(fitted: FittedModel, walk: Walk) -> bool:
 
 
 def _walk_holds(fitted: FittedModel, walk: Walk) -> bool:
-    """Every step of the run passed, so each one's level is the sum of the weights so far."""
+    """Say whether every step confirms the claims. All passed, so each one's level is the sum of the weights so far."""
     claims = fitted.certificate.claims
     shares = list(accumulate(Fraction(step.weight) for step in walk.steps))
     levels = [_weight(fitted) * share for share in shares]
@@ -233,7 +248,7 @@ def _walk_holds(fitted: FittedModel, walk: Walk) -> bool:
 
 def _confirms(fitted: FittedModel, walk: Walk, claim: Claim, rates: Sequence[CountedRate], log_share: float) -> bool:
     """Whether these counts show the claim, at delta exp(`log_share`)."""
-    delta, most, rule = fitted.certificate.delta, _on_mistakes(claim), RULES[claim.metric]
+    delta, most, rule = fitted.certificate.delta, on_mistakes(claim), RULES[claim.metric]
     if most < 0:
         # No rate is so low, and a rule's scale need not rise there.
         return False
@@ -242,6 +257,8 @@ def _confirms(fitted: FittedModel, walk: Walk, claim: Claim, rates: Sequence[Cou
         tallies = tallies_of(rate)
         if walk.leaves_one_out and tallies:
             tallies[0] = tallies[0][0], tallies[0][1] - 1
+        if claim.theorem == OCCAM_KL:
+            return kl_tail_is_small(_mean(tallies) or Fraction(0), sum(n for _, n in tallies), bound, delta, log_share)
         if claim.metric != "cost" and all(loss in (0, 1) for loss, _ in tallies):
             n_errors, n_draws = sum(n for loss, n in tallies if loss), sum(n for _, n in tallies)
             return binomial_tail_is_small(n_errors, n_draws, bound, delta, log_share)

@@ -11,7 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from errbound.models.decision import Decision, Margin, Ruler
-from errbound.storage.fitted_model import FittedModel, Walk
+from errbound.storage.fitted_model import FittedModel
+from errbound.storage.provenance import Walk
 from errbound.support.arrays import Mask
 from errbound.tables.rows import Rows
 from errbound.tables.sample import MarkedBatch
