@@ -394,6 +394,7 @@ JSON = {
     "by columns": Case('{"x": {"0": 1}, "k": {"0": "a"}}', refused='orient="records"'),
     "cut short": Case('{"x": 1}\n{"x": \n', refused="Line 2 .* not whole JSON"),
     "a key twice": Case('{"x": 1}\n{"x": 1, "x": 2}\n', refused='Line 2 .* "x" twice'),
+    "a key twice in an array": Case('[\n{"x": 1},\n{"x": 1, "x": 2}\n]', refused='An item .* "x" twice'),
     "a list among the rows": Case('{"x": 1}\n[2]\n', refused="Line 2 .* not a JSON object"),
     "half a character": Case('{"k": "\\ud83d"}\n', refused="half a character"),
 }

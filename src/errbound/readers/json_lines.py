@@ -101,9 +101,9 @@ def _rows(content: bytes, name: str, *, is_strict: bool) -> Iterator[tuple[str, 
     decoder = json.JSONDecoder(
         parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=partial(_object, is_strict)
     )
-    line = 1
+    line, is_array = 1, re.match(rb"\s*\[", content) is not None
     try:
-        if re.match(rb"\s*\[", content):
+        if is_array:
             yield from ((f"Item {place:,}", row) for place, row in enumerate(decoder.decode(content.decode()), 1))
             return
         for line, text in enumerate(io.TextIOWrapper(io.BytesIO(content), encoding="utf-8"), 1):
@@ -122,7 +122,7 @@ def _rows(content: bytes, name: str, *, is_strict: bool) -> Iterator[tuple[str, 
     except RecursionError as error:
         raise InputError(f"Line {line:,} of {name} is nested too deeply. Give flat objects.") from error
     except KeyError as error:
-        raise _twice(f"Line {line:,}", name, error.args[0]) from error
+        raise _twice("An item" if is_array else f"Line {line:,}", name, error.args[0]) from error
 
 
 def _twice(place: str, name: str, key: str) -> InputError:
