@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from errbound.classes import Hypothesis, HypothesisClass
 from errbound.classroom.textbook.by_class import learner_for
 from errbound.classroom.textbook.predicting import predict_checked
-from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places
+from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places, checked_points
 from errbound.errors import GuaranteeWarning, InputError
 from errbound.estimators.certificates import (
     ONLY_TWO_LABELS,
@@ -58,7 +58,7 @@ class TextbookClassifier(RemembersRows, ClassifierMixin, BaseEstimator):  # type
         delta = checked_delta(delta)
         points, _ = validate_data(self, X, labels, dtype=np.float64)
         self.classes_, places = np.unique(labels, return_inverse=True)
-        self.certificate_ = self._certified(points, places, delta, log_share)
+        self.certificate_ = self._certified(checked_points(points), places, delta, log_share)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

@@ -1,4 +1,4 @@
 """The textbook learners as plain functions: arrays in, a member of an `errbound.classes` class out.
 
-Cells are read as doubles, and everything after that is exact.
+Points are rows of finite doubles, which the caller has checked, and all arithmetic on them is exact.
 """

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from errbound import classes
 from errbound.classes import Hypothesis, HypothesisClass, Impossible
 from errbound.classroom.textbook.consistent import consistent_box, consistent_conjunction, consistent_decision_list
-from errbound.classroom.textbook.cuts import best_circle, best_intervals, best_stump, best_threshold
+from errbound.classroom.textbook.cuts import best_circle, best_intervals, best_stump
 from errbound.classroom.textbook.exhaustive import best_member
 from errbound.classroom.textbook.halfplanes import best_halfplane
 from errbound.classroom.textbook.halfspaces import DEFAULT_MAX_ROUNDS, consistent_halfspace
@@ -29,15 +29,14 @@ def learner_for(
     Unless `is_noisy`, some member is expected to get every row right, and the learner looks for that first.
     `max_rounds` limits the linear programs of a search for a separating half-space.
 
-    >>> print(learner_for(classes.Thresholds()).learn([1, 2, 3, 4], [0, 0, 1, 1]))
+    >>> import numpy as np
+    >>> print(learner_for(classes.Thresholds()).learn(np.c_[1.0:5], np.arange(4) > 1))
     x1 > 2.5
     """
     built = hypothesis_class
-    if type(built) is classes.Thresholds:
-        return TextbookLearner(partial(best_threshold, two_sided=built.two_sided))
     if type(built) is classes.Circles:
         return TextbookLearner(partial(best_circle, two_sided=built.two_sided))
-    if type(built) is classes.Stumps:
+    if type(built) is classes.Thresholds or type(built) is classes.Stumps:
         return TextbookLearner(partial(best_stump, two_sided=built.two_sided))
     if type(built) is classes.Intervals and not built.two_sided:
         return TextbookLearner(partial(best_intervals, k=built.k))

@@ -3,7 +3,6 @@
 import math
 from functools import lru_cache
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,8 @@ from errbound.classes.members import FALSE, AxisBox, BooleanConjunction, Boolean
 from errbound.classes.points import exact
 from errbound.classroom.textbook.cuts import best_spans
 from errbound.classroom.textbook.predicting import predict_checked, within
-from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places, checked_bits, checked_rows
+from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places, checked_bits
 from errbound.errors import InputError
-from errbound.support.arguments import checked_count
 
 
 def _tightest(points: Doubles) -> AxisBox:
@@ -40,17 +38,16 @@ def _shrunk(sides: list[Span], points: Doubles, labels: Flags) -> AxisBox:
         outside[:, axis] = ~within(points[:, axis], span)
 
 
-def consistent_box(points: Any, labels: Any) -> Attempt[AxisBox]:
+def consistent_box(points: Doubles, labels: Flags) -> Attempt[AxisBox]:
     """The smallest consistent member of `Boxes`. If there is none, a box that a local search finds.
 
-    >>> print(consistent_box([(1, 1), (2, 3), (4, 2)], [1, 1, 0]).hypothesis)
+    >>> print(consistent_box(np.array([(1.0, 1), (2, 3), (4, 2)]), np.arange(3) < 2).hypothesis)
     1 <= x1 <= 2 and 1 <= x2 <= 3
     """
-    cells, flags = checked_rows(points, labels)
-    box = _tightest(cells[flags])
-    if box.sides is None or (predict_checked(box, cells) == flags).all():
+    box = _tightest(points[labels])
+    if box.sides is None or (predict_checked(box, points) == labels).all():
         return Attempt(box)
-    return Attempt(_shrunk(list(box.sides), cells, flags), "none_exists")
+    return Attempt(_shrunk(list(box.sides), points, labels), "none_exists")
 
 
 # Each attribute must be 0, must be 1, or is left out.
@@ -82,21 +79,21 @@ def _conjunction(choices: Places) -> BooleanConjunction:
     return BooleanConjunction(tuple((feature, bit) for feature, bit in enumerate(choices.tolist()) if bit != _ABSENT))
 
 
-def consistent_conjunction(points: Any, labels: Any) -> Attempt[BooleanConjunction]:
+def consistent_conjunction(points: Doubles, labels: Flags) -> Attempt[BooleanConjunction]:
     """The strictest consistent member of `Conjunctions`. If there is none, one that a local search finds.
 
     With no row labelled 1, and only then, it is the rule that is always false, which needs `with_false=True`.
 
-    >>> print(consistent_conjunction([(1, 0, 1), (1, 0, 0), (1, 1, 0)], [1, 1, 0]).hypothesis)
+    >>> print(consistent_conjunction(np.array([(1, 0, 1), (1, 0, 0), (1, 1, 0)]), np.arange(3) < 2).hypothesis)
     x1 and not x2
     """
-    bits, flags = checked_bits(points, labels)
-    if not flags.any():
+    bits = checked_bits(points)
+    if not labels.any():
         return Attempt(FALSE)
-    choices = np.where(bits[flags].all(axis=0), 1, np.where(bits[flags].any(axis=0), _ABSENT, 0))
-    if _failures(bits[~flags], choices).any(axis=1).all():
+    choices = np.where(bits[labels].all(axis=0), 1, np.where(bits[labels].any(axis=0), _ABSENT, 0))
+    if _failures(bits[~labels], choices).any(axis=1).all():
         return Attempt(_conjunction(choices))
-    return Attempt(_conjunction(_improved(choices, bits, flags)), "none_exists")
+    return Attempt(_conjunction(_improved(choices, bits, labels)), "none_exists")
 
 
 MOST_TESTS = 1_000_000
@@ -143,21 +140,21 @@ def _counts(tests: Places, literals: Flags) -> Places:
     return counts
 
 
-def consistent_decision_list(points: Any, labels: Any, k: int = 1) -> Attempt[BooleanDecisionList]:
+def consistent_decision_list(points: Doubles, labels: Flags, k: int) -> Attempt[BooleanDecisionList]:
     """A consistent member of `DecisionLists(dim, k)`, which this finds whenever there is one.
 
     Each rule is the test that holds in most of the remaining rows, all with one label. If no test does, no list is
     consistent, and the search goes on with the test whose rows agree best.
 
-    >>> print(consistent_decision_list([(0, 0), (0, 1), (1, 0), (1, 1)], [0, 1, 1, 1]).hypothesis)
+    >>> print(consistent_decision_list(np.array([(0, 0), (0, 1), (1, 0), (1, 1)]), np.arange(4) > 0, k=1).hypothesis)
     if x1 then 1, else if x2 then 1, else 0
     """
-    bits, flags = checked_bits(points, labels)
-    tests = _tests(bits.shape[1], min(checked_count(k, "k", least=1), bits.shape[1]))
+    bits = checked_bits(points)
+    tests = _tests(bits.shape[1], min(k, bits.shape[1]))
     literals = np.stack([~bits, bits], axis=2).reshape(len(bits), -1)
-    ones, zeros = _counts(tests, literals[flags]), _counts(tests, literals[~flags])
+    ones, zeros = _counts(tests, literals[labels]), _counts(tests, literals[~labels])
     left, rules, is_consistent = np.arange(len(bits)), [], True
-    while flags[left].any() and not flags[left].all():
+    while labels[left].any() and not labels[left].all():
         sizes = ones + zeros
         # A test that holds in all the remaining rows, or in none, will never again tell any apart.
         useful = np.flatnonzero((sizes > 0) & (sizes < len(left)))
@@ -171,9 +168,9 @@ def consistent_decision_list(points: Any, labels: Any, k: int = 1) -> Attempt[Bo
         rules.append((test, bool(ones[best] > zeros[best])))
         holds = literals[left[:, None], tests[best]].all(axis=1)
         taken, left = left[holds], left[~holds]
-        ones -= _counts(tests, literals[taken[flags[taken]]])
-        zeros -= _counts(tests, literals[taken[~flags[taken]]])
-    default = bool(2 * flags[left].sum() > len(left))
+        ones -= _counts(tests, literals[taken[labels[taken]]])
+        zeros -= _counts(tests, literals[taken[~labels[taken]]])
+    default = bool(2 * labels[left].sum() > len(left))
     while rules and rules[-1][1] == default:
         rules.pop()
     return Attempt(BooleanDecisionList(tuple(rules), default), "consistent" if is_consistent else "none_exists")

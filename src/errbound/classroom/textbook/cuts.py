@@ -1,14 +1,11 @@
 """Fewest errors where a point is seen as one number: thresholds, stumps, intervals and circles about the origin."""
 
-from typing import Any
-
 import numpy as np
 
 from errbound.classes.members import Ball, IntervalUnion, Span, Threshold
 from errbound.classes.points import ExactNumber, between, exact
 from errbound.classroom.textbook.predicting import ROUNDING, UNDERFLOW
-from errbound.classroom.textbook.rows import Doubles, Flags, Places, checked_rows, distinct_rows, gains_by
-from errbound.support.arguments import checked_count
+from errbound.classroom.textbook.rows import Doubles, Flags, Places, distinct_rows, gains_by
 
 
 def tally(values: Doubles, labels: Flags) -> tuple[Doubles, Places]:
@@ -35,26 +32,17 @@ def cut_at(distinct: Doubles, index: int) -> ExactNumber:
     return exact(float(cut)) if low is not None and high is not None and low < float(cut) < high else cut
 
 
-def _best_threshold(points: Doubles, labels: Flags, two_sided: bool) -> Threshold:
+def best_stump(points: Doubles, labels: Flags, *, two_sided: bool) -> Threshold:
+    """The member of `Stumps` with the fewest errors or, on one column, of `Thresholds`.
+
+    >>> print(best_stump(np.c_[1.0:6], np.arange(5) > 1, two_sided=False))
+    x1 > 2.5
+    """
     tallies = (tally(values, labels) for values in points.T)
     sides = (True, False) if two_sided else (True,)
     options = ((*best_cut(gains, sides), feature, distinct) for feature, (distinct, gains) in enumerate(tallies))
     _, index, above, feature, distinct = max(options, key=lambda option: option[0])
     return Threshold(feature, cut_at(distinct, index), above)
-
-
-def best_threshold(values: Any, labels: Any, *, two_sided: bool = False) -> Threshold:
-    """The member of `Thresholds` with the fewest errors.
-
-    >>> print(best_threshold([1, 2, 3, 4, 5], [0, 0, 1, 1, 1]))
-    x1 > 2.5
-    """
-    return _best_threshold(*checked_rows(values, labels, 1), two_sided)
-
-
-def best_stump(points: Any, labels: Any, *, two_sided: bool = True) -> Threshold:
-    """The member of `Stumps` with the fewest errors."""
-    return _best_threshold(*checked_rows(points, labels), two_sided)
 
 
 def _best_runs(gains: Places, k: int) -> Flags:
@@ -88,14 +76,13 @@ def best_spans(values: Doubles, labels: Flags, k: int) -> tuple[Span, ...]:
     )
 
 
-def best_intervals(values: Any, labels: Any, k: int = 1) -> IntervalUnion:
+def best_intervals(points: Doubles, labels: Flags, k: int) -> IntervalUnion:
     """The member of `Intervals(k)` with the fewest errors.
 
-    >>> print(best_intervals(range(8), [0, 1, 1, 0, 1, 1, 0, 0]))
+    >>> print(best_intervals(np.c_[0.0:8], np.isin(range(8), [1, 2, 4, 5]), k=1))
     0.5 <= x1 <= 5.5
     """
-    points, flags = checked_rows(values, labels, 1)
-    return IntervalUnion(best_spans(points[:, 0], flags, checked_count(k, "k", least=1)))
+    return IntervalUnion(best_spans(points[:, 0], labels, k))
 
 
 def _squared_length(point: Doubles) -> ExactNumber:
@@ -123,18 +110,17 @@ def _ranks_by_length(points: Doubles) -> Places:
     return all_ranks
 
 
-def best_circle(points: Any, labels: Any, *, two_sided: bool = False) -> Ball:
+def best_circle(points: Doubles, labels: Flags, *, two_sided: bool) -> Ball:
     """The member of `Circles` with the fewest errors.
 
-    >>> print(best_circle([(0, 1), (3, 4), (5, 0), (6, 0)], [1, 1, 1, 0]))
+    >>> print(best_circle(np.array([(0.0, 1), (3, 4), (5, 0), (6, 0)]), np.arange(4) < 3, two_sided=False))
     |x|^2 <= 30
     """
-    cells, flags = checked_rows(points, labels)
-    ranks = _ranks_by_length(cells)
-    gains = gains_by(ranks, flags)
+    ranks = _ranks_by_length(points)
+    gains = gains_by(ranks, labels)
     _, index, outside = best_cut(gains, (False, True) if two_sided else (False,))
     low, high = (
-        _squared_length(cells[(ranks == rank).argmax()]) if 0 <= rank < len(gains) else None
+        _squared_length(points[(ranks == rank).argmax()]) if 0 <= rank < len(gains) else None
         for rank in (index - 1, index)
     )
-    return Ball((0,) * cells.shape[1], between(low, high), inside=not outside)
+    return Ball((0,) * points.shape[1], between(low, high), inside=not outside)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from errbound.classes.base import HypothesisClass
 from errbound.classes.counts import MOST_LABELLINGS
 from errbound.classes.records import Hypothesis
 from errbound.classroom.textbook.predicting import predict_checked
-from errbound.classroom.textbook.rows import Doubles, Flags, Places, checked_rows, distinct_rows, gains_by
+from errbound.classroom.textbook.rows import Doubles, Flags, Places, checked_points, distinct_rows, gains_by
 from errbound.errors import InputError
 
 MOST_EVALUATIONS = 100_000_000
@@ -35,15 +34,16 @@ def members_of(hypothesis_class: HypothesisClass) -> tuple[Hypothesis, ...] | No
     return members
 
 
-def _tallied(hypothesis_class: HypothesisClass, points: Any, labels: Any) -> tuple[Doubles, Places, int]:
+def _tallied(hypothesis_class: HypothesisClass, points: Doubles, labels: Flags) -> tuple[Doubles, Places, int]:
     """The distinct points, the gain from labelling each 1, and the errors of labelling them all 0."""
-    cells, flags = checked_rows(points, labels, hypothesis_class.dim)
-    distinct, inverse = distinct_rows(cells)
+    distinct, inverse = distinct_rows(checked_points(points, hypothesis_class.dim))
     hypothesis_class._checked(distinct)
-    return distinct, gains_by(inverse, flags), int(flags.sum())
+    return distinct, gains_by(inverse, labels), int(labels.sum())
 
 
-def count_errors(hypothesis_class: HypothesisClass, members: Sequence[Hypothesis], points: Any, labels: Any) -> Places:
+def count_errors(
+    hypothesis_class: HypothesisClass, members: Sequence[Hypothesis], points: Doubles, labels: Flags
+) -> Places:
     """The errors of each of these members of the class."""
     distinct, gains, n_ones = _tallied(hypothesis_class, points, labels)
     if len(members) * len(distinct) > MOST_EVALUATIONS:
@@ -54,7 +54,7 @@ def count_errors(hypothesis_class: HypothesisClass, members: Sequence[Hypothesis
     return np.array([n_ones - gains @ predict_checked(member, distinct) for member in members], dtype=np.intp)
 
 
-def best_dichotomy(hypothesis_class: HypothesisClass, points: Any, labels: Any) -> Hypothesis:
+def best_dichotomy(hypothesis_class: HypothesisClass, points: Doubles, labels: Flags) -> Hypothesis:
     """A member with the fewest errors, found among the labellings that the class can give these points."""
     distinct, gains, _ = _tallied(hypothesis_class, points, labels)
     if not len(found := hypothesis_class.dichotomies(distinct)):
@@ -64,11 +64,11 @@ def best_dichotomy(hypothesis_class: HypothesisClass, points: Any, labels: Any) 
     return found[tuple(best.astype(int).tolist())]
 
 
-def best_member(hypothesis_class: HypothesisClass, points: Any, labels: Any) -> Hypothesis:
+def best_member(hypothesis_class: HypothesisClass, points: Doubles, labels: Flags) -> Hypothesis:
     """A member with the fewest errors: the first in the class's own list, if it has one.
 
     >>> from errbound.classes import Parities
-    >>> print(best_member(Parities(2), [(0, 1), (1, 0), (1, 1)], [1, 1, 0]))
+    >>> print(best_member(Parities(2), np.array([(0, 1), (1, 0), (1, 1)]), np.arange(3) < 2))
     x1 xor x2
     """
     if (members := members_of(hypothesis_class)) is None:

@@ -4,13 +4,11 @@ A half-plane can be tilted and slid, with no label changing, until one point and
 one that point gains by being inside. So it is enough to try every direction about each such point.
 """
 
-from typing import Any
-
 import numpy as np
 
 from errbound.classes.members import Halfspace
 from errbound.classroom.textbook.halfspaces import consistent_halfspace
-from errbound.classroom.textbook.rows import Doubles, Flags, Places, checked_rows, distinct_rows, gains_by
+from errbound.classroom.textbook.rows import Doubles, Flags, Places, distinct_rows, gains_by
 from errbound.errors import InputError
 from errbound.support.compilation import kernel
 
@@ -134,15 +132,15 @@ def _best_side(points: Doubles, gains: Places) -> Flags:
     return best_inside
 
 
-def best_halfplane(points: Any, labels: Any) -> Halfspace:
+def best_halfplane(points: Doubles, labels: Flags) -> Halfspace:
     """The member of `Halfspaces(2)` with the fewest errors, in time n^2 log n.
 
-    >>> print(best_halfplane([(0, 0), (0, 1), (2, 0), (2, 1), (2, 1), (2, 1)], [0, 0, 1, 1, 1, 0]))
+    >>> points = np.array([(0.0, 0), (0, 1), (2, 0), (2, 1), (2, 1), (2, 1)])
+    >>> print(best_halfplane(points, np.isin(range(6), [2, 3, 4])))
     x1 > 1
     """
-    cells, flags = checked_rows(points, labels, 2)
-    distinct, inverse = distinct_rows(cells)
-    gains = gains_by(inverse, flags)
+    distinct, inverse = distinct_rows(points)
+    gains = gains_by(inverse, labels)
     inside = _best_side(distinct, gains) if (gains > 0).sum() <= (gains < 0).sum() else ~_best_side(distinct, -gains)
     # Only the points that are right need to stay so, which leaves room for a wider margin.
     is_right = np.where(inside, gains > 0, gains < 0)

@@ -2,7 +2,6 @@
 
 from decimal import Context
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from flint import fmpz_mat
@@ -15,7 +14,7 @@ from errbound.classes.points import as_points, between, dot, exact, in_integers
 from errbound.classes.records import Impossible
 from errbound.classroom.textbook.cuts import best_cut, tally
 from errbound.classroom.textbook.predicting import predict_checked
-from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places, checked_rows
+from errbound.classroom.textbook.rows import Attempt, Doubles, Flags, Places
 from errbound.support.arguments import checked_count
 
 DEFAULT_MAX_ROUNDS = 100
@@ -46,30 +45,29 @@ def _exact_search(points: Doubles, labels: Flags, rows: Places, max_rounds: int)
     return None
 
 
-def consistent_halfspace(points: Any, labels: Any, max_rounds: int = DEFAULT_MAX_ROUNDS) -> Attempt[Halfspace]:
+def consistent_halfspace(points: Doubles, labels: Flags, max_rounds: int = DEFAULT_MAX_ROUNDS) -> Attempt[Halfspace]:
     """A consistent member of `Halfspaces`, or else the best cut along the direction of a logistic regression.
 
     Linear programs in doubles propose a half-space or a proof, and either is checked exactly. If the check fails, an
     exact search follows, on up to `MOST_EXACT_COLUMNS` columns. Each of the two stages gets `max_rounds` rounds.
 
-    >>> consistent_halfspace([(0, 0), (1, 1e-16), (2, 0)], [0, 1, 0]).status
+    >>> consistent_halfspace(np.array([(0, 0), (1, 1e-16), (2, 0)]), np.arange(3) == 1).status
     'consistent'
-    >>> consistent_halfspace([(0, 0), (1, 1), (0, 1), (1, 0)], [0, 0, 1, 1]).status
+    >>> consistent_halfspace(np.array([(0.0, 0), (1, 1), (0, 1), (1, 0)]), np.arange(4) > 1).status
     'none_exists'
     """
-    cells, flags = checked_rows(points, labels)
     max_rounds = checked_count(max_rounds, "max_rounds", least=1)
-    if flags.all() or not flags.any():
-        return Attempt(Halfspace((0,) * cells.shape[1], 1 if flags[0] else -1))
-    directions = Directions(cells, flags)
+    if labels.all() or not labels.any():
+        return Attempt(Halfspace((0,) * points.shape[1], 1 if labels[0] else -1))
+    directions = Directions(points, labels)
     direction, rows = directions.widest(max_rounds)
     if direction is not None:
         halfspace, wrong = directions.halfspace(direction)
         if not len(wrong):
             return Attempt(halfspace)
-    is_impossible = direction is None and _hulls_meet(cells[rows], flags[rows])
-    if not is_impossible and cells.shape[1] <= MOST_EXACT_COLUMNS:
-        answer = _exact_search(cells, flags, np.union1d(rows, [0]), max_rounds)
+    is_impossible = direction is None and _hulls_meet(points[rows], labels[rows])
+    if not is_impossible and points.shape[1] <= MOST_EXACT_COLUMNS:
+        answer = _exact_search(points, labels, np.union1d(rows, [0]), max_rounds)
         if isinstance(answer, Halfspace):
             return Attempt(answer)
         is_impossible = answer is not None

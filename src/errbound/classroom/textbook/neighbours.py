@@ -1,12 +1,10 @@
 """Condensed nearest neighbour: keep only the rows that the others need."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from errbound.classroom.textbook.rows import Doubles, Flags, Places, checked_points
-from errbound.errors import InputError
+from errbound.classroom.textbook.rows import Doubles, Flags, Places
 from errbound.support.arguments import checked_count
 from errbound.support.compilation import kernel
 
@@ -135,26 +133,23 @@ class NearestNeighbour:
     points: Doubles
     labels: Places
 
-    def predict(self, points: Any) -> Places:
-        cells, order = checked_points(points, self.points.shape[1]), _by_content(self.points, self.labels)
-        return self.labels[order[_nearest(np.array(cells, order="C"), np.array(self.points[order], order="C"))]]
+    def predict(self, points: Doubles) -> Places:
+        order = _by_content(self.points, self.labels)
+        return self.labels[order[_nearest(np.array(points, order="C"), np.array(self.points[order], order="C"))]]
 
 
-def condense(points: Any, labels: Any, max_kept: int | None = None) -> Places:
+def condense(points: Doubles, labels: Places, max_kept: int | None) -> Places:
     """The places of the rows to keep. The rows themselves do not depend on the order in which they are given.
 
     Labels are whole numbers. Every row ends up right, unless it has a copy under another label or `max_kept` is too
     few. In that case rows are chosen greedily for the errors that they save.
 
-    >>> len(condense(range(100), [0] * 50 + [1] * 50))
+    >>> len(condense(np.c_[0.0:100], np.arange(100) // 50, None))
     2
     """
-    cells, codes = checked_points(points), np.asarray(labels)
-    if codes.shape != (len(cells),) or codes.dtype.kind not in "biu":
-        raise InputError(f"Give a whole number as the label of each of the {len(cells):,} rows.")
-    most = len(cells) if max_kept is None else min(checked_count(max_kept, "max_kept", least=1), len(cells))
-    order = _by_content(cells, codes)
-    cells, codes = np.ascontiguousarray(cells[order]), codes[order].astype(np.intp)
+    most = len(points) if max_kept is None else min(checked_count(max_kept, "max_kept", least=1), len(points))
+    order = _by_content(points, labels)
+    cells, codes = np.ascontiguousarray(points[order]), labels[order]
     # Visiting the rows in sorted order would keep far more of them.
     visits = np.random.default_rng(0).permutation(len(cells))
     kept = np.flatnonzero(_condense(cells, codes, visits, _KEPT_BEFORE_THINNING * most))

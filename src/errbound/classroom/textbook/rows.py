@@ -34,22 +34,10 @@ def checked_points(points: Any, dim: int | None = None) -> Doubles:
     return cells
 
 
-def checked_rows(points: Any, labels: Any, dim: int | None = None) -> tuple[Doubles, Flags]:
-    cells, given = checked_points(points, dim), np.asarray(labels)
-    if given.shape != (len(cells),) or not is_boolean(given):
-        raise InputError(f"Give a label of 0 or 1 for each of the {len(cells):,} rows.")
-    return cells, given.astype(np.bool_)
-
-
-def checked_bits(points: Any, labels: Any) -> tuple[Flags, Flags]:
-    cells, flags = checked_rows(points, labels)
-    if not is_boolean(cells):
+def checked_bits(points: Doubles) -> Flags:
+    if not ((points == 0) | (points == 1)).all():
         raise InputError("Boolean attributes are 0 or 1. Recode the other cells.")
-    return cells.astype(np.bool_), flags
-
-
-def is_boolean(cells: NDArray[Any]) -> bool:
-    return cells.dtype == np.bool_ or bool(((cells == 0) | (cells == 1)).all())
+    return points.astype(np.bool_)
 
 
 def distinct_rows(points: Doubles) -> tuple[Doubles, Places]:
