@@ -24,7 +24,7 @@ from errbound.estimators.surroundings import surrounding_causes
 from errbound.estimators.textbook_base import TextbookClassifier
 from errbound.estimators.training_bounds import boundable_parts, certify_fitted, safe_from
 from errbound.support.arguments import checked_delta
-from errbound.theorems.arithmetic import up
+from errbound.theorems.selection import equal_log_share
 
 MOST_SETTINGS = 10_000
 _GRID_FIXED = "the estimator, the grid and the columns were chosen without looking at these rows"
@@ -166,7 +166,7 @@ class SRMSearch(RemembersRows, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         delta, settings = checked_delta(self.delta), _settings(self.param_grid)
         candidates = [_candidate(self.estimator, setting) for setting in settings]
         labels = checked_labels(X, y)
-        log_share = -up(math.log(len(settings))) if len(settings) > 1 else 0.0
+        log_share = equal_log_share(len(settings))
         run = Parallel(n_jobs=self.n_jobs, prefer="threads", return_as="generator")
         judged: list[TrainingCertificate] = []
         times, best_index, best = [], 0, None

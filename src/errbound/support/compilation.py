@@ -34,16 +34,14 @@ def lean_kernel(function: Function) -> Function:
     return kernel(function, **_LEAN)
 
 
-def part_of_kernel(function: Function) -> Function:
-    """The same for a function that only kernels call."""
-    return cast(Function, numba.njit(**_OPTIONS, **_LEAN, no_cpython_wrapper=True)(function))
+def part_of_kernel(function: Function, **options: Any) -> Function:
+    """Compile a function that only kernels call, and that makes no array."""
+    return cast(Function, numba.njit(**_OPTIONS, **_LEAN, **options, no_cpython_wrapper=True)(function))
 
 
 def summing_part(function: Function) -> Function:
     """A part with leave to reorder its sums, so that it can use vector instructions. The order is the same each run."""
-    return cast(
-        Function, numba.njit(**_OPTIONS, **_LEAN, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})(function)
-    )
+    return part_of_kernel(function, fastmath={"reassoc", "contract"})
 
 
 @contextmanager

@@ -14,7 +14,6 @@ from errbound.classroom.shattering.results import Capacity
 from errbound.classroom.shattering.whole_class import of_class, of_network
 from errbound.errors import InputError
 from errbound.support.arguments import checked_count, checked_delta
-from errbound.support.progress import Progress, silent
 from errbound.tables.options import ReadOptions
 
 
@@ -98,12 +97,10 @@ def capacity(
     >>> square.dichotomies, square.vc_upper, square.impossible.labels
     (14, 3, (1, 0, 0, 1))
     """
-    return measure(ReadOptions(), silent, **locals())
+    return measure(ReadOptions(), **locals())
 
 
-def measure(
-    reading: ReadOptions, progress: Progress, *, time_limit: float | None, rademacher: bool, **given: Any
-) -> Capacity:
+def measure(reading: ReadOptions, *, time_limit: float | None, rademacher: bool, **given: Any) -> Capacity:
     given = {name: value for name, value in given.items() if value is not None}
     subjects = [name for name in ("hypothesis_class", "formula", "matrix", "graph") if name in given]
     if len(subjects) != 1:
@@ -124,7 +121,7 @@ def measure(
     }.get(kind, ())
     if stray := [name for name in given if name not in takes]:
         raise InputError(f"{stray[0]}=... does not apply to a {kind.removeprefix('hypothesis_')}. Leave it out.")
-    clock = Clock(time_limit, progress)
+    clock = Clock(time_limit)
     if kind in ("matrix", "graph"):
         from errbound.classroom.shattering.finite import measure_graph, measure_matrix
 

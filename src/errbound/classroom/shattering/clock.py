@@ -9,7 +9,7 @@ from typing import Literal
 
 from errbound.classes.counts import look_at_clock
 from errbound.errors import InputError
-from errbound.support.progress import Progress, silent
+from errbound.support.progress import CURRENT_PROGRESS
 
 Stopped = Literal["time_limit", "interrupted"]
 
@@ -19,11 +19,11 @@ class _OutOfTime(BaseException):
 
 
 class Clock:
-    def __init__(self, time_limit: float | None, progress: Progress = silent) -> None:
+    def __init__(self, time_limit: float | None) -> None:
         seconds: object = math.inf if time_limit is None else time_limit
         if isinstance(seconds, bool) or not isinstance(seconds, Real) or not float(seconds) > 0:
             raise InputError(f"time_limit must be a number of seconds above 0, got {time_limit!r}.")
-        self.progress = progress
+        self.progress = CURRENT_PROGRESS.get()
         self.stopped: Stopped | None = None
         self._deadline = time.monotonic() + float(seconds)
 

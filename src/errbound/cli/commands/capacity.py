@@ -86,10 +86,9 @@ def capacity(
     check_plot_format(plot)
     if (page := page_request(report, title, notes)) is not None and points is None:
         raise InputError(_NO_GAME)
-    with messages_with_flags(), shown_progress() as progress:
+    with messages_with_flags(), shown_progress():
         result = measure(
             reading,
-            progress,
             hypothesis_class=name,
             formula=formula,
             dim=optional(parse_count, dim, "dim"),
