@@ -140,7 +140,7 @@ def _end_soon_after_interrupt() -> None:
 
             discard_drafts()
             with suppress(OSError):
-                os.write(2, _SHOW_CURSOR * is_terminal)
+                os.write(2, _SHOW_CURSOR if is_terminal else b"")
             os._exit(ExitCode.INTERRUPTED)
 
     def listen() -> None:

@@ -209,7 +209,7 @@ def select_rows(
     # A label for a subtotal does no harm, but a count of it does.
     if not lined_up and not options.accepts("subtotals"):
         _refuse_subtotals(body, name)
-    return Body(body.frame, cells.lines[is_inside], n_units, n_footer, len(blank_lines) * lined_up, warnings)
+    return Body(body.frame, cells.lines[is_inside], n_units, n_footer, len(blank_lines) if lined_up else 0, warnings)
 
 
 def every_row_is_named(frame: pl.DataFrame, losses: Collection[str]) -> bool:

@@ -37,8 +37,9 @@ class Parsed:
         """The first rows as strings, each padded or cut to this width."""
         # Polars takes the width from the first line, and looks there for a byte-order mark or compression.
         n_added = int(self.widths[:1].tolist() != [width] or not _PLAIN_START.match(self.content))
+        added = self.separator.join(['""'] * width) + "\n" if n_added else ""
         frame = pl.read_csv(
-            (self.separator.join(['""'] * width) + "\n").encode() * n_added + self.content,
+            added.encode() + self.content,
             separator=self.separator,
             has_header=False,
             infer_schema=False,
@@ -94,7 +95,7 @@ def _made_regular(content: bytes, separator: str, n_skipped: int, name: str, *, 
             line = n_skipped + 1 + count_lines(content[: cell.start()])
             raise InputError(_misquoted(line, name, "text follows a closing quote"))
         is_open = strict and cell[1] is not None and not closing
-        return b'"' + inside + rest.replace(b'"', b'""') + b'"' * (not is_open)
+        return b'"' + inside + rest.replace(b'"', b'""') + (b"" if is_open else b'"')
 
     ends, spaces = rf"\x{ord(separator):02x}\r\n", "" if separator == " " else " *+"
     pattern = rf'\r(?!\n)|(?<![^{ends}])(?=[^"{ends}]*+")(?:{spaces}"((?:[^"]++|"")*+)("?))?([^{ends}]*+)'
