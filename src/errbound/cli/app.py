@@ -61,7 +61,7 @@ def _program(
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:
-    """With every command or, since building each takes time, only the one that is `wanted`."""
+    """Build the program with every command or, since building each takes time, only the one that is `wanted`."""
     app = typer.Typer(cls=_CommandsByJob, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_program)
     names = [found.name for found in pkgutil.iter_modules(commands.__path__)]

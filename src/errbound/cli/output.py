@@ -176,7 +176,7 @@ def _plain(value: object) -> object:
 
 
 def print_utf8(content: bytes) -> None:
-    """Into a file or a pipe it goes as UTF-8, like --out: in the locale's encoding some words could not be spelled."""
+    """Print text, into a file or a pipe as UTF-8 like --out: the locale's encoding could not spell some words."""
     if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")
     print(content.decode(), end="")

@@ -124,7 +124,7 @@ def linear_capacity(steps: list[Any], model: Any, labels: LabelCount) -> Bounded
 
 
 def check_tree_settings(steps: list[Any], tree: Any) -> None:
-    """A scaler and the cast to float32 keep each column's order, so a test is still a threshold on a fixed column."""
+    """Refuse a tree whose tests are not thresholds on fixed columns. Scalers and float32 keep order, so they pass."""
     if getattr(tree, "categorical_features", None) is not None:
         raise refusal(tree, "with categorical_features, a test may pick any set of categories and not just a threshold")
     is_scaled = False

@@ -33,7 +33,7 @@ ONLY_TWO_LABELS = "no more than two labels can occur"
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingCertificate(Certificate):
-    """The model is one of `hypothesis_class`, and that class was given delta exp(`log_share`).
+    """A bound for a model in `hypothesis_class`, which was given delta exp(`log_share`).
 
     `log_count` is the natural log of what the theorem's union runs over: the models, their patterns of errors on the
     rows and the ghost sample, or the choices of kept rows.
@@ -46,7 +46,7 @@ class TrainingCertificate(Certificate):
 
 @dataclass(frozen=True, kw_only=True)
 class CompressionCertificate(TrainingCertificate):
-    """The model is rebuilt from `n_kept` of the rows, and `n_errors` is counted on the others."""
+    """A bound for a model that is rebuilt from `n_kept` of the rows. `n_errors` is counted on the others."""
 
     n_kept: int
 

@@ -52,7 +52,7 @@ def _candidate(estimator: Any, setting: dict[str, Any]) -> Any:
 
 
 def _is_textbook(candidate: Any) -> bool:
-    """A user's subclass may compute something else."""
+    """Whether this is one of our textbook learners. A user's subclass may compute something else."""
     return isinstance(candidate, TextbookClassifier) and type(candidate).__module__.startswith("errbound.")
 
 
@@ -70,7 +70,7 @@ def _judge(
 
 
 def _order(certificate: TrainingCertificate) -> tuple[float, float]:
-    """Between equal bounds, vacuous ones above all, the smaller class wins."""
+    """The key that sorts certificates. Between equal bounds, vacuous ones above all, the smaller class wins."""
     return certificate.error_upper or 0.0, certificate.log_count
 
 

@@ -71,7 +71,7 @@ def size_ladder(least: int, most: int, n_steps: int) -> list[int]:
 
 
 class Trials:
-    """Each trial has a generator of its own, fixed by the seed and the trial's number."""
+    """A runner of trials, each with a generator of its own, fixed by the seed and the trial's number."""
 
     def __init__(self, n_trials: int, random_state: int, n_jobs: int | None, scheduler: str | None) -> None:
         self.n_trials = checked_count(n_trials, "n_trials", least=2, most=MOST_TRIALS)
@@ -83,7 +83,7 @@ class Trials:
         return {"n_trials": self.n_trials, "random_state": self.seed}
 
     def setting_generator(self) -> Generator:
-        """For what is drawn once, such as a target."""
+        """The generator for what is drawn once, such as a target."""
         return np.random.default_rng([self.seed, 1])
 
     def run(self, trial: Callable[[Generator], TrialOutcome]) -> list[TrialOutcome]:

@@ -165,7 +165,7 @@ def _member(built: HypothesisClass, given: Sequence[Any]) -> Hypothesis:
 
 
 def learn_and_label(learner: Any, points: Doubles, labels: Flags, everywhere: Doubles) -> Flags:
-    """A learner is an unfitted classifier, or a function from points and labels to something that predicts."""
+    """Label `everywhere` by a learner: an unfitted classifier, or a function from points and labels to a predictor."""
     if hasattr(learner, "fit"):
         from sklearn.base import clone
 

@@ -19,7 +19,7 @@ _VALUE = re.compile(r"[(+\-\u2212$€£¥ ]*[.,]?\d[\d.,'\s:/+\-]*([eET][\d:.+\-
 
 
 class Record(NamedTuple):
-    """`cells` have no spaces around them."""
+    """A row of cells, and the line on which it starts. `cells` have no spaces around them."""
 
     line: int
     cells: list[str]

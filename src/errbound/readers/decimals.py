@@ -55,7 +55,7 @@ def find_decimal_mark(
     like: Reading | None,
     wanted: Collection[str] | None = None,
 ) -> DecimalMark | None:
-    """None if nothing shows it and a point will do. Doubt is an error only if it touches a `wanted` column."""
+    """Find the mark, or None if none shows and a point will do. Doubt is an error only in a `wanted` column."""
     if not columns or columns[0].is_empty():
         return None
     n_cells = max(10, min(_SNIFFED_ROWS, _SNIFFED_CELLS // len(columns)))
@@ -106,7 +106,7 @@ def with_other_mark(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
 
 
 def without_zero_decimals(frame: pl.DataFrame) -> pl.DataFrame:
-    """With decimal commas, 1,0 becomes 1. It is the same number, and as a label it must be the same word."""
+    """Drop zeros after a decimal comma. 1,0 is the same number as 1, and as a label must be the same word."""
     return pl.DataFrame(
         cells.str.replace(r"^(\s*-?[0-9]+),0+\s*$", "${1}") if cells.str.contains(",0", literal=True).any() else cells
         for cells in frame.iter_columns()

@@ -56,7 +56,7 @@ def decode(content: bytes, given: str | None, before: str | None, name: str, n_s
 
 
 def refuse_garbled(columns: Iterable[pl.Series], encoding: str | None, name: str) -> None:
-    """Any bytes pass for Windows-1252, but its languages never run many different accented letters together."""
+    """Refuse a run of many different accented letters. Any bytes pass for Windows-1252, but its languages have none."""
     for cells in columns if encoding == _USUAL_LEGACY else ():
         runs = pl.concat([pl.Series([cells.name]), cells]).str.extract(r"([^\x00-\x7f]{4,12})").drop_nulls()
         if garbled := next((run for run in runs if len(set(run)) > 2), None):

@@ -48,7 +48,7 @@ def find_start(
 
 
 def _first_of_table(records: Sequence[Record], *, expects_header: bool) -> int:
-    """Lines are passed over only while they are unlike the table, and only to reach one that plainly starts it."""
+    """Find the table's first record. Lines are passed over only while unlike the table, and to reach a plain start."""
     body = records[len(records) // 2 :]
     width = Counter(len(record.cells) for record in reversed(body)).most_common(1)[0][0]
     n_used = sum(any(column) for column in columns_of(body, width))
@@ -81,7 +81,7 @@ def _could_be_row(record: Record, expects_header: bool, width: int) -> bool:
 
 
 def _names_columns(record: Record, below: Sequence[Record], is_expected: bool = False) -> bool:
-    """Words that do not recur below them. Unless a header is expected here, some column must show the contrast."""
+    """Whether a record is words that do not recur below. Unless `is_expected`, a column must show the contrast."""
     pairs = [pair for pair in zip(record.cells, columns_of(below, len(record.cells)), strict=True) if pair[0]]
     n_values = sum(is_value(cell) for cell, _ in pairs)
     if n_values > (len(pairs) / 4 if is_expected else 0) or any(cell in column for cell, column in pairs):
@@ -93,7 +93,7 @@ def _names_columns(record: Record, below: Sequence[Record], is_expected: bool = 
 
 
 def _check_not_data(header: Record, below: Sequence[Record], name: str) -> list[str]:
-    """Taking a row of data for the header would lose that row."""
+    """Refuse, or warn of, a header that looks like a row of data, which would be lost."""
     n_alike = 0
     for cell, column in zip(header.cells, columns_of(below, len(header.cells)), strict=True):
         if is_mark(cell) or not column:

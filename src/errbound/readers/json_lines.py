@@ -130,7 +130,7 @@ def _twice(place: str, name: str, key: str) -> InputError:
 
 
 def _object(is_strict: bool, pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """Unless strict, a repeated key holds all its values, and so is refused only if it is used."""
+    """Build an object. Unless strict, a repeated key holds all its values, and so is refused only if it is used."""
     found = dict(pairs)
     if len(found) < len(pairs):
         values = defaultdict[str, _Repeated](_Repeated)
@@ -144,7 +144,7 @@ def _object(is_strict: bool, pairs: list[tuple[str, object]]) -> dict[str, objec
 
 
 def _as_spare_text(value: object) -> str:
-    """A list or an object that no one named, and that must not stop a run by its length or by half a character."""
+    """The text of a list or an object that no one named. Neither its length nor half a character may stop a run."""
     return str(_cell(value)).encode(errors="backslashreplace").decode()
 
 

@@ -28,7 +28,7 @@ _UNIT_OR_RULE = re.compile(r"\(.*\)|\[.*\]|:?[-=\u2013\u2014]+:?")
 
 
 def count_units_rows(cells: Cells, name: str, *, must_be_sure: bool) -> int:
-    """One row with no number and no word that recurs, that has words where numbers belong, or only brackets."""
+    """Count a row of units: one with no number or recurring word, and words where numbers belong or only brackets."""
     first, *below = cells.records(0, HEAD_ROWS)
     if len(below) < 2 or first.line in cells.faults or any(is_value(cell) and cell != "1" for cell in first.cells):
         return 0
@@ -52,7 +52,7 @@ def count_units_rows(cells: Cells, name: str, *, must_be_sure: bool) -> int:
 
 
 def count_footer_rows(cells: Cells, decimal: DecimalMark, name: str) -> int:
-    """Notes at the very end, and above them any totals. `cells` has no blank rows."""
+    """Count the notes at the very end, and above them any totals. `cells` has no blank rows."""
     n_rows = cells.frame.height
     tail = cells.records(max(0, n_rows - MOST_FOOTER_ROWS - 2), n_rows)
     count = _count_notes(tail, cells)
@@ -62,7 +62,7 @@ def count_footer_rows(cells: Cells, decimal: DecimalMark, name: str) -> int:
 
 
 def _refuse_subtotals(cells: Cells, name: str) -> None:
-    """Totals among the rows may be a category of that name, so they must also have gaps that other rows lack."""
+    """Refuse totals among the rows. They may be a category of that name, so they must have gaps that others lack."""
     first = cells.frame.to_series(0)
     found = first.str.contains_any(["total"], ascii_case_insensitive=True).arg_true()
     found = found.filter(first.gather(found).str.contains(r"(?i)^\s*(grand |sub-? ?)?totals?\b|\stotal\s*$"))
@@ -76,7 +76,7 @@ def _refuse_subtotals(cells: Cells, name: str) -> None:
 
 
 def _count_notes(tail: Sequence[Record], cells: Cells) -> int:
-    """Comments, or lone remarks set off by a blank line. Any other short last line may be a row that was cut off."""
+    """Count last comments, or lone remarks set off by a blank line. Any other short line may be a row cut off."""
     if cells.frame.width == 1:
         return 0
     count = 0
@@ -93,7 +93,7 @@ def _count_notes(tail: Sequence[Record], cells: Cells) -> int:
 
 
 def _is_total(cells: Cells, position: int, decimal: DecimalMark, name: str) -> bool:
-    """A word such as Total needs a second sign: gaps in place of the words of other rows, or a sum that is right."""
+    """Whether a row holds totals. A word such as Total needs a second sign: gaps where others have words, or a sum."""
     (row,), above = cells.records(position, position + 1), cells.records(0, min(position, HEAD_ROWS))
     columns = columns_of(above, len(row.cells))
     has_gap = any(not cell and all(column) for cell, column in zip(row.cells, columns, strict=True))
@@ -151,7 +151,7 @@ def _sums_match(
 
 @dataclass(frozen=True)
 class Body:
-    """`lines` are those between any units and any footer, blank ones included."""
+    """The rows that are kept. `lines` are those between any units and any footer, blank ones included."""
 
     frame: pl.DataFrame
     lines: NDArray[np.intp]
@@ -164,7 +164,7 @@ class Body:
 def select_rows(
     cells: Cells, options: ReadOptions, decimal: DecimalMark, name: str, *, lined_up: bool, losses: Collection[str]
 ) -> Body:
-    """Blank rows are kept if the output must be `lined_up`. In the columns of `losses`, an empty cell counts."""
+    """Pick the table's rows, with blank ones if the output must be `lined_up`. In `losses`, an empty cell counts."""
     if (position := first_long_row(cells.frame)) is not None:
         raise long_cell(int(cells.lines[position]), name)
     is_blank = cells.blank_rows()
@@ -222,7 +222,7 @@ def every_row_is_named(frame: pl.DataFrame, losses: Collection[str]) -> bool:
 
 
 def refuse_unseen_end(frame: pl.DataFrame, losses: Collection[str], name: str) -> None:
-    """Any other column that is always filled would show a sheet's last rows, even if they had no loss."""
+    """Refuse a sheet with no other column that is always filled, which would show last rows that have no loss."""
     if all(is_empty(column).any() for column in frame.iter_columns() if column.name not in losses):
         raise InputError(
             f"A sheet ends at its last filled row, so any rows at the end of {name} that have no loss cannot be seen, "
@@ -232,7 +232,7 @@ def refuse_unseen_end(frame: pl.DataFrame, losses: Collection[str], name: str) -
 
 
 def _refuse_second_header(cells: Cells, name: str) -> None:
-    """Files that were joined end to end each bring a header, which would count as a row."""
+    """Refuse a repeat of the header, which files joined end to end each bring, and which would count as a row."""
     if cells.header is None or len(cells.header.filled) < 2:
         return
     positions = pl.int_range(cells.frame.height, eager=True)

@@ -19,7 +19,7 @@ _CHUNK_BYTES = 1 << 18
 
 
 class UnclosedQuoteError(InputError):
-    """The text ends inside a quoted cell, of the row that starts on this `line`."""
+    """The error for a text that ends inside a quoted cell, of the row that starts on this `line`."""
 
     line = 0
 

@@ -139,7 +139,7 @@ class Reader:
 
     @property
     def _may_restore(self) -> bool:
-        """A model's own file is read as it was then, or its certificate could not be verified."""
+        """Whether to restore cells. A model's own file is read as it was then, or it could not be verified."""
         return not (self.like and self.is_known) or self.like.restored
 
     def of_file(self, mark: str) -> Self:
@@ -203,7 +203,7 @@ class Reader:
         return plain_line_ends(content), Reading(format="text", encoding=encoding)
 
     def opening(self, content: bytes, reading: Reading) -> tuple[Cutter, int, Reading]:
-        """From the start of a text: how to cut its rows, the number of lines above them, and how it is written."""
+        """Find, from a text's start, how to cut its rows, the number of lines above them, and how it is written."""
         name, options = self.name, self.options
         below_title = after_lines(content, options.title_lines or 0)
         separator = find_separator(below_title, options.separator, name, self.like)

@@ -1,4 +1,4 @@
-"""Two stray quotes make one valid cell of all the rows between them. Telling that from text with line breaks."""
+"""Telling text with line breaks from the one valid cell that two stray quotes make of all the rows between them."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ def swallowing_row(frame: pl.DataFrame, separator: str, *, is_spaced: bool) -> i
         return set(cells.unique()) - {""}, holds_values(cells.head(HEAD_ROWS).to_list())
 
     def is_row(line: str, places: range, own: int) -> bool:
-        """It has a cell for each of these columns, and one of those is like the others there."""
+        """Whether a line has a cell for each of these columns, and one of those is like the others there."""
         cells = line.split(separator)
         # Prose has a space after its commas.
         if len(cells) != len(places) or (not is_spaced and f"{separator} " in line):

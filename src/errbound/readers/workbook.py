@@ -57,10 +57,11 @@ logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 @dataclass(frozen=True)
 class Sheet:
-    """Row i of each frame is row i + 1 of the sheet. A cell is in `texts` or in `numbers`, never both.
+    """The cells of one sheet.
 
-    `uncalculated` has the first and last line, and the first and last place, of each formula with no real result.
-    `merged` has the place, and the first and last line, of each cell that is merged down one column.
+    Row i of each frame is row i + 1 of the sheet. A cell is in `texts` or in `numbers`, never both. `uncalculated` has
+    the first and last line, and the first and last place, of each formula with no real result. `merged` has the place,
+    and the first and last line, of each cell that is merged down one column.
     """
 
     name: str
@@ -71,7 +72,7 @@ class Sheet:
     warnings: list[str]
 
     def filled_down(self, n_above: int) -> Self | None:
-        """With each merged cell's value in all of its rows, as it shows. None if there is none below those lines."""
+        """Copy the sheet, with each merged cell's value in all its rows. None if there is none below those lines."""
         height, sources = self.texts.height, dict[int, NDArray[np.intp]]()
         for place, first, last in self.merged:
             if n_above < first < min(last, height) and 0 <= place < self.texts.width:
@@ -99,7 +100,7 @@ class Sheet:
 
 
 def read_sheet(content: bytes, given: str | None, name: str, *, is_known: bool, durations_as_dates: bool) -> Sheet:
-    """A workbook that `is_known` had a model fitted on it, and so is read however far its cells are spread."""
+    """Read one sheet. A workbook that `is_known` had a model fitted on it, so is read however far its cells spread."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
@@ -236,7 +237,7 @@ def _load(
 
 
 def _as_hours(spans: pl.Series) -> pl.Series:
-    """As a sheet shows them, such as 33:20:00."""
+    """Write durations as a sheet shows them, such as 33:20:00."""
     size = pl.first().abs()
     rest = (pl.datetime(1970, 1, 1) + size).dt.to_string(":%M:%S%.f")
     sign = pl.when(pl.first() < pl.duration(days=0)).then(pl.lit("-")).otherwise(pl.lit(""))

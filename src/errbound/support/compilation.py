@@ -30,7 +30,7 @@ def kernel(function: Function, **options: Any) -> Function:
 
 
 def lean_kernel(function: Function) -> Function:
-    """One whose caller makes all its arrays, so that it compiles sooner."""
+    """Compile a kernel whose caller makes all its arrays, which takes less time."""
     return kernel(function, **_LEAN)
 
 
@@ -40,7 +40,7 @@ def part_of_kernel(function: Function, **options: Any) -> Function:
 
 
 def summing_part(function: Function) -> Function:
-    """A part with leave to reorder its sums, so that it can use vector instructions. The order is the same each run."""
+    """Compile a part that may reorder its sums, to use vector instructions. The order is the same each run."""
     return part_of_kernel(function, fastmath={"reassoc", "contract"})
 
 

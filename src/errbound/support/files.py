@@ -50,7 +50,7 @@ def _is_same_file(source: PathLike, destination: Path) -> bool:
 
 
 def is_stream(path: PathLike) -> bool:
-    """A device, a pipe, or a name such as /dev/stdout, behind which there may be a log that is still open."""
+    """Whether this is a device, a pipe, or a name such as /dev/stdout, behind which a log may still be open."""
     is_descriptor = _DESCRIPTOR.fullmatch(os.path.abspath(path)) is not None
     return os.path.exists(path) and (is_descriptor or not os.path.isfile(path))
 
@@ -62,7 +62,7 @@ def write_atomically(path: PathLike, content: bytes) -> None:
 
 @contextmanager
 def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
-    """What is written takes the file's place only if the block ends well."""
+    """Open a draft, which takes the file's place only if the block ends well."""
     check_destination(path)
     try:
         with open_to_write(path, "a") if is_stream(path) else _draft_of(Path(os.path.realpath(path))) as stream:
@@ -98,7 +98,7 @@ class _Writer(io.BufferedWriter):
 
 @contextmanager
 def open_to_write(path: PathLike, mode: str) -> Iterator[BinaryIO]:
-    """A write that fails ends the block in its `OSError`, though a library such as Polars wraps that in its own."""
+    """Open a file. A failed write ends the block in its `OSError`, though Polars wraps that in an error of its own."""
     with _Writer(io.FileIO(path, mode)) as stream:
         try:
             yield stream

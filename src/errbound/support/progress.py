@@ -50,7 +50,7 @@ def _logged() -> Progress:
     announced: set[str] = set()
 
     def log(stage: str, done: int, total: int) -> None:
-        """A stage with no steps cannot report again, so it is announced at once."""
+        """Print a line now and then. A stage with no steps cannot report again, so it is announced at once."""
         nonlocal last_line
         if stage not in announced if total == 0 else time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
             announced.add(stage)

@@ -25,7 +25,7 @@ def percent(rate: float) -> str:
 
 
 def _percent(rate: float, rounding: str, places: int | None = None) -> str:
-    """By default two decimals, or as many more as three significant digits take."""
+    """Show a rate in per cent: by default to two decimals, or as many more as three significant digits take."""
     value = Decimal(repr(float(rate))).scaleb(2)
     places = places or (max(2, 2 - value.adjusted()) if value else 2)
     return f"{value.quantize(Decimal(1).scaleb(-places), rounding):f}%"

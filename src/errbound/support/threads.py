@@ -35,7 +35,7 @@ def run_all(
 
 
 def _on_one_core(task: Callable[[], Result]) -> Result:
-    """OpenMP's limit belongs to the thread that sets it, and boosting sums in an order that depends on it."""
+    """Run a task on one OpenMP thread. Each thread has its own limit, and boosting's order of sums depends on it."""
     with interrupt_kept(), _thread_pools().select(user_api="openmp").limit(limits=1):
         return task()
 
@@ -46,7 +46,7 @@ _blas_limits: list[Any] = []
 
 @contextmanager
 def _one_blas_thread() -> Iterator[None]:
-    """A threaded BLAS sums in an order that depends on its thread count.
+    """Hold BLAS to one thread, since it sums in an order that depends on their count.
 
     The limit is process-wide, so fits that overlap undo theirs in reverse order, whichever of them ends first.
     """
@@ -65,5 +65,5 @@ def _thread_pools() -> Any:
 
 @cache
 def _find_thread_pools(*_what_is_loaded: bool) -> Any:
-    """Finding them is slow, and finds only those of the libraries that are loaded by then."""
+    """Find the thread pools. That is slow, and finds only those of the libraries that are loaded by then."""
     return ThreadpoolController()

@@ -30,7 +30,7 @@ _MOST_THREADS = 2
 
 
 def interrupt_deferred() -> AbstractContextManager[None]:
-    """Ctrl-C takes effect when the block ends.
+    """Put off Ctrl-C until the block ends.
 
     Raised inside a thread pool or a future, it can leave a lock held, and the pool then never shuts down.
     """
@@ -38,7 +38,7 @@ def interrupt_deferred() -> AbstractContextManager[None]:
 
 
 def interrupt_kept() -> AbstractContextManager[None]:
-    """After Ctrl-C the block ends in `KeyboardInterrupt`, whatever the code inside it made of that.
+    """End the block in `KeyboardInterrupt` after Ctrl-C, whatever the code inside it made of that.
 
     Numba turns it into a `SystemError`, a callback from the compiler drops it, and some estimators catch it.
     """
@@ -72,7 +72,7 @@ def _interrupt_at_end(*, is_deferred: bool) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Workers:
-    """By default, the calling thread alone."""
+    """Where a function is run over items: by default, in the calling thread alone."""
 
     submit: Callable[..., Any] | None = None
     n_ahead: int = 1
@@ -144,7 +144,7 @@ def _cluster(address: str) -> Iterator[Workers]:
 
 
 def _close_quietly(client: Any) -> None:
-    """A scheduler that is lost cannot be told, and Dask would log each failed attempt with a traceback."""
+    """Close the client. A lost scheduler cannot be told, and Dask would log each failed attempt with a traceback."""
     logger, nothing = logging.getLogger("distributed.client"), lambda _: False
     logger.addFilter(nothing)
     try:
@@ -168,7 +168,7 @@ class _Cluster:
         return _RemoteResult(self, future)
 
     def count_threads(self) -> int:
-        """Those of all the workers, after waiting for one if there is none."""
+        """Count the threads of all the workers, after waiting for one if there is none."""
         deadline = time.monotonic() + SECONDS_TO_CONNECT
         while True:
             with self.contact():
@@ -183,7 +183,7 @@ class _Cluster:
 
     @contextmanager
     def contact(self) -> Iterator[None]:
-        """Dask has many errors for a lost connection, some of them a bare `Exception`."""
+        """Turn Dask's many errors for a lost connection, some of them a bare `Exception`, into one message."""
         try:
             yield
         except Exception as error:
@@ -201,7 +201,7 @@ class _RemoteResult:
     future: Any
 
     def result(self) -> Any:
-        """It waits for as long as the cluster has a worker."""
+        """Wait for the result, for as long as the cluster has a worker."""
         while self.future.status != "error":
             with self.cluster.contact():
                 try:

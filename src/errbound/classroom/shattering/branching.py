@@ -37,7 +37,7 @@ def _count(_context: Any, _word: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _is_raised(_context: Any, flag: Any) -> Any:
-    """An atomic load, since a plain one could be moved out of the loop and never see another thread's store."""
+    """Read a flag atomically. A plain load could be moved out of the loop and never see another thread's store."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.load_atomic(context.make_array(flag)(context, builder, arguments[0]).data, "monotonic", 1)
@@ -231,7 +231,7 @@ def search_sparse(
     stop: Flag,
     chosen: Integers,
 ) -> int:
-    """The same for a matrix given by the places of its ones, with each row's in rising order.
+    """Search as `search_columns` does, in a matrix given by the places of its ones, each row's in rising order.
 
     Two columns of a shattered set of k share 2^(k - 2) rows or more. So each column is searched with only the earlier
     ones that it overlaps that much, as a small dense matrix.

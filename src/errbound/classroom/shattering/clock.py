@@ -15,7 +15,7 @@ Stopped = Literal["time_limit", "interrupted"]
 
 
 class _OutOfTime(BaseException):
-    """No `Exception`, so that a user's own class does not catch it."""
+    """The end of the time limit. It is no `Exception`, so that a user's own class does not catch it."""
 
 
 class Clock:
@@ -28,7 +28,7 @@ class Clock:
         self._deadline = time.monotonic() + float(seconds)
 
     def has_run_out(self) -> bool:
-        """Ask only when there is work left to give up."""
+        """Whether the work must stop. Ask only when there is work left to give up."""
         if self.stopped is None and time.monotonic() > self._deadline:
             self.stopped = "time_limit"
         return self.stopped is not None
@@ -41,7 +41,7 @@ class Clock:
 
     @contextmanager
     def until_interrupted(self) -> Iterator[None]:
-        """Ctrl-C ends the block, and what it has proved so far is kept."""
+        """End the block at Ctrl-C, and keep what it has proved so far."""
         try:
             yield
         except KeyboardInterrupt:
@@ -49,7 +49,7 @@ class Clock:
 
     @contextmanager
     def until_run_out(self) -> Iterator[None]:
-        """The time limit ends the block, in the middle of a listing of labellings if need be."""
+        """End the block at the time limit, in the middle of a listing of labellings if need be."""
 
         def look() -> None:
             if self.has_run_out():

@@ -90,7 +90,7 @@ def read_matrix(path: PathLike, options: ReadOptions) -> Read[tuple[Any, list[st
 
 
 def read_edges(path: PathLike, options: ReadOptions) -> Read[list[tuple[str, ...]]]:
-    """Edge lists seldom have a header, and are often separated by spaces, with comments that start with # or %."""
+    """Read an edge list. These seldom have a header, and often have spaces as separators and # or % before comments."""
     table = read_table(path, replace(options, header=bool(options.header)), numeric=())
     rows = pl.DataFrame([as_words(cells) for cells in table.columns()]).rows()
     rows = [row for row in rows if not (row[0] or "").startswith(("#", "%"))]

@@ -18,7 +18,7 @@ from errbound.tables.options import ReadOptions
 
 
 def measure_matrix(matrix: Any, reading: ReadOptions, clock: Clock, chance: tuple[float, int] | None) -> Capacity:
-    """With a `chance`, which is a delta and a seed, it also gives the Rademacher complexity."""
+    """Measure a matrix's capacity and, with a `chance`, which is a delta and a seed, its Rademacher complexity."""
     warnings: tuple[str, ...] = ()
     names: list[str] | None
     source, row_names = None, None
@@ -57,7 +57,7 @@ def _as_booleans(matrix: Any) -> Any:
 
 
 def measure_graph(graph: Any, reading: ReadOptions, clock: Clock, neighbourhoods: str = "closed") -> Capacity:
-    """Each vertex is a hypothesis, which labels its neighbours 1 and, if they are closed, itself too."""
+    """Measure a graph's capacity. Each vertex labels its neighbours 1 and, if they are closed, itself too."""
     from scipy.sparse import csr_array
 
     if neighbourhoods not in ("closed", "open"):

@@ -95,7 +95,7 @@ def _without_listing(built: HypothesisClass, points: tuple[Point, ...], n_rows: 
 def on_points_with_rademacher(
     built: HypothesisClass, points: tuple[Point, ...], n_rows: int | None, clock: Clock, delta: float, seed: int
 ) -> Capacity:
-    """Many labellings are slow to list, and a class with a fast learner can do without."""
+    """Measure both capacity and complexity. Many labellings are slow to list, and a fast learner can do without."""
     from errbound.classroom.shattering.rademacher import MOST_POINTS_EXACT, has_fast_learner, with_rademacher_of_class
 
     n_labels = built._count_upper(built._checked(points)) * len(points)
@@ -111,7 +111,7 @@ def on_points_with_rademacher(
 
 
 def clearest(built: HypothesisClass, found: Dichotomies, labels: tuple[int, ...]) -> Hypothesis:
-    """A search for one labelling leaves a wider margin, in fewer digits, than the search for all of them."""
+    """Find a member for this labelling alone, which leaves a wider margin, in fewer digits, than a search for all."""
     member = built.consistent(found.points, labels) if len(labels) <= MOST_LABELLINGS_SHOWN else None
     return member if isinstance(member, Hypothesis) else found[labels]
 

@@ -69,7 +69,10 @@ def with_rademacher_of_class(result: Capacity, points: Sequence[Point], delta: f
 
 
 def with_rademacher_of_matrix(result: Capacity, matrix: Any, delta: float, seed: int) -> Capacity:
-    """Its dimension on these points bounds nothing, so the bound beside it is that for so many models."""
+    """Add a matrix's Rademacher complexity and bound to the result.
+
+    Its dimension on these points bounds nothing, so the bound beside it is that for so many models.
+    """
     complexity = Complexity(log_size=up(math.log(matrix.shape[0])))
     return _of_labellings(result, matrix, complexity, delta, seed, _EVERY_MODEL)
 
@@ -90,7 +93,7 @@ def _of_labellings(
 
 
 def _exactly(matrix: Any) -> float:
-    """From the distance of every labelling to the nearest that the class gives, found one point at a time."""
+    """Compute the complexity from every labelling's distance to the class's nearest, found one point at a time."""
     n_points = matrix.shape[1]
     distances = np.full(1 << n_points, n_points, dtype=np.uint8)
     distances[matrix @ (1 << np.arange(n_points))] = 0
@@ -101,7 +104,7 @@ def _exactly(matrix: Any) -> float:
 
 
 def _by_learning(built: HypothesisClass, points: Sequence[Point]) -> Agreements:
-    """The learners take doubles. These classes are the same at any scale, so decimals are made whole first."""
+    """Count agreements by the class's learner. It takes doubles, and scale is no matter, so decimals are made whole."""
     if type(built) is Halfspaces and len(points) > _MOST_POINTS_IN_PLANE:
         raise InputError(f"Half-planes can be fitted exactly to up to {_MOST_POINTS_IN_PLANE:,} points. Use fewer.")
     scalings = (points, in_integers(points)[0])
@@ -129,7 +132,7 @@ def _measured(
     seed: int,
     *assumes: str,
 ) -> Capacity:
-    """`way` is the exact value, or what to sample."""
+    """Add the complexity and its bound to the result. `way` is the exact value, or what to sample."""
     n_draws, log_delta = None, math.log(delta)
     if callable(way):
         n_draws = min(max(_FEWEST_DRAWS, _SIGNS_DRAWN // n_points), _MOST_DRAWS)

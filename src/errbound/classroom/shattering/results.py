@@ -17,7 +17,7 @@ class Labelling:
 
 @dataclass(frozen=True, kw_only=True)
 class ImpossibleLabelling:
-    """For half-spaces, `weights` has one for each point: a Radon partition, whose two sides have the same mean."""
+    """A labelling that no member gives. For half-spaces, the points' `weights` are a Radon partition: equal means."""
 
     labels: tuple[int, ...]
     reason: str
@@ -33,7 +33,7 @@ class NetworkBound:
 
 @dataclass(frozen=True, kw_only=True)
 class RademacherBound:
-    """Every model's true error is at most its training error plus `gap`, by `theorem`.
+    """A bound by `theorem`: every model's true error is at most its training error plus `gap`.
 
     That rests on `upper`, which is the complexity itself if `n_draws` is None, and otherwise pays for sampling it.
     `class_gap` is for comparison only: the same from the class's VC dimension or size, by `class_theorem`.
@@ -51,11 +51,12 @@ class RademacherBound:
 
 @dataclass(frozen=True, kw_only=True)
 class Capacity(Displayed):
-    """The VC dimension lies from `vc_lower` to `vc_upper`. Given points, a matrix or a graph, that is on them alone.
+    """How rich a class is.
 
-    No `n_rows` points have more than `growth` labellings, and if `growth_exact` some have that many. A count of over
-    4,000 digits is given only as `log2_growth`. `witness` is a shattered set: points by their places from 0, columns
-    and vertices by name. `witness_rows` has a hypothesis for each labelling of it, in binary counting order.
+    The VC dimension lies from `vc_lower` to `vc_upper`. Given points, a matrix or a graph, that is on them alone. No
+    `n_rows` points have more than `growth` labellings, and if `growth_exact` some have that many. A count of over 4,000
+    digits is given only as `log2_growth`. `witness` is a shattered set: points by their places from 0, columns and
+    vertices by name. `witness_rows` has a hypothesis for each labelling of it, in binary counting order.
 
     A finite class has at most 2^`log2_size` different members, and if `size_exact` just that many. `size` is that
     count, if it has at most 4,000 digits. `rademacher` is the mean best correlation with random labels on the points.

@@ -26,7 +26,7 @@ _SHARE_OF_TIME_ON_TOP = 0.25
 
 @dataclass
 class Range:
-    """The columns of `witness` are shattered, and no set larger than `upper` is."""
+    """What is proved so far: the columns of `witness` are shattered, and no set larger than `upper` is."""
 
     witness: tuple[int, ...]
     upper: int
@@ -65,7 +65,7 @@ def _settle_quick_questions(system: SetSystem, known: Range) -> None:
 
 
 class _Question:
-    """Is any set of this size shattered? The shares do not depend on the number of cores, so nor does the witness."""
+    """The search for a shattered set of one size. Neither its shares nor the witness depend on the number of cores."""
 
     def __init__(self, system: SetSystem, size: int) -> None:
         n_usable = system.n_usable(size)
@@ -81,7 +81,7 @@ class _Question:
 
 
 class _Team:
-    """Threads work on the two ends of the range. Their answers are read in the order of asking."""
+    """Threads that work on the two ends of the range. Their answers are read in the order of asking."""
 
     def __init__(self, system: SetSystem, known: Range) -> None:
         self._system, self._known = system, known

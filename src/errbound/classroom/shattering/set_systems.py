@@ -64,7 +64,7 @@ class Share(NamedTuple):
 
 
 class SetSystem(ABC):
-    """`places` gives each searched column's position in the matrix, and `minorities` the count of its rarer label."""
+    """A matrix ready to search, with each column's position in `places` and its rarer label's count in `minorities`."""
 
     n_distinct_rows: int
     n_words: int
@@ -140,7 +140,7 @@ def _distinct_compressed(compressed: Any) -> Integers:
 
 class Sparse(SetSystem):
     def __init__(self, matrix: Any) -> None:
-        """From a SciPy array in CSR form that stores each one once, and no zeros."""
+        """Prepare a SciPy array in CSR form that stores each one once, and no zeros."""
         self._matrix = matrix
         distinct = matrix[_distinct_compressed(matrix)].tocsc()
         self.n_distinct_rows = distinct.shape[0]
@@ -160,7 +160,7 @@ class Sparse(SetSystem):
 
 
 def set_system(matrix: Any) -> SetSystem:
-    """From an array of Booleans, dense or in CSR form, with at least one row and one column."""
+    """Prepare an array of Booleans, dense or in CSR form, with at least one row and one column."""
     if isinstance(matrix, np.ndarray):
         return Dense(matrix)
     n_cells = matrix.shape[0] * matrix.shape[1]

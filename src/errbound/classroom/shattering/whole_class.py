@@ -34,7 +34,7 @@ def of_class(built: HypothesisClass, n_rows: int | None) -> Capacity:
 
 
 def _size(built: HypothesisClass) -> dict[str, Any]:
-    """A class on a cube has as many different members as it has labellings of the whole cube."""
+    """Count a finite class's members. On a cube, those are as many as its labellings of the whole cube."""
     if built.log_size is None:
         return {}
     log2_size = built.log_size / math.log(2)

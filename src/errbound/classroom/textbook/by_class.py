@@ -15,7 +15,7 @@ from errbound.classroom.textbook.rows import Attempt, Doubles, Flags
 
 
 class TextbookLearner(NamedTuple):
-    """`learn` picks a member of the class from points and labels. If `is_exact`, it has the fewest errors."""
+    """A way to `learn` a member of the class from points and labels. If `is_exact`, that has the fewest errors."""
 
     learn: Callable[[Doubles, Flags], Hypothesis | Attempt[Any]]
     is_exact: bool = True
@@ -54,7 +54,7 @@ def learner_for(
 
 
 def _conjunction(built: HypothesisClass, points: Doubles, labels: Flags) -> Hypothesis | Attempt[Any]:
-    """With no positive row, the usual method gives the rule that is always false, which may be outside the class."""
+    """Learn a conjunction. With no positive row the usual method gives "always false", which the class may lack."""
     if not labels.any() and not isinstance(found := built.consistent(points, labels.tolist()), Impossible):
         return found
     return consistent_conjunction(points, labels)

@@ -90,7 +90,7 @@ def _squared_length(point: Doubles) -> ExactNumber:
 
 
 def _ranks_by_length(points: Doubles) -> Places:
-    """Doubles sort the points, and rationals sort again those that lie too close for doubles to tell."""
+    """Rank points by length. Doubles sort them, and rationals sort again those too close for doubles to tell."""
     with np.errstate(all="ignore"):
         squares = (points * points).sum(axis=1)
         order = squares.argsort()

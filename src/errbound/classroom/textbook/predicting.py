@@ -51,7 +51,7 @@ def _exactly(hypothesis: Hypothesis, points: Doubles) -> Flags:
 
 
 def _settled(hypothesis: Hypothesis, points: Doubles, scores: Doubles, slack: Doubles) -> Flags:
-    """The label is 1 where the exact score is positive. An overflow leaves a row in doubt."""
+    """Label 1 the rows whose exact score is positive. An overflow leaves a row in doubt."""
     labels, in_doubt = scores > 0, ~(abs(scores) > slack)
     if in_doubt.any():
         labels[in_doubt] = _exactly(hypothesis, points[in_doubt])
@@ -110,7 +110,7 @@ def _ring(ring: Ring, points: Doubles) -> Flags:
 
 
 def _polynomial(member: PositiveSet, points: Doubles) -> Flags:
-    """A term that may have underflowed on the way leaves its row in doubt."""
+    """Label rows by a polynomial's sign. A term that may have underflowed on the way leaves its row in doubt."""
     total, size, n_steps = np.zeros(len(points)), np.zeros(len(points)), len(member.terms) + 2
     largest = max((abs(Fraction(factor)) for _, factor in member.terms), default=1)
     for monomial, factor in member.terms:

@@ -41,7 +41,7 @@ def checked_bits(points: Doubles) -> Flags:
 
 
 def distinct_rows(points: Doubles) -> tuple[Doubles, Places]:
-    """As `np.unique` along the first axis with the inverse, which is several times slower."""
+    """The distinct rows and the inverse, as from `np.unique` along the first axis, which is several times slower."""
     order = np.lexsort(points.T[::-1])
     ordered = points[order]
     is_new = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])

@@ -214,5 +214,5 @@ def _training_rows(path: str | None, reading: ReadOptions, job: "CheckJob") -> "
 
 
 def _for_others(reading: ReadOptions) -> ReadOptions:
-    """The flags describe the test table. Only the decimal mark and what is accepted hold for the others too."""
+    """The options for any other table: of the test table's flags, only the decimal mark and what is accepted."""
     return ReadOptions(keep_index=True, decimal=reading.decimal, accept=reading.accept)

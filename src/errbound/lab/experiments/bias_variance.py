@@ -26,7 +26,7 @@ class Shape(NamedTuple):
     has_intercept: bool
 
     def n_moments(self, n_rows: int) -> float:
-        """A fit's p-th moment is finite just if p is below this.
+        """The number below which p must be for a fit's p-th moment to be finite.
 
         The multiple of x^2 grows as 1 over the distance from where it cannot be told: where every x is 0 or, with an
         intercept, where every |x| is the same. The other fits are bounded, as the slope of the sine is.
@@ -34,7 +34,7 @@ class Shape(NamedTuple):
         return n_rows - self.has_intercept if self.power == 2 else math.inf
 
     def fitted(self, x: Numbers) -> Numbers:
-        """`x` has a column for each sample."""
+        """Fit by least squares to each sample, which is a column of `x`."""
         terms, heights = x**self.power, np.sin(np.pi * x)
         middle, level = (each.mean(axis=0) * self.has_intercept for each in (terms, heights))
         if not self.power:
@@ -89,7 +89,7 @@ class Fits:
 
 @dataclass(frozen=True, kw_only=True)
 class SineFits(Experiment):
-    """`bias` is the squared bias, so that bias + variance is the expected squared error."""
+    """The models' fits. `bias` is the squared bias, so that bias + variance is the expected squared error."""
 
     n_rows: int = 2
     table: tuple[Fits, ...]

@@ -42,7 +42,7 @@ _USUAL_ROWS = 250
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """`bound` and `true_value` are those of the claim on the first metric that came closest to failing.
+    """One trial of `fit`. `bound` and `true_value` are of the claim on the first metric that came closest to failing.
 
     The errors are shares of all the rows, decided or not.
     A run `has_failed` if any of its claims is false. One that is not shown claims nothing, and so cannot fail.
@@ -59,7 +59,7 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class Coverage(Experiment):
-    """A sample that `fit` refuses, such as one with a single class, makes no claim and is left out."""
+    """How often claims failed. A sample that `fit` refuses, as for a single class, claims nothing and is left out."""
 
     source: str
     n_population: int
@@ -251,7 +251,7 @@ class _Truth:
         )
 
     def value(self, claim: Claim, tally: Tally) -> float:
-        """Where no row counts, as for the precision of a model that flags none, nothing can be false."""
+        """A claim's true value. Where no row counts, as for precision if none is flagged, nothing can be false."""
         metric, name = METRICS[claim.metric], claim.subgroup
         if self.subgroups is not None and name not in tally.subgroups:
             name = self.subgroups.names(pl.Series([name])).item()

@@ -24,7 +24,7 @@ from errbound.theorems.uniform import class_gap_upper
 
 @dataclass(frozen=True, kw_only=True)
 class Lemma:
-    """P(A) <= 2 P(B), where A is about the true error and B about the ghost sample. `holds` is its condition."""
+    """A case of P(A) <= 2 P(B), for A about the true error and B about the ghost sample. `holds` is its condition."""
 
     case: str
     event_a: str
@@ -39,7 +39,7 @@ class Lemma:
 
 @dataclass(frozen=True, kw_only=True)
 class LargestGap:
-    """The largest gap over the class passes `gap` with chance delta, exactly. `vc_bound` is what the theorem allows."""
+    """The `gap` that the class's largest passes with chance delta, exactly. `vc_bound` is what the theorem allows."""
 
     n_rows: int
     gap: float
@@ -163,7 +163,7 @@ def ghost(
 
 
 def _chance_of_lead(n: int, lead: int) -> float:
-    """That one of two samples of n is ever this many points ahead of the other, by the reflection principle."""
+    """The chance that one of two samples of n is ever this many points ahead, by the reflection principle."""
     paths = sum((-1) ** (times + 1) * math.comb(2 * n, n - times * lead) for times in range(1, n // lead + 1))
     return float(Fraction(2 * paths, math.comb(2 * n, n)))
 

@@ -29,7 +29,7 @@ class Lunch:
 
 @dataclass(frozen=True, kw_only=True)
 class NoFreeLunch(Experiment):
-    """`n_trials` is the number of targets, each of which is tried once."""
+    """Each learner's errors. `n_trials` is the number of targets, each of which is tried once."""
 
     dim: int
     n_rows: int

@@ -25,7 +25,7 @@ _N_REFINEMENTS = 3
 
 @dataclass(frozen=True, kw_only=True)
 class PacSize:
-    """A trial fails if its true error is more than `max_error` above the noise. Its bound fails if it is too low."""
+    """Trials at one size. One fails if its true error is over `max_error` above the noise, and its bound if too low."""
 
     n_rows: int
     true_error: Estimate
@@ -36,7 +36,7 @@ class PacSize:
 
 @dataclass(frozen=True, kw_only=True)
 class Pac(Experiment):
-    """`failure_rate` is at `n_rows`. `needed_rows` estimates the size from which it stays within delta."""
+    """The trials. `failure_rate` is at `n_rows`. `needed_rows` estimates the size from which it stays within delta."""
 
     description: str
     target: str
@@ -204,7 +204,7 @@ def pac(
 
 
 def _is_realisable(world: World, given_target: Any) -> bool:
-    """A target that was made here is a member. For any other, some of the points are tried."""
+    """Whether the target is in the class. One that was made here is. For any other, some of the points are tried."""
     if not isinstance(given_target, Hypothesis):
         return True
     some = slice(None, None, 1 + len(world.points) // 300)
@@ -219,7 +219,7 @@ def _first_enough(table: Sequence[PacSize], delta: float) -> int:
 def _trial(
     world: World, learner: Any, noise: float, sizes: Sequence[int], generator: Generator
 ) -> list[tuple[float, int]]:
-    """A smaller sample is the start of a larger one, so that the curve is smooth."""
+    """Learn at each size. A smaller sample is the start of a larger one, so that the curve is smooth."""
     for_points, for_noise = generator.spawn(2)
     places = world.draw(max(sizes), for_points)
     labels = world.labels[places] ^ (for_noise.random(len(places)) < noise)

@@ -21,9 +21,10 @@ _CLASSROOM = {1: 5, 3: 1, 1003: 0}
 
 @dataclass(frozen=True, kw_only=True)
 class Situation:
-    """Coverage is the chance that the winner's bound holds. The naive bound ignores that there were others.
+    """The winner among `n_tried` forecasters.
 
-    `n_errors` is an example of the winner's count, for which `naive_upper` and `corrected_upper` are the bounds.
+    Coverage is the chance that the winner's bound holds. The naive bound ignores that there were others. `n_errors` is
+    an example of the winner's count, for which `naive_upper` and `corrected_upper` are the bounds.
     """
 
     n_tried: int
@@ -130,5 +131,5 @@ def selection(
 
 
 def _winners(fields: Sequence[int], chances: Numbers, generator: Generator) -> list[int]:
-    """Draws how many forecasters make each number of errors, which is quick however many there are."""
+    """Draw each field's winning count, from how many make each number of errors, which is quick for any field."""
     return [int((generator.multinomial(n_models, chances) > 0).argmax()) for n_models in fields]

@@ -41,7 +41,7 @@ class Choice:
 
 @dataclass(frozen=True, kw_only=True)
 class PathStep:
-    """`estimated_bound` counts only the non-zero weights. The rows chose them, so it is no guarantee."""
+    """Means at one penalty. `estimated_bound` counts only non-zero weights, which the rows chose, so is unproved."""
 
     penalty: float
     n_weights: Estimate
@@ -52,7 +52,7 @@ class PathStep:
 
 @dataclass(frozen=True, kw_only=True)
 class Srm(Experiment):
-    """The L1 `path` is of a linear classifier on `n_path_rows` rows of 60 normal columns, of which 4 matter."""
+    """The comparison. The L1 `path` is of a linear classifier on `n_path_rows` rows of 60 normal columns; 4 matter."""
 
     n_rows: int
     k: int
@@ -204,7 +204,7 @@ def _trial(
 
 
 def _path(noise: float, n: int, generator: Generator) -> list[tuple[float, ...]]:
-    """Two half-spaces through the origin disagree on normal points with chance angle / pi."""
+    """Follow the L1 path. Two half-spaces through the origin disagree on normal points with chance angle / pi."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 

@@ -28,7 +28,7 @@ _MOST_STEPS = 1_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class VersionSpaceSize:
-    """The space is not yet exhausted while a member of it has a true error above `max_error`.
+    """The space after `n_rows`. It is not yet exhausted while a member of it has a true error above `max_error`.
 
     `not_exhausted` is that chance exactly, where there are few enough cases to sum. `bound` is |H| exp(-epsilon n).
     """
@@ -159,7 +159,7 @@ def _trial(
 
 
 def _exact_chances(is_wrong: Flags, chances: Doubles, n_rows: int) -> list[float] | None:
-    """A Markov chain whose state is the set of bad members that are left. None if it has too many states."""
+    """The chances that a bad member is left, by a Markov chain on the set of those. None if it has too many states."""
     if is_wrong.size > _MOST_STEPS:
         return None
     spared: dict[int, float] = defaultdict(float)
