@@ -108,6 +108,8 @@ def _category_lines(column: Column, points: Sequence[Points]) -> list[Line]:
         Line(own, categories=tuple(column.categories[place] for place in run))
         for own, run in groupby(places, key=known.__getitem__)
     ]
+    if column.is_ordered and column.refuses_unreadable:
+        return lines
     if lines and lines[-1].points == other and not column.is_ordered:
         return [*lines[:-1], replace(lines[-1], takes_others=True)]
     return [*lines, Line(other, takes_others=True)]

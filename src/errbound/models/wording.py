@@ -95,10 +95,11 @@ class Wording:
         if any(INFINITY / 10 <= abs(cut) < INFINITY for cut in cuts):
             yield f"Take infinity as {INFINITY:g}, so a cut near that sets it apart from ordinary numbers."
         columns = [self.columns[name] for name in dict.fromkeys(test.column for test in tests)]
-        for column in columns:
+        for column in (self.columns[name] for name in dict.fromkeys(test.column for test in every_test)):
             if column.is_ordered:
                 levels = ", ".join(map(word_text, column.categories))
-                yield f"From lowest to highest, {word_text(column.name)} is {levels}. Any other gets no label."
+                other = "gets no label" if column.refuses_unreadable else "counts as missing"
+                yield f"From lowest to highest, {word_text(column.name)} is {levels}. Any other {other}."
         filled = [each for each in columns if each.name in self._stand_ins]
         stand_ins = (f"{word_text(each.name)} as {cell_text(each, self._stand_ins[each.name])}" for each in filled)
         yield from (f"Take a missing {part}." for part in _in_parts(stand_ins, _WIDEST_NOTE))
