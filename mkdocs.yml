@@ -52,6 +52,7 @@ nav:
   - Tasks:
       - Fit a model: fit.md
       - Fit to a requirement: requests.md
+      - Try freely, certify once: studies.md
       - Read and defend a model: reading-a-model.md
       - Ship and watch a model: shipping.md
       - Check and compare models: sign-off.md

@@ -91,7 +91,7 @@ def stops(frame, seed):
         frame.filter(~is_test).write_csv(train)
         frame.filter(is_test).write_csv(test)
         options = ["--target", "target", "--models", "tree", "--max-size", 16, "--jobs", 1, "--out", model, *limit]
-        found = {"fit": run("fit", train, *options)}
+        found = {"fit": run("fit", train, *options, "--anyway")}
         if model.exists():
             found["predict"] = run("predict", model, test, "--out", out)
             found["check --model"] = run("check", test, "--model", model)

@@ -12,6 +12,7 @@ FIELD_TABLES = {
     "HMDA": ("AER", "deny", []),
     "email": ("openintro", "spam", ["time"]),
     "flchain": ("survival", "death", ["futime", "chapter", "sample.yr"]),
+    "mlc_churn": ("modeldata", "churn", []),
 }
 
 

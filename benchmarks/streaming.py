@@ -42,7 +42,9 @@ def run(*arguments):
 def against_reading(n_rows, names):
     """For each command: its seconds, its peak gigabytes, and the seconds that reading its columns takes."""
     found = {}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as outer:
+        # The study goes beside the table.
+        os.mkdir(folder := f"{outer}/rows")
         # In a process of its own, because a child inherits its parent's peak.
         run(__file__, "--rows", n_rows, "--write", folder)
         for name in names:

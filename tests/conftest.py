@@ -25,7 +25,7 @@ class Outcome:
 
 
 @pytest.fixture
-def run(capsys):
+def run_again(capsys):
     """Run the command line in this process. An exception that would be a traceback fails the test."""
 
     def run_errbound(*arguments):
@@ -34,3 +34,17 @@ def run(capsys):
         return Outcome(int(stopped.value.code or 0), *capsys.readouterr())
 
     return run_errbound
+
+
+@pytest.fixture
+def run(run_again, tmp_path_factory):
+    """The same, but that each command is the first on its table: its study is kept aside, and forgotten."""
+
+    def run_afresh(*arguments):
+        (study := tmp_path_factory.getbasetemp() / "first.study.json").unlink(missing_ok=True)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("errbound.studies.finding.study_path", lambda _: study)
+            patch.setattr("errbound.studies.finding.studies_near", lambda _: [])
+            return run_again(*arguments)
+
+    return run_afresh

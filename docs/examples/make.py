@@ -45,6 +45,10 @@ def loans(generator, n_rows=4000, first="2024-01-01", n_days=730):
     )
 
 
+def history(generator):
+    return loans(generator.spawn(1)[0], 3000)
+
+
 def january(generator):
     return loans(generator, 600, "2026-01-01", 31)
 
@@ -54,5 +58,5 @@ def february(generator):
 
 
 if __name__ == "__main__":
-    for make in (payments, answers, loans, january, february):
+    for make in (payments, answers, loans, history, january, february):
         make(np.random.default_rng(0)).write_csv(Path(__file__).with_name(f"{make.__name__}.csv"))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from errbound.estimators.certified import CertifiedClassifier as CertifiedClassifier
     from errbound.estimators.certified import load as load
     from errbound.estimators.srm import SRMSearch as SRMSearch
+    from errbound.estimators.study import Study as Study
     from errbound.estimators.training_bounds import training_bound as training_bound
     from errbound.exporting.api import export as export
     from errbound.lab.decomposition import bias_variance as bias_variance
@@ -33,6 +34,7 @@ _HOMES = {
     "InputError": "errors",
     "bound": "planning.bounds",
     "SRMSearch": "estimators.srm",
+    "Study": "estimators.study",
     "bias_variance": "lab.decomposition",
     "capacity": "classroom.shattering.api",
     "plot": "report.plots",

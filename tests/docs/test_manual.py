@@ -52,7 +52,11 @@ def labels(output):
 def assert_prints(run, line, shown):
     outcome = run(*shlex.split(line))
     # The search sums in single precision, so another processor may find another model.
+    if line.startswith("explore"):
+        assert (outcome.code, set(labels(shown)) - set(labels(outcome.out))) == (0, set())
+        return
     if line.startswith("fit"):
+        assert re.findall("^Run .*", shown, re.MULTILINE) in ([], re.findall("^Run .*", outcome.out, re.MULTILINE))
         assert outcome.code == 0
         assert {each.split()[0] for each in outcome.out.splitlines() if each} >= {"Guarantee", "Observed", "Assumes"}
         if "...\n" not in shown:
@@ -73,20 +77,30 @@ def assert_prints(run, line, shown):
 @pytest.mark.slow
 @pytest.mark.usefixtures("in_its_folder")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_its_commands_in_turn_then_its_python_and_links(run, page):
+def test_its_commands_in_turn_then_its_python_and_links(run_again, page):
     text = page.read_text(encoding="utf-8")
     for line, shown in re.findall(r"```console\n\$ errbound (.*?)\n(.*?)```", text, re.DOTALL):
-        assert_prints(run, line, shown)
+        assert_prints(run_again, line, shown)
     examples = doctest.DocTestParser().get_doctest(text.replace("```", ""), {}, page.name, None, 0)
     assert doctest.DocTestRunner().run(examples).failed == 0
     for line in re.findall(r"`errbound ((?:bound|plan|check|capacity network) --.*?)`", text):
-        assert run(*shlex.split(line)).code == 0
+        assert run_again(*shlex.split(line)).code == 0
     for path, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", text)):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_no_two_pages_run_fit_on_one_table_so_they_may_be_read_in_any_order():
+    texts = (page.read_text(encoding="utf-8") for page in PAGES)
+    tables = [
+        table
+        for text in texts
+        for table in set(re.findall(r"^\$ errbound (?:fit|explore) (\S+\.csv)", text, re.MULTILINE))
+    ]
+    assert len(tables) == len(set(tables)) > 1
 
 
 def test_the_first_tutorial_explains_each_line_of_the_certificate():
@@ -120,10 +134,12 @@ def current_reference():
     sections = []
     for name in (name for names in JOBS.values() for name in names):
         groups = in_groups(commands[name], import_module(f"errbound.cli.commands.{name}").GROUPS).values()
-        own = [each for group in groups for each in group if each.name not in vars(DETECTED)]
-        sections.append(f"### {name}\n\n" + flag_table(commands[name], own))
+        shared = {each.name for each in commands["fit"].params} if name == "explore" else vars(DETECTED)
+        own = [each for group in groups for each in group if each.name not in shared]
+        note = "It takes those of `fit`, less `--out`, and:\n\n" if name == "explore" else ""
+        sections.append(f"### {name}\n\n{note}" + flag_table(commands[name], own))
     sections.append(
-        "### Any command that reads a table\n\n`--type` is for `fit` and `simulate`.\n\n"
+        "### Any command that reads a table\n\n`--type` is for `explore`, `fit` and `simulate`.\n\n"
         + flag_table(commands["fit"], reader_flags)
     )
     return REFERENCE.read_text(encoding="utf-8").partition(MARKER)[0] + MARKER + "\n".join(sections)
@@ -140,6 +156,7 @@ def current_method():
         "The proposal share of the first stage": f"{tuning.FIRST_SHARE:.0%}, up to {tuning.MOST_FIRST_DRAWS:,} draws",
         "The most that later stages raise it to": f"{tuning.MOST_SHARE:.0%}, up to {MOST_TRAINING_ROWS:,} rows",
         f"The share under {tuning.FEWEST_TO_FORECAST} draws, or with your own estimators": f"{tuning.USUAL_SHARE:.0%}",
+        "The share that `explore` opens": f"{tuning.OPEN_SHARE:.0%}, up to {MOST_TRAINING_ROWS:,} rows",
         "Proposal rows under `--no-holdout`": f"About {tuning.VOCABULARY_FACTOR} sqrt(n)",
         "The weight kept for the frontier": (
             f"{tuning.FRONTIER_SHARE:.0%}; beside large families, {tuning.FRONTIER_SHARE_BESIDE_LARGE:.0%}; "

@@ -20,6 +20,8 @@ RUNS = {
     "fit, a band": f"{FIT} --abstain review --max-error 30%",
     "fit, an ID that is left out": FIT.replace(" --ignore id", ""),
     "fit, by time": f"{FIT} --time id",
+    "explore": FIT.replace("fit", "explore") + " --require recall>=0.6",
+    "explore, out of reach": FIT.replace("fit", "explore") + " --require recall>=0.9 --require precision>=0.95",
     "predict": "predict tree-list-prior.json table.csv",
     "predict, a reason": "predict tree-list-prior.json table.csv --reasons 1",
     "predict, scores": "predict linear-band.json table.csv --scores",

@@ -95,7 +95,7 @@ def test_format_3_opens_predicts_verifies_and_knows_its_rows(run, name, tmp_path
 @pytest.fixture(scope="module")
 def records():
     paths = [*(FOLDER_2 / f"{name}.json" for name in EXPECTED_2), *(FOLDER_3 / f"{name}.json" for name in EXPECTED_3)]
-    return list(map(load_record, paths))
+    return list(map(load_record, [*paths, FOLDER.with_name("study-1") / "tree-two-tables.json"]))
 
 
 def test_every_file_of_formats_2_and_3_is_tested():
@@ -217,3 +217,19 @@ def test_every_spelling_that_format_2_could_hold_keeps_its_meaning():
             sign = "≥" if METRICS[name].is_complement else "<"
             found = parse_requirement(f" {typed.upper().replace('_', ' ')} {sign} 12.5 %")
             assert (found.metric.name, found.limit) == (name, 0.125)
+
+
+STUDIES = FOLDER.with_name("study-1")
+
+
+def test_a_study_of_format_1_knows_its_table_its_open_rows_and_its_runs(run_again, tmp_path):
+    (study := tmp_path / "study.json").write_bytes((STUDIES / "two-runs.json").read_bytes())
+    line = ("--target", "repaid", "--models", "tree", "--study", study, "--json")
+    found = run_again("explore", FOLDER_3 / "table.csv", *line).json
+    assert found["n_sealed"] == errbound.load(FOLDER_3 / "tree-second-run.json").certificate_.n_judged
+    assert found["next_run"] == {"number": 3, "weight": pytest.approx(1 / 48)}
+    assert "seen before" in run_again("explore", STUDIES / "second.csv", *line).err
+
+
+def test_a_model_of_two_tables_verifies():
+    assert errbound.verify(STUDIES / "tree-two-tables.json", STUDIES / "first.csv", test=STUDIES / "second.csv")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from errbound.tables.cell_hashes import Hashes
 
 # With a byte for each row, about one in eight of all possible rows seems to be in the sketch.
-_MOST_ROWS = 4096
+_MOST_ROWS, _FEWEST_TO_KNOW = 4096, 30
 _LOG_CHANCE = math.log(1e5)
 
 
@@ -35,6 +35,11 @@ class RowSketch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         # Good and Turing's estimate, with room for its own error.
         twin_rate = 2 * (n_pairs + 3 * math.sqrt(n_pairs) + 1) / max(1, len(hashes))
         return cls(bits=np.packbits(bits).tobytes(), share=share, twin_rate=twin_rate)
+
+    @property
+    def is_sharp(self) -> bool:
+        """Whether enough of its rows occurred just once for them to be known again."""
+        return len(self.bits) >= _FEWEST_TO_KNOW and self.twin_rate < 0.5
 
     def overlaps(self, hashes: Hashes) -> bool:
         """Whether more of these rows are in the sketch than a fresh sample would put there once in 100,000 times."""

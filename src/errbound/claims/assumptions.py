@@ -11,6 +11,7 @@ Assumption = Literal[
     "period-groups-alike", "like-the-period", "like-its-average", "only-labelled", "no-peeking", "no-step-fitted",
     "one-run", "rows-apart", "used-columns", "declared-independent", "declared-labelled-only", "declared-unordered",
     "declared-unsteered", "no-other-class", "one-subgroup-each", "seen-subgroups", "decided-groups",
+    "sealed-unseen", "runs-recorded",
 ]  # fmt: skip
 
 WORDS: dict[Assumption, str] = {
@@ -26,13 +27,18 @@ WORDS: dict[Assumption, str] = {
     "no-peeking": "no column or option was chosen by looking at these labels",
     "no-step-fitted": "no earlier step, such as scaling or PCA, was fitted on these rows, with or without their labels",
     "one-run": "this is your one run, not the best of several seeds or options",
+    "sealed-unseen": "no column or option was chosen, and no step such as scaling was fitted, by looking at the "
+    "sealed rows",
+    "runs-recorded": "every run on these rows is in the study, and the figures of each steered no more than one "
+    "choice, to keep or to undo a change",
     "rows-apart": "the estimator's label for a row depends on that row alone, and it holds nothing learned from these "
     "rows",
     "used-columns": "future rows are like these in {used} too (declared with --use)",
     "declared-independent": "repeats and copies among the rows are natural (declared with --assume independent)",
     "declared-labelled-only": "the claim is only about rows that get a label (declared with --assume labelled-only)",
     "declared-unordered": "the order of the rows is no order in time (declared with --assume unordered)",
-    "declared-unsteered": "what was seen of these rows did not shape this run (declared with --assume unsteered)",
+    "declared-unsteered": "these rows were seen before, but that did not shape this run (declared with --assume "
+    "unsteered)",
     "no-other-class": "there are no classes but {classes}",
     "one-subgroup-each": "each group lies within one subgroup, as all of these do",
     "seen-subgroups": "only the subgroups that occur in these rows are of interest",
@@ -70,6 +76,7 @@ def fit_assumptions(
     is_timed: bool,
     are_alike: bool,
     has_used: bool,
+    is_in_study: bool,
     facts: Iterable[Fact],
 ) -> tuple[Assumption, ...]:
     """List what every certificate of `fit` must say that it assumes."""
@@ -79,9 +86,9 @@ def fit_assumptions(
         "period-groups-alike" if is_grouped else "period-rows-alike": is_timed and are_alike,
         "like-the-period" if are_alike else "like-its-average": is_timed,
         "only-labelled": has_unlabelled,
-        "no-peeking": True,
-        "no-step-fitted": True,
-        "one-run": True,
+        "sealed-unseen" if is_in_study else "no-peeking": True,
+        "no-step-fitted": not is_in_study,
+        "runs-recorded" if is_in_study else "one-run": True,
         "rows-apart": has_estimators,
         "used-columns": has_used,
     }

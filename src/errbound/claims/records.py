@@ -1,5 +1,6 @@
 """Guarantees as plain records. `verify` reads these, so nothing here may compute a bound."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -166,6 +167,19 @@ class GroupTally:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Run:
+    """Which of a study's runs judged a model, from 1, and the share of delta that it had."""
+
+    number: int
+    weight: float
+
+    @property
+    def log_weight(self) -> float:
+        """The log of the weight, rounded down."""
+        return math.log(self.weight) * (1 + 1e-15)
+
+
+@dataclass(frozen=True, kw_only=True)
 class FitCertificate(Certificate):
     """Of `n_rows` labelled rows, `n_judged` were judged, by a model whose weight was exp(`log_prior`).
 
@@ -173,9 +187,13 @@ class FitCertificate(Certificate):
     holds the tallies that give that mean exactly. `claims` are all that is guaranteed, as `check` would state them.
     `error_upper` is None unless one is about the error over all rows. With requirements there is a `verdict`, and
     nothing is guaranteed unless it is "pass". Rows that are not decided are no errors.
+
+    In a study, the `run` had only its share of delta. If nothing was shown, the counts are of validation within the
+    rows that were learned from.
     """
 
     n_judged: int
     log_prior: float
     groups: tuple[GroupTally, ...] | None = None
     claims: tuple[Claim, ...]
+    run: Run | None = None

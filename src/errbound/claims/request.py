@@ -46,7 +46,8 @@ class Request:
 
     In place of labels there may be losses, or only a count of errors. Rows that are predicted as `abstain` are not
     decided. With `is_walked`, a decision is being chosen that must meet all the requirements. `n_tried` counts the
-    candidates that get equal shares of delta, given or not. The `facts` were declared with --assume.
+    candidates that get equal shares of delta, given or not. The `facts` were declared with --assume. A run in a
+    study has only the share exp(`log_share`) of delta.
     """
 
     requirements: tuple[Requirement, ...]
@@ -67,6 +68,7 @@ class Request:
     named_objective: Requirement | None = None
     n_tried: int = 1
     facts: tuple[Fact, ...] = ()
+    log_share: float = 0.0
 
     def __post_init__(self) -> None:
         _refuse_without_input(self)

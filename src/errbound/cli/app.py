@@ -33,7 +33,7 @@ _SECONDS_TO_UNWIND = 1.0
 _SHOW_CURSOR = b"\x1b[?25h"
 
 JOBS = {
-    "Learn a model, and use it": ("fit", "predict", "export", "show", "verify"),
+    "Learn a model, and use it": ("explore", "fit", "predict", "export", "show", "verify"),
     "Test a model that you have": ("plan", "check", "compare"),
     "Explore the theory": ("bound", "capacity", "simulate"),
 }

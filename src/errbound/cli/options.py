@@ -44,7 +44,9 @@ Require = Annotated[
 By = Annotated[str | None, option("COL", "Make every claim for each value of this.", "--by")]
 Assume = Annotated[
     list[str] | None,
-    option("FACT", "Declare what a void verdict asks about: independent, labelled-only or unordered.", "--assume"),
+    option(
+        "FACT", "Declare what a message asks about: independent, labelled-only, unordered or unsteered.", "--assume"
+    ),
 ]
 SpellingFlag = Annotated[
     Literal["merge", "keep"] | None,

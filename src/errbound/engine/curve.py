@@ -22,7 +22,9 @@ _MOST_QUESTIONS = 300
 _NEWTON_STEPS, _RIDGE = 25, 0.02
 
 
-class _Moments(NamedTuple):
+class Moments(NamedTuple):
+    """How many draws count at each step, and the mean and the variance of their losses."""
+
     n: Numbers
     mean: Numbers
     variance: Numbers
@@ -59,7 +61,7 @@ class Curve:
     def values(self, quantity: Quantity, steps: Positions) -> Numbers:
         """The rate of mistakes at each step, or NaN where no row counts."""
         with np.errstate(all="ignore"):
-            values: Numbers = quantity.at([self._moments(part, steps).mean for part in quantity.parts])
+            values: Numbers = quantity.at([self.moments(part, steps).mean for part in quantity.parts])
         return values
 
     def room(self, questions: Sequence[Question], steps: Positions, growth: float) -> Numbers:
@@ -71,7 +73,7 @@ class Curve:
                 continue
             largest = float(self._marking.scale(quantity.loss)[1])
             with np.errstate(all="ignore"):
-                parts = [self._moments(part, steps) for part in quantity.parts]
+                parts = [self.moments(part, steps) for part in quantity.parts]
                 value = quantity.at([part.mean for part in parts])
                 gap = (1 - limit if question.requirement.metric.is_complement else limit) - value
                 raised = []
@@ -82,7 +84,7 @@ class Curve:
                 room = np.minimum(room, np.nan_to_num(gap / (quantity.at(raised) - value), nan=-np.inf))
         return room
 
-    def _moments(self, part: Part, steps: Positions) -> _Moments:
+    def moments(self, part: Part, steps: Positions) -> Moments:
         counts, (loss, label, subgroup, _) = self._counts, part
         levels, n = counts["level"].fill_null(0).to_numpy(), counts["n"].to_numpy()
         if subgroup is not None:
@@ -96,7 +98,7 @@ class Curve:
             below[:, low] + (undecided[:, high] - undecided[:, low]) + (above[:, -1:] - above[:, high])
         )
         mean = np.where(size > 1e-9, total / size, np.nan)
-        return _Moments(size, mean, np.maximum(squares / size - mean**2, 0))
+        return Moments(size, mean, np.maximum(squares / size - mean**2, 0))
 
     def _marked(self, loss: Loss, label: str | None) -> Numbers:
         """Each count's loss to the powers 0, 1 and 2, if it is below, then undecided, then above."""

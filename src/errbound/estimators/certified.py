@@ -1,11 +1,11 @@
 """`errbound fit` as a scikit-learn estimator."""
 
 import warnings
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
 import narwhals as nw
@@ -30,7 +30,7 @@ from errbound.estimators.inputs import (
 )
 from errbound.estimators.surroundings import surrounding_causes
 from errbound.fitting.fit import fit_table
-from errbound.fitting.job import DEFAULT_MAX_LITERALS, FitRoles, make_job, several
+from errbound.fitting.job import DEFAULT_MAX_LITERALS, FitJob, FitRoles, make_job, several
 from errbound.models.calibration import log_shares
 from errbound.models.families import OutsideModel
 from errbound.predicting.explanations import MOST_REASONS, Explanation, reasons_of, scores_of
@@ -44,7 +44,7 @@ from errbound.support.arguments import checked_count
 from errbound.support.display import Displayed
 from errbound.support.files import PathLike
 from errbound.support.outputs import MODEL, check_output
-from errbound.support.progress import shown_progress, silent
+from errbound.support.progress import Progress, shown_progress, silent
 from errbound.tables.frames import (
     as_records,
     frame_labels,
@@ -67,16 +67,14 @@ from errbound.verification.api import open_model
 _LAG_OF_UNSEEN = 20.0
 
 
-@dataclass(frozen=True, repr=False)
-class ModelSummary(Displayed):
-    """A fitted model's family, its number of tests or non-zero weights, and the text that a person could apply."""
+class _Prepared(NamedTuple):
+    """What `fit` works on, with the labels as the user's own values, and any numbers by which the columns go."""
 
-    family: str
-    size: int
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
+    table: Table
+    roles: FitRoles
+    job: FitJob
+    classes: NDArray[Any]
+    column_numbers: tuple[str, ...]
 
 
 class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -84,7 +82,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     The bound holds with probability 1 - `delta` if the rows are independent draws like the future ones, and nothing
     before `fit` was fitted on them, even without their labels: such steps belong in a pipeline in `models`. Tuning this
-    estimator on the same rows, or trying several seeds and keeping the best, voids it. Where such a breach can be seen,
+    estimator on the same rows, or trying several seeds and keeping the best, voids it: do that in a `Study`.
+    Where such a breach can be seen,
     `certificate_.verdict` is "void": the model predicts, but has no bound, and cannot be saved or exported.
 
     Parameters
@@ -101,7 +100,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     max_size : int or None, default=None
         The most tests or non-zero weights. None allows a readable model 32 for each class.
     random_state : int, RandomState or None, default=0
-        With the table's values, it fixes which rows are judged. Anything but an int draws the seed, which is then saved
+        With the labels, it fixes which rows are judged. Anything but an int draws the seed, which is then saved
         with the model. So does a table with too little variety for a fixed seed to be sound.
     require : str or list of str, optional
         What the model must do, such as "recall>=0.8". If no model is shown to, `certificate_.verdict` is "not_shown",
@@ -128,7 +127,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     use : str or list of str, optional
         Columns to predict from, though they look like IDs or dates. Any others like that are left out.
     assume : str or list of str, optional
-        Facts to declare, where a question or a void verdict asks for one: "independent", "labelled-only", "unordered".
+        Facts to declare, where a question or a void verdict asks for one: "independent", "labelled-only", "unordered"
+        or, in a `Study`, "unsteered".
     max_literals : int, default=6
         The most tests joined by "and" in a list's rule or a scorecard's item.
     na : {"missing", "class"} or None, default=None
@@ -238,8 +238,38 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         CertifiedClassifier
             This estimator, with its `certificate_`.
         """
+        return self._fit(X, y, groups, by, time, fit_table)
+
+    def _fit(self, X: Any, y: Any, groups: Any, by: Any, time: Any, learn: Callable[..., FittedModel]) -> Self:
         forget_fit(self)
         self.__dict__.pop("_record", None)
+        table, roles, job, classes, numbers = self._prepared(X, y, groups, by, time)
+        with self._progress() as progress:
+            fitted = learn(table, roles, job, progress)
+        classes = classes[[word not in fitted.data.no_label for word in label_words(classes)]]
+        saved = tuple(_saved(label, word) for label, word in zip(classes, label_words(classes), strict=True))
+        causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, classifier).")
+        fitted = replace(
+            fitted,
+            data=msgspec.structs.replace(fitted.data, ignored=()),
+            classes=saved,
+            undecided=None if self.abstain is None else _saved(self.abstain, str(self.abstain)),
+            named_columns=hasattr(self, "feature_names_in_"),
+            column_labels=numbers,
+        ).voided(causes)
+        self._adopt(fitted, classes)
+        messages = [f"The verdict is void. {cause}" for cause in fitted.certificate.void_if]
+        if self.left_out_:
+            messages.append(f"Left out {left_out_text(self.left_out_)}. use= makes a feature of such a column.")
+        for message in (*messages, *fitted.notes, *fitted.warnings):
+            warnings.warn(message, GuaranteeWarning, stacklevel=3)
+        return self
+
+    def _progress(self) -> AbstractContextManager[Progress]:
+        return shown_progress() if self.verbose else nullcontext(silent)
+
+    def _prepared(self, X: Any, y: Any, groups: Any, by: Any, time: Any) -> _Prepared:
+        """Check the settings and the input, and make one table of it."""
         seed = self.random_state
         job = make_job(
             models=self.models,
@@ -294,26 +324,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             orders={**declared_orders(X, names), **read_orders(self.order)},
             used=tuple(dict.fromkeys(map(str, several(self.use)))),
         )
-        with shown_progress() if self.verbose else nullcontext(silent) as progress:
-            fitted = fit_table(table, roles, job, progress)
-        classes = classes[[word not in fitted.data.no_label for word in label_words(classes)]]
-        saved = tuple(_saved(label, word) for label, word in zip(classes, label_words(classes), strict=True))
-        causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, classifier).")
-        fitted = replace(
-            fitted,
-            data=msgspec.structs.replace(fitted.data, ignored=()),
-            classes=saved,
-            undecided=None if self.abstain is None else _saved(self.abstain, str(self.abstain)),
-            named_columns=named,
-            column_labels=numbers,
-        ).voided(causes)
-        self._adopt(fitted, classes)
-        messages = [f"The verdict is void. {cause}" for cause in fitted.certificate.void_if]
-        if self.left_out_:
-            messages.append(f"Left out {left_out_text(self.left_out_)}. use= makes a feature of such a column.")
-        for message in (*messages, *fitted.notes, *fitted.warnings):
-            warnings.warn(message, GuaranteeWarning, stacklevel=2)
-        return self
+        return _Prepared(table, roles, job, classes, numbers)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Label new rows with the certified model.
@@ -470,7 +481,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.risks_ = fitted.risks
         self.periods_ = fitted.periods
         self.left_out_ = schema.left_out
-        self.model_ = ModelSummary(fitted.model.family, fitted.model.size, fitted.model_text)
+        self.model_ = fitted.summary
         if isinstance(fitted.model, OutsideModel):
             self.estimator_ = fitted.model.estimator
         self.n_features_in_ = len(schema.features)

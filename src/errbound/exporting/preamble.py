@@ -30,7 +30,7 @@ def preamble(fitted: FittedModel, use: str, types: Mapping[Kind, str], differenc
         ("Labels", listed(fitted.labels, len(fitted.labels))),
         *view.guarantee,
         *(claims if len(view.guarantee) == 1 else ()),
-        *(line for line in view.facts if line[0] in ("Period", "Observed")),
+        *(line for line in view.facts if line[0] in ("Run", "Period", "Observed")),
         ("Assumes", "; ".join([*view.assumptions, "the input is as described below, and nothing here is edited"])),
         ("Theorem", "; ".join(view.theorem_names)),
         ("Digest", f"{fitted.data.digest}, of the table that it was fitted on"),

@@ -120,6 +120,8 @@ class Inspection:
         # The sample is in random order, so rows of one time are too.
         times = timeline.row_times[self._sample.places[self._positions]]
         late = np.lexsort((self._positions, times))[np.count_nonzero(times < timeline.judged_from) :]
+        if not len(late):
+            return advice
         losses = {_ERROR: mistakes[late]}
         return advice + find_drift(
             survey.target, survey.labels[late], survey.label_names, losses, is_judged_period=True

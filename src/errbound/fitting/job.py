@@ -116,13 +116,14 @@ def refuse_unless_features(names: Iterable[str], features: list[str], flag: str,
 
 @dataclass(frozen=True)
 class FitJob:
-    """`estimators` are the user's own, which compete beside the families in `settings`."""
+    """The search and the request. `estimators` are the user's own, which compete beside the families in `settings`."""
 
     settings: Settings
     delta: float
     seed: int
     n_jobs: int
     estimators: tuple[Any, ...] = ()
+    is_exploring: bool = False
 
     def as_named_in(self, present: Sequence[str], roles: FitRoles) -> "FitJob":
         """With the names that the table has, where they differ only as `match_names` allows."""

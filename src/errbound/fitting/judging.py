@@ -1,23 +1,19 @@
 """Judging the candidates of `fit` on the engine of `check`, and choosing one: by its bound, or by a walk."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import NamedTuple, cast
 
-import numpy as np
 import polars as pl
-from scipy.special import ndtri_exp
 
 from errbound.claims.judging import (
     Judgement,
     error_upper_of,
     joint_verdict,
-    make_claim,
     rates_of,
 )
-from errbound.claims.metrics import ERROR, UNDECIDED
+from errbound.claims.metrics import ERROR
 from errbound.claims.questions import Question, find_positive, objective_quantity, pose_questions
 from errbound.claims.rates import Part, Quantity
 from errbound.claims.records import Claim, GroupTally
@@ -28,18 +24,15 @@ from errbound.engine.marking import Marking
 from errbound.engine.tally import Tally
 from errbound.engine.walking import ScoreTally
 from errbound.errors import InputError
-from errbound.fitting import tuning
 from errbound.fitting.counting import JudgingRows, SecondReading
 from errbound.fitting.priors import WeightedModel
 from errbound.fitting.search_guide import ModelPath
 from errbound.fitting.target import Target
 from errbound.models.decision import Decision
-from errbound.planning.next_test import plan_next_test
 from errbound.storage.candidates import JudgedModel, picked
-from errbound.storage.fitted_model import Shortfall
+from errbound.storage.fitted_model import Outlook
 from errbound.storage.provenance import CountedRate, Walk, WalkedStep
 from errbound.support.text import listed
-from errbound.tables.sample import LabelIndex
 
 # With groups, each model's counts have about a row for each, so only this many rows' worth are judged in one pass.
 _MOST_COUNTS = 20_000_000
@@ -57,7 +50,7 @@ class Winner:
     positive: str | None
     decision: Decision | None
     walk: Walk | None = None
-    shortfall: Shortfall | None = None
+    shortfall: Outlook | None = None
 
 
 def refuse_unanswerable(request: Request, target: Target) -> None:
@@ -84,47 +77,41 @@ class _Round(NamedTuple):
 def pick_winner(
     candidates: Sequence[WeightedModel],
     rows: JudgingRows,
-    index: LabelIndex,
+    n_draws: int,
     within: float | None,
     readings: Sequence[SecondReading],
-) -> tuple[Winner, list[str]]:
+) -> tuple[Winner | None, list[str]]:
     """Certify every candidate, and take the smallest whose bound or objective is `within` this of the best.
 
-    With requirements, each model's path is walked. With none, its objective is bounded at its weight. Return the causes
-    of any second `readings` that the winner does not hold up in, too.
+    With requirements, each model's path is walked, and if none passes that is all that is told. With none, its
+    objective is bounded at its weight. Return the causes of any second `readings` that the winner fails in, too.
     """
     request, count = rows.request, lru_cache(maxsize=1)(lambda start, stop: rows.count(candidates[start:stop]))
-    size = max(1, _MOST_COUNTS // (2 * index.n_draws)) if request.is_grouped else len(candidates)
+    size = max(1, _MOST_COUNTS // (2 * n_draws)) if request.is_grouped else len(candidates)
 
     def round_from(start: int, others: Sequence[SecondReading]) -> _Round:
         part, read = candidates[start : start + size], count(start, start + size)
-        entered, counts = [Candidate(each.log_prior, each.plan.steps, each.plan.weights) for each in part], read(None)
-        return _Round(part, counts, certify(request, counts, entered, list(map(read, others))), read)
+        entered = [Candidate(each.log_prior + request.log_share, each.plan.steps, each.plan.weights) for each in part]
+        return _Round(part, counts := read(None), certify(request, counts, entered, list(map(read, others))), read)
 
-    def pick(others: Sequence[SecondReading]) -> Winner:
-        judged, shortages = list[JudgedModel](), list[tuple[float, float]]()
+    def pick(others: Sequence[SecondReading]) -> Winner | None:
+        judged: list[JudgedModel] = []
         for start in range(0, len(candidates), size):
-            part, counts, outcome, _ = last = round_from(start, others)
-            judged += [_judged(request, each, outcome, place) for place, each in enumerate(part)]
-            if request.is_walked and isinstance(counts, list):
-                shortages += map(partial(_shortage, request, outcome.judgement), part, counts, outcome.endings)
+            last = round_from(start, others)
+            judged += [judged_model(request, each, last.outcome, place) for place, each in enumerate(last.candidates)]
         if (chosen := picked(judged, request.objective.metric.name, within)) is None:
-            chosen = shortages.index(min(shortages))
+            return None
         own = last if chosen >= start else round_from(chosen - chosen % size, others)
-        return _winner(request, tuple(judged), chosen, own, chosen % size, index.n_rows)
+        return _winner(request, tuple(judged), chosen, own, chosen % size)
 
-    winner = pick(())
-    if not readings or winner.shortfall is not None:
+    if (winner := pick(())) is None or not readings:
         return winner, []
     if not request.is_walked:
         return winner, [each.cause for each in readings if _belies(winner.in_reading(each), winner, request)]
-    cautious = pick(readings)
-    return (cautious, []) if cautious.shortfall is None else (winner, [each.cause for each in readings])
+    return (winner, [each.cause for each in readings]) if (cautious := pick(readings)) is None else (cautious, [])
 
 
-def _winner(
-    request: Request, judged: tuple[JudgedModel, ...], chosen: int, own: _Round, place: int, n_rows: int
-) -> Winner:
+def _winner(request: Request, judged: tuple[JudgedModel, ...], chosen: int, own: _Round, place: int) -> Winner:
     (endings, evidence, judgement), plan = own.outcome, own.candidates[place].plan
     end, claims, tally = endings[place], judgement.claims[place], cast(Tally, evidence).of(place)
 
@@ -132,14 +119,12 @@ def _winner(
         counts = own.recount(reading)
         return counts.of(place) if isinstance(counts, Tally) else counts[place].at([end.step])
 
-    winner = Winner(
-        judged, chosen, claims, tally, in_reading, judgement.positive, plan.decision(end.step, request.abstain)
+    walk = (
+        None if isinstance(own.counts, Tally) else _saved_walk(judgement, plan, own.counts[place], end, request.abstain)
     )
-    if judged[chosen].verdict == "not_shown":
-        return replace(winner, shortfall=_shortfall(judgement, tally, claims, judged[chosen].log_prior, n_rows))
-    if isinstance(own.counts, Tally):
-        return winner
-    return replace(winner, walk=_saved_walk(judgement, plan, own.counts[place], end, request.abstain))
+    return Winner(
+        judged, chosen, claims, tally, in_reading, judgement.positive, plan.decision(end.step, request.abstain), walk
+    )
 
 
 def _belies(tally: Tally, winner: Winner, request: Request) -> bool:
@@ -152,7 +137,7 @@ def _belies(tally: Tally, winner: Winner, request: Request) -> bool:
     )
 
 
-def _judged(request: Request, candidate: WeightedModel, outcome: Outcome, place: int) -> JudgedModel:
+def judged_model(request: Request, candidate: WeightedModel, outcome: Outcome, place: int) -> JudgedModel:
     (_, tally, judgement), error = outcome, Quantity(ERROR, (Part(ERROR),))
     claims, errors = judgement.claims[place], rates_of(error, tally, place)
     observed = error.observed(errors) or 0.0
@@ -182,14 +167,6 @@ def _judged(request: Request, candidate: WeightedModel, outcome: Outcome, place:
     )
 
 
-def _shortage(
-    request: Request, judgement: Judgement, candidate: WeightedModel, scores: ScoreTally, end: Ending
-) -> tuple[float, float]:
-    """Measure how far a model is from passing. One with little weight needs more room."""
-    room = float(scores.curve.room(judgement.questions, np.array([end.step]), 1.0)[0])
-    return -float(ndtri_exp(math.log(request.delta) + candidate.log_prior)) - room, -candidate.log_prior
-
-
 def _saved_walk(judgement: Judgement, plan: ModelPath, scores: ScoreTally, end: Ending, abstain: str | None) -> Walk:
     """What `verify` needs to redo the walk, from the last step before which one failed."""
     places = range(next(place for place in range(end.place, -1, -1) if place - 1 not in end.passed), end.place + 1)
@@ -212,20 +189,6 @@ def _saved_walk(judgement: Judgement, plan: ModelPath, scores: ScoreTally, end: 
         for place in places
     )
     return Walk(steps=tuple(steps), leaves_one_out=judgement.method.leaves_one_out)
-
-
-def _shortfall(judgement: Judgement, tally: Tally, claims: Sequence[Claim], log_prior: float, n_rows: int) -> Shortfall:
-    """Estimate the claims within reach, as if the closest model had the same luck in validation again."""
-    log_share = log_prior + tuning.LOG_SHARE_OF_START
-    questions = [replace(each, log_share=each.log_share + log_share) for each in judgement.questions]
-    lesser = [(each, rates_of(each.quantity, tally, 0), claim) for each, claim in zip(questions, claims, strict=True)]
-    reach = [make_claim(each, rates, judgement.method, each.log_share, may_refute=False) for each, rates, _ in lesser]
-    everything = tally.rates(UNDECIDED, None)[0, None]
-    n_judging = plan_next_test(lesser, judgement.method, everything, is_walked=True).n_rows
-    return Shortfall(
-        within_reach=tuple(reach),
-        n_rows=n_judging and max(n_rows + 1, math.ceil(n_judging * n_rows / everything.n_rows)),
-    )
 
 
 def group_tallies(tally: Tally) -> tuple[GroupTally, ...]:

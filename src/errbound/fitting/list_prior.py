@@ -6,6 +6,7 @@ rows would lower the bound. A row that was never asked for is a judging row.
 
 import math
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,18 +16,26 @@ from errbound.fitting import tuning
 from errbound.fitting.job import FitJob
 from errbound.fitting.priors import WeightedModel, log_down
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows
-from errbound.fitting.search_guide import ModelPath
+from errbound.fitting.search_guide import ModelPath, SearchGuide
 from errbound.fitting.searches import Search, listed_searches
 from errbound.fitting.trial import Trial, error_rates
 from errbound.fitting.validation import Validator
 from errbound.models.calibration import Calibration
 from errbound.models.families import LARGE_FAMILIES, READABLE_FAMILIES, Model
 from errbound.storage.provenance import SavedWeights
-from errbound.support.arrays import Mask, Numbers
+from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.support.progress import Progress
 
 # Keeps the weights' sum below 1 in exact arithmetic.
 _ROUNDING = 1e-9
+
+
+class Validated(NamedTuple):
+    """Some proposal `rows`, each with its `lead` if there is a decision to make, and its `best` label."""
+
+    rows: Positions
+    leads: Numbers | None
+    best: Codes
 
 
 class ListPrior:
@@ -54,6 +63,26 @@ class ListPrior:
             return guide.plan(model, None, self._validator.training.everywhere(), n_judging)
         return guide.plan(model, trial.readings[rung], trial.rows, n_judging)
 
+    def validated(self, place: int) -> Validated:
+        """Say how the models of a candidate's rung read the rows that they had not learned from."""
+        model, guide, trial, rung = self.weighted[place].model, self._validator.guide, self._trial, self._rungs[place]
+        rows = self._validator.training.everywhere() if trial is None else trial.rows
+        if guide.shape is not None:
+            held = None if trial is None or trial.readings is None else trial.readings[rung]
+            return Validated(rows, *guide.own_leads(model, held))
+        parts = (
+            [(model, rows)]
+            if trial is None
+            else [(each.models[rung], np.flatnonzero(each.held_out)) for each in trial.folds]
+        )
+        return Validated(
+            rows, None, np.concatenate([own.predict(self.proposal.rows.take(held)) for own, held in parts])
+        )
+
+    @property
+    def guide(self) -> SearchGuide:
+        return self._validator.guide
+
     def candidates(self, seen: ParsedSample) -> list[WeightedModel]:
         return self.weighted
 
@@ -80,40 +109,34 @@ def _validate_in_stages(
     if n < tuning.FEWEST_TO_FORECAST or job.estimators:
         validator = first(rows.most if rows.is_fixed else round(tuning.USUAL_SHARE * n))
         searches = listed_searches(job, validator.sample.schema.target, has_decision=not request.wants_least_error)
-        has_choice = validator.n_draws > 1 and (
-            len(searches) > 1 or not job.estimators or not request.wants_least_error
-        )
-        return validator, searches, validator.try_out(searches) if has_choice else None
+        has_choice = len(searches) > 1 or not job.estimators or not request.wants_least_error
+        is_tried = validator.n_draws > 1 and (has_choice or job.is_exploring)
+        return validator, searches, validator.try_out(searches) if is_tried else None
 
-    validator = first(min(round(tuning.FIRST_SHARE * n), tuning.MOST_FIRST_DRAWS))
-    trial = validator.scout(
-        listed_searches(job, validator.sample.schema.target, has_decision=not request.wants_least_error)
-    )
-    wanted = rows.most if rows.is_fixed else min(rows.most, _wanted_draws(trial, validator, job.delta))
+    # Only the scout and the number of rows shape the last stage. So a run that is given as many gets the same models.
+    validator = scout = first(min(round(tuning.FIRST_SHARE * n), tuning.MOST_FIRST_DRAWS))
+    trial = scout.scout(listed_searches(job, scout.sample.schema.target, has_decision=not request.wants_least_error))
+    wanted = rows.most if rows.is_fixed else min(rows.most, _wanted_draws(trial, scout, job.delta))
+    is_sure, scouted = _is_sure(trial, request), trial.of(_worth_more_rows(trial, scout, request))
+    is_last = is_sure or rows.is_fixed
     while True:
-        is_last = (
-            rows.is_fixed
-            or not request.wants_least_error
-            or trial.errors.min() * trial.losses.shape[1] >= tuning.ENOUGH_ERRORS
-        )
-        wanted = wanted if is_last else min(wanted, validator.n_draws + round(tuning.STEP_SHARE * n))
-        trial = trial.of(_worth_more_rows(trial, validator, request))
-        earlier, validator = validator, first(wanted)
+        validator = first(wanted if is_last else min(wanted, validator.n_draws + round(tuning.STEP_SHARE * n)))
         can_carry_over = (
-            is_last
-            and request.wants_least_error
-            and earlier.is_large
-            and all(each.is_readable for each in trial.searches)
+            request.wants_least_error and scout.is_large and all(each.is_readable for each in scouted.searches)
         )
-        if can_carry_over and (carried := validator.carry_over(trial, earlier)):
+        if is_sure and can_carry_over and (carried := validator.carry_over(scouted, scout)):
             return validator, carried.searches, carried
-        trial = validator.try_out(trial.searches)
-        if (
-            is_last
-            or (wanted := min(rows.most, _wanted_draws(trial, validator, job.delta)))
-            < tuning.LEAST_GROWTH * validator.n_draws
-        ):
+        trial = validator.try_out(scouted.searches)
+        if not is_last:
+            wanted = min(rows.most, _wanted_draws(trial, validator, job.delta))
+        if is_last or wanted < tuning.LEAST_GROWTH * validator.n_draws:
             return validator, trial.searches, trial
+        is_last = _is_sure(trial, request)
+
+
+def _is_sure(trial: Trial, request: Request) -> bool:
+    """Say whether a trial's forecast of the best split can be acted on at once."""
+    return not request.wants_least_error or bool(trial.errors.min() * trial.losses.shape[1] >= tuning.ENOUGH_ERRORS)
 
 
 def _wanted_draws(trial: Trial, validator: Validator, delta: float) -> int:

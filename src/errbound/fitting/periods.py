@@ -14,6 +14,7 @@ from errbound.fitting.counting import JudgingRows, SecondReading
 from errbound.fitting.judging import Winner
 from errbound.models.condition import cell_text
 from errbound.storage.fitted_model import FittedModel, Period
+from errbound.support.arrays import Positions
 from errbound.support.text import quoted
 from errbound.tables.timeline import Timeline, nearest_cuts
 from errbound.tables.word_keys import word_key
@@ -46,12 +47,12 @@ def is_refuted(tally: Tally, winner: Winner, request: Request) -> bool:
     return False
 
 
-def period_table(fitted: FittedModel, timeline: Timeline, judging: JudgingRows) -> tuple[Period, ...]:
-    """Tabulate the results in periods of about a tenth of the draws. Rows that were set aside are in none."""
+def period_table(fitted: FittedModel, timeline: Timeline, judging: JudgingRows, idle: Positions) -> tuple[Period, ...]:
+    """Tabulate the results in periods of about a tenth of the draws. The `idle` rows are in none."""
     cuts, spelling = np.unique(nearest_cuts(np.sort(timeline.times), np.arange(1, 10))), fitted.schema.spelling
     ordered = np.sort(timeline.row_times[~timeline.is_set_aside])
     periods = np.searchsorted(cuts, timeline.row_times, side="right")
-    counts = judging.by_period(fitted.label, fitted.model, periods, np.flatnonzero(timeline.is_set_aside))
+    counts = judging.by_period(fitted.label, fitted.model, periods, idle)
     codes, positive = counts["pred"].cast(pl.Int64), word_key(fitted.positive or "", spelling)
     truth, predicted = (
         as_keys(counts["truth"], spelling),

@@ -167,17 +167,28 @@ class SearchGuide:
         """A model's path, from how the models of its rung read the `rows` that they had not learned from."""
         if self.shape is None:
             return ModelPath()
+        leads, best = self.own_leads(model, held)
+        edges, path = self._path(leads, best, rows, n_judging)
+        used = sorted({place for step in path.steps for place in step} - {-1})
+        places = {-1: -1} | {place: new for new, place in enumerate(used)}
+        steps = [Step(places[low], places[high]) for low, high in path.steps]
+        return ModelPath(Ruler(self.focus, tuple(edges[used].tolist())), steps, path.weights)
+
+    def own_leads(self, model: Model, held: Readings | None) -> tuple[Numbers, Codes]:
+        """Put the readings of a model's rung on its own scale. With none, read the rows that it learned from."""
         leads, best = (
             self._leads(model) if held is None else (held[:, 0].astype(np.float64), held[:, 1].astype(np.int32))
         )
         if held is not None and model.family in READABLE_FAMILIES:
             rising = np.sort(self._leads(model)[0])
             leads = rising[(held[:, 0] * len(rising)).astype(np.intp).clip(0, len(rising) - 1)]
-        edges, path = self._path(leads, best, rows, n_judging)
-        used = sorted({place for step in path.steps for place in step} - {-1})
-        places = {-1: -1} | {place: new for new, place in enumerate(used)}
-        steps = [Step(places[low], places[high]) for low, high in path.steps]
-        return ModelPath(Ruler(self.focus, tuple(edges[used].tolist())), steps, path.weights)
+        return leads, best
+
+    def edges(self, leads: Numbers, best: NDArray[Any], rows: Positions) -> Numbers:
+        """Find the round numbers at which these leads may be cut."""
+        assert self.shape is not None
+        is_hit = self._are_hits(best, rows)
+        return round_edges(leads, is_hit == (is_hit.mean() < 0.5), self.shape)
 
     def forecast(self, held: Readings, rows: Positions, splits: Numbers, n_draws: int) -> Numbers:
         """The objective to expect of a rung with these readings, for each number of proposal draws. Lower is better.
@@ -197,11 +208,8 @@ class SearchGuide:
 
     def _path(self, leads: Numbers, best: NDArray[Any], rows: Positions, n_judging: float) -> tuple[Numbers, StepPath]:
         assert self.shape is not None
-        is_hit, words = self._are_hits(best, rows), pl.Series(self._sample.schema.labels)
-        edges, below = (
-            round_edges(leads, is_hit == (is_hit.mean() < 0.5), self.shape),
-            words.gather(best.astype(np.intp)),
-        )
+        edges, words = self.edges(leads, best, rows), pl.Series(self._sample.schema.labels)
+        below = words.gather(best.astype(np.intp))
         by_level = self._rows[rows].with_columns(
             levels_of(leads, edges), above=below if self.focus is None else pl.lit(words[self.focus]), below=below
         )

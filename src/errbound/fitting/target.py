@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +15,7 @@ from errbound.engine.true_labels import TrueLabels, totals
 from errbound.errors import InputError
 from errbound.fitting.job import FitRoles
 from errbound.storage.predictor import Label
+from errbound.support.arrays import Positions
 from errbound.support.text import counted, listed, quoted
 from errbound.support.workers import Workers
 from errbound.tables.labels import case_doubts, label_numbers, refuse_marked_names, refuse_padded_groups
@@ -34,15 +34,11 @@ _MOST_SPELLINGS = 20 * MAX_CLASSES
 
 @dataclass(frozen=True)
 class Target:
-    """The true labels, and where the rows that have one are. `memberships` pairs each `by` with its `group`.
-
-    Where there is a `timeline`, the `baseline` is that of the period that judges.
-    """
+    """The true labels, and where the rows that have one are. `memberships` pairs each `by` with its `group`."""
 
     labels: TrueLabels
     index: LabelIndex
     group: str | None
-    baseline: Baseline
     warnings: list[str]
     subgroups: Subgroups | None
     memberships: pl.DataFrame
@@ -51,6 +47,20 @@ class Target:
     @property
     def n_unlabelled(self) -> int:
         return self.index.stream.n_rows - self.index.n_rows
+
+    def baseline(self, left_out: Positions) -> Baseline:
+        """Score the guess of the commonest label, on all the draws but these."""
+        index, labels = self.index, self.labels
+        if index.draws is None and not len(left_out):
+            return commonest_label(labels.classes)
+        cells = index.stream.select([labels.column]).collect().column(labels.column)
+        codes = as_codes(cells, Column(labels.column, "category", tuple(labels.classes)), labels.spelling)
+        of_row = np.arange(index.n_rows) if index.draws is None else index.draws
+        weights = 1 / np.bincount(of_row)
+        weights[left_out] = 0
+        return commonest_label(
+            dict(zip(labels.classes, np.bincount(codes[codes >= 0], weights[of_row]).tolist(), strict=True))
+        )
 
 
 def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
@@ -81,16 +91,10 @@ def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
         warnings.append(
             f"Left out {counted(n_unlabelled, 'row')} with no label. The guarantee covers rows that get one."
         )
-    draws: Mapping[str, float] = labels.classes
     timeline = None if roles.time is None else Timeline.read(index, _time_column(stream, roles.time), workers)
-    if group is not None or timeline is not None:
-        table = stream.select([column, *filter(None, [group])]).collect()
-        codes = as_codes(table.column(column), Column(column, "category", tuple(classes)), labels.spelling)
-        of_row = np.arange(index.n_rows) if index.draws is None else index.draws
-        weights = (1 if timeline is None else timeline.is_late) / np.bincount(of_row)
-        draws = dict(zip(classes, np.bincount(codes[codes >= 0], weights[of_row]).tolist(), strict=True))
     if group is not None:
-        keys = as_keys(table.column(group).filter(pl.Series(codes >= 0)), labels.spelling)
+        table = stream.select([column, group]).collect()
+        keys = as_keys(table.column(group).filter(pl.Series(index.labelling.labelled(table))), labels.spelling)
         refuse_marked_names(group, keys, "group", roles.na)
         refuse_padded_groups(group, keys, roles.spelling)
     subgroups, memberships = None, pl.DataFrame()
@@ -107,7 +111,7 @@ def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
             memberships.with_columns(subgroups.names(memberships["by"])),
             warnings + subgroups.warnings,
         )
-    return Target(labels, index, group, commonest_label(draws), warnings, subgroups, memberships, timeline)
+    return Target(labels, index, group, warnings, subgroups, memberships, timeline)
 
 
 def _time_column(stream: Stream, name: str) -> Column:

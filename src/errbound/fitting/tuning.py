@@ -117,5 +117,14 @@ UNWEIGHTED_FAMILIES = ("scorecard", "linear", "boosting", "forest")
 
 # A calibration has few numbers to learn, so it reads at most this many rows.
 MOST_CALIBRATED = 5000
-# The log of about the share of a path's weight that is at its main start, for saying what another run could show.
+
+# The forecast of a run
+
+# The share of the draws that exploring opens.
+OPEN_SHARE = 0.6
+# The log of about the share of a path's weight that is at its main start.
 LOG_SHARE_OF_START = -0.5
+# A model and its threshold were picked for how they validated, which flatters them by this many standard deviations.
+FLATTERY = 0.2
+# A study spends nothing on a request with less chance than this. Limits are within reach if they have this much.
+LEAST_CHANCE, CHANCE_WITHIN_REACH = 0.25, 0.8

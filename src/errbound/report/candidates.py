@@ -23,18 +23,18 @@ def objective_bound_text(fitted: FittedModel, bound: float) -> str:
 
 
 def frontier_table(fitted: FittedModel) -> ReportTable:
-    """If nothing passed, it shows the candidates that had most weight."""
-    chosen, total = fitted.candidates[fitted.chosen], counted(len(fitted.candidates), "candidate")
-    if frontier := fitted.frontier:
-        stride = math.ceil(len(frontier) / _MOST_SHOWN)
-        shown = [each for place, each in enumerate(frontier) if place % stride == 0 or each in (chosen, frontier[-1])]
-        holds = "Every pass holds" if chosen.verdict else "All bounds hold"
-        caption = f"The frontier: of {total}, those that beat every smaller one. {holds} at once, and * is the pick"
-    else:
-        shown = sorted(sorted(fitted.candidates, key=lambda each: -each.log_prior)[:3], key=lambda each: each.size)
-        caption = f"The {len(shown)} with most weight, of {total}"
+    """Tabulate the candidates that beat every smaller one."""
+    chosen, total, frontier = (
+        fitted.candidates[fitted.chosen],
+        counted(len(fitted.candidates), "candidate"),
+        fitted.frontier,
+    )
+    stride = math.ceil(len(frontier) / _MOST_SHOWN)
+    shown = [each for place, each in enumerate(frontier) if place % stride == 0 or each in (chosen, frontier[-1])]
+    holds = "Every pass holds" if chosen.verdict else "All bounds hold"
+    caption = f"The frontier: of {total}, those that beat every smaller one. {holds} at once, and * is the pick"
     columns: dict[str, Callable[[JudgedModel], str]] = {
-        "": lambda each: "*" * (each == chosen and bool(frontier)),
+        "": lambda each: "*" if each == chosen else "",
         "model": lambda each: FAMILY_TITLES[each.family] if each.size else "constant",
         "size": lambda each: f"{each.size:,}",
         **(_objective_columns(fitted) if fitted.has_request else _error_columns(fitted)),
@@ -66,8 +66,7 @@ def _error_columns(fitted: FittedModel) -> dict[str, Callable[[JudgedModel], str
 
 def _objective_columns(fitted: FittedModel) -> dict[str, Callable[[JudgedModel], str]]:
     def observed(each: JudgedModel) -> str:
-        is_known = each.objective is not None and each.verdict != "not_shown"
-        return value_text(fitted.objective, each.observed) if is_known else "-"
+        return "-" if each.objective is None else value_text(fitted.objective, each.observed)
 
     def outcome(each: JudgedModel) -> str:
         return str(each.verdict).replace("_", " ") if each.bound is None else objective_bound_text(fitted, each.bound)
@@ -81,7 +80,7 @@ def _objective_columns(fitted: FittedModel) -> dict[str, Callable[[JudgedModel],
 
 def size_lines(fitted: FittedModel) -> Lines:
     within, measure = fitted.settings.within, "objective" if fitted.certificate.verdict else "bound"
-    if fitted.shortfall is not None or (within is None and len(fitted.frontier) < 2):
+    if within is None and len(fitted.frontier) < 2:
         return []
     free = "picks from the same candidates, so trying several costs nothing"
     if within is None:

@@ -1,21 +1,23 @@
 """The view of `fit`, and the part of its record that goes into JSON."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
 
 from errbound.breaches.identifiers import left_out_text
 from errbound.claims.costs import Costs
 from errbound.claims.metrics import METRICS, Requirement
-from errbound.claims.records import FitCertificate, metric_words, value_text
+from errbound.claims.records import FitCertificate, Run, metric_words, value_text
 from errbound.models.families import FAMILY_TITLES, READABLE_FAMILIES
 from errbound.models.forms import Branches
 from errbound.report.candidates import frontier_table, objective_bound_text, size_lines
 from errbound.report.model_drawing import draw_model
 from errbound.report.periods import period_lines, period_tables
 from errbound.report.requests import (
+    outlook_lines,
     request_lines,
     request_workings,
-    shortfall_lines,
+    run_lines,
     verdict_text,
 )
 from errbound.report.risks import risk_tables
@@ -42,6 +44,7 @@ from errbound.tables.seeds import is_drawn
 from errbound.tables.word_keys import word_key
 from errbound.theorems.catalogue import NOTATION, THEOREMS
 from errbound.theorems.holdout import BINOMIAL_AVERAGE
+from errbound.theorems.studies import STUDY_RUNS
 
 _MOST_RECALLS_SHOWN = 6
 
@@ -49,7 +52,7 @@ _MOST_RECALLS_SHOWN = 6
 def fit_summary(fitted: FittedModel) -> dict[str, object]:
     return {
         **{each.name: getattr(fitted.certificate, each.name) for each in fields(fitted.certificate)},
-        "model": {"family": fitted.model.family, "size": fitted.model.size, "text": fitted.model_text},
+        "model": fitted.summary,
         "objective": fitted.objective,
         "positive": fitted.positive,
         "estimates": fitted.estimates,
@@ -67,7 +70,7 @@ def fit_summary(fitted: FittedModel) -> dict[str, object]:
     }
 
 
-def void_summary(causes: Sequence[str], n_rows: int, delta: float) -> dict[str, object]:
+def void_summary(causes: Sequence[str], n_rows: int, delta: float, run: Run | None) -> dict[str, object]:
     """The same keys for a fit that is void, and so gives no model."""
     nothing = [*(each.name for each in fields(FitCertificate)), "model", "objective", "positive", "shortfall"]
     empty = ["assumes", "claims", "estimates", "recalls", "candidates", "frontier", "risks", "periods", "left_out"]
@@ -78,14 +81,18 @@ def void_summary(causes: Sequence[str], n_rows: int, delta: float) -> dict[str, 
         "void_if": causes,
         "n_rows": n_rows,
         "delta": delta,
+        "run": run,
     }
 
 
 def fit_view(fitted: FittedModel) -> View:
     certificate, asked, claims = fitted.certificate, fitted.settings.asked, fitted.certificate.claims
     if certificate.void_if:
-        model = ShownModel(_model_heading(fitted), fitted.model_text, draw_model(fitted))
-        return replace(void_view(certificate.void_if), model=model, terminal_order=("facts", "model"))
+        return replace(void_view(certificate.void_if), model=shown_model(fitted), terminal_order=("facts", "model"))
+    if fitted.shortfall is not None:
+        view, chosen = draft_view(fitted), fitted.candidates[fitted.chosen]
+        closest = f"a {FAMILY_TITLES[chosen.family]} of size {chosen.size:,}, which the figures below are about"
+        return replace(view, facts=[*run_lines(fitted), ("Closest", closest), *view.facts])
     guarantee = certificate_lines(certificate, asked.abstain)
     is_no_better = (certificate.error_upper or 0) >= fitted.baseline.error and not fitted.has_request
     summary = f"This model's {guarantee[0][1].replace('<=', 'is at most').replace('>=', 'is at least')}."
@@ -96,7 +103,8 @@ def fit_view(fitted: FittedModel) -> View:
             claims_table(claims, is_grouped=certificate.groups is not None, is_walked=bool(certificate.verdict))
         )
     for_average = [BINOMIAL_AVERAGE.id] if "like-its-average" in fitted.assumptions else []
-    theorems = dict.fromkeys([*(claim.theorem for claim in claims), certificate.theorem, *for_average])
+    besides = [*for_average, *([] if certificate.run is None else [STUDY_RUNS.id])]
+    theorems = dict.fromkeys([*(claim.theorem for claim in claims), certificate.theorem, *besides])
     return View(
         title=f"Certificate for a model of {quoted(fitted.schema.target.name)}",
         headline=verdict_text(fitted),
@@ -104,6 +112,7 @@ def fit_view(fitted: FittedModel) -> View:
         tone="not_shown" if is_no_better else certificate.verdict or "neutral",
         guarantee=guarantee,
         facts=[
+            *run_lines(fitted),
             *period_lines(fitted),
             *(request_lines(fitted) if fitted.has_request else ()),
             *_observed_lines(fitted),
@@ -117,19 +126,61 @@ def fit_view(fitted: FittedModel) -> View:
         ],
         assumptions=certificate.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in theorems],
-        advice=shortfall_lines(fitted),
-        model=None if fitted.shortfall else ShownModel(_model_heading(fitted), fitted.model_text, draw_model(fitted)),
+        model=shown_model(fitted),
         tables=tables,
         page_tables=[*page_risks, *confusion_tables(fitted.confusion, "Confusion matrix on the judging rows")],
         figure=f"The {'objective' if fitted.has_request else 'bound and the observed errors'} against the size of "
         "the model",
         explanation=[*map(explanation_lines, theorems), request_workings(fitted)]
         if fitted.has_request
-        else [_explanation(fitted), *map(explanation_lines, for_average)],
+        else [_explanation(fitted), *map(explanation_lines, besides)],
         warnings=fitted.warnings,
         # A long model would push the guarantee off the screen.
         terminal_order=("model", "tables", "facts", "explanation"),
     )
+
+
+def draft_view(fitted: FittedModel) -> View:
+    """Show a model that has only the open rows behind it."""
+    certificate, chosen = fitted.certificate, fitted.candidates[fitted.chosen]
+    facts = [
+        *request_lines(fitted),
+        *_observed_lines(fitted, "validation"),
+        *_recall_lines(fitted),
+        *estimate_lines(fitted.estimates, fitted.positive, certificate.groups),
+        _guessing_line(fitted, ""),
+        *_left_out_lines(fitted),
+    ]
+    is_many = len(certificate.claims) > 1 and certificate.claims[0].limit is not None
+    how = (
+        f"each open row was predicted by a model like this one, which had not learned from it. This one has "
+        f"{math.exp(chosen.log_prior):.0%} of the weight, among {counted(len(fitted.candidates), 'candidate')}"
+    )
+    return View(
+        title=f"No certificate for a model of {quoted(fitted.schema.target.name)}",
+        headline=verdict_text(fitted),
+        tone="not_shown",
+        guarantee=[("Guarantee", "none")],
+        facts=facts,
+        advice=outlook_lines(fitted),
+        tables=[
+            claims_table(
+                [replace(each, verdict=None) for each in certificate.claims],
+                is_grouped=certificate.groups is not None,
+                is_walked=True,
+            )
+        ]
+        if is_many
+        else [],
+        page_tables=confusion_tables(fitted.confusion, "Confusion matrix in validation on the open rows"),
+        explanation=[[("Estimates", how)]],
+        warnings=fitted.warnings,
+        terminal_order=("model", "tables", "facts", "explanation"),
+    )
+
+
+def shown_model(fitted: FittedModel) -> ShownModel:
+    return ShownModel(_model_heading(fitted), fitted.model_text, draw_model(fitted))
 
 
 def _model_heading(fitted: FittedModel) -> str:
@@ -143,11 +194,15 @@ def _model_heading(fitted: FittedModel) -> str:
     return f"A {FAMILY_TITLES[family]} for {quoted(fitted.schema.target.name)}{size}"
 
 
+def _left_out_lines(fitted: FittedModel) -> Lines:
+    left_out = fitted.schema.left_out
+    return [("Left out", f"{left_out_text(left_out)}. --use makes a feature of such a column")] if left_out else []
+
+
 def _table_lines(fitted: FittedModel) -> Lines:
-    lines = []
-    if left_out := fitted.schema.left_out:
-        lines.append(("Left out", f"{left_out_text(left_out)}. --use makes a feature of such a column"))
-    if is_drawn(seed := fitted.split.seed):
+    lines = _left_out_lines(fitted)
+    # A study keeps its seed.
+    if is_drawn(seed := fitted.split.seed) and fitted.certificate.run is None:
         lines.append(("Seed", f"{seed}, drawn at random. --seed {seed} repeats this run"))
     return lines
 
@@ -159,18 +214,18 @@ def _best_readable(fitted: FittedModel) -> JudgedModel | None:
     return min(readable, key=fitted.standing, default=None)
 
 
-def _observed_lines(fitted: FittedModel) -> Lines:
+def _observed_lines(fitted: FittedModel, kind: str = "judging") -> Lines:
     certificate, abstain = fitted.certificate, fitted.settings.asked.abstain
     n_left = sum(cell.n_rows for cell in fitted.confusion if cell.prediction == abstain) if abstain else 0
     if abstain and (not fitted.confusion or n_left == certificate.n_judged):
-        return [("Observed", f"{errors_in(certificate.n_errors, certificate.n_judged, 'judging row')}, decided or not")]
+        return [("Observed", f"{errors_in(certificate.n_errors, certificate.n_judged, f'{kind} row')}, decided or not")]
     n_decided = certificate.n_judged - n_left
-    errors = errors_in(certificate.n_errors, n_decided, "decided row" if abstain else "judging row")
+    errors = errors_in(certificate.n_errors, n_decided, "decided row" if abstain else f"{kind} row")
     errors += f" ({percent(certificate.n_errors / n_decided)})"
-    undecided = [undecided_line(n_left, certificate.n_judged, abstain, "judging row")] if abstain else []
+    undecided = [undecided_line(n_left, certificate.n_judged, abstain, f"{kind} row")] if abstain else []
     if certificate.groups is None:
         return [*undecided, ("Observed", f"{errors}, an estimate")]
-    mean = mean_over_groups(fitted.candidates[fitted.chosen].error, _n_draws(certificate), "judging group")
+    mean = mean_over_groups(fitted.candidates[fitted.chosen].error, _n_draws(certificate), f"{kind} group")
     return [*undecided, ("Observed", f"{mean}, an estimate"), pooled_line(errors)]
 
 
@@ -223,7 +278,7 @@ def _readability_lines(fitted: FittedModel) -> Lines:
 
 
 def _direction_lines(fitted: FittedModel) -> Lines:
-    if fitted.monotone_label is None or fitted.shortfall is not None:
+    if fitted.monotone_label is None:
         return []
     ways = {"less": fitted.settings.increasing, "more": fitted.settings.decreasing}
     promises = [f"never {way} likely with a higher {listed(names, len(names))}" for way, names in ways.items() if names]
@@ -253,6 +308,8 @@ def _explanation(fitted: FittedModel) -> Lines:
     else:
         weight = f"{fitted.prior.weights[fitted.chosen]:.4g}"
         prior = f"{proposal} trained the candidates, and validation within them set the weights"
+    prior += f", so P(h) = {weight}"
+    weight += "" if certificate.run is None else f" * {certificate.run.weight:.4g}"
     if certificate.groups is None:
         formula = f"BinInv({certificate.n_errors}, {n_draws}, {certificate.delta!r} * {weight})"
         meaning = "BinInv(k, n, d) is the largest error rate at which k or fewer errors in n rows have chance d or more"
@@ -267,7 +324,7 @@ def _explanation(fitted: FittedModel) -> Lines:
         ("Statement", f"with probability at least 1 - delta, {theorem.statement}"),
         ("", meaning),
         ("Conditions", "; ".join(theorem.conditions)),
-        ("Prior", f"{prior}, so P(h) = {weight}. The other {counted(n_draws, unit)} played no part in that"),
+        ("Prior", f"{prior}. The other {counted(n_draws, unit)} played no part in that"),
         ("Here", f"{formula} <= {percent_up(certificate.error_upper or 0)}"),
         ("Source", f"{theorem.source} [{theorem.id}]"),
     ]

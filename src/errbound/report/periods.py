@@ -16,7 +16,8 @@ def period_lines(fitted: FittedModel) -> Lines:
     span = f"{groups}{quoted(time.column.name)} {_span(judged[0], judged[-1])}"
     text = f"judged on the latest {share} of the rows: {span}. It learned from the earlier ones"
     if n_set_aside := certificate.n_rows - sum(each.n_rows for each in fitted.periods):
-        text += f", and set aside {counted(n_set_aside, 'late row')} of earlier groups"
+        why = "of earlier groups" if fitted.split.unjudged is None else "that had been open"
+        text += f", and set aside {counted(n_set_aside, 'late row')} {why}"
     return [("Period", text)]
 
 

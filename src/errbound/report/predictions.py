@@ -24,7 +24,7 @@ from errbound.support.text import listed, quoted
 from errbound.tables.parquet import PARQUET_MAGIC
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
-_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *PARQUET_SUFFIXES)
+TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *PARQUET_SUFFIXES)
 _LONGEST_HEADER = 1 << 17
 # About as many cells as a score takes while it is worked out, or a reason.
 _CELLS_FOR_SCORES, _CELLS_FOR_REASONS = 20, 100
@@ -116,7 +116,7 @@ class PredictionTable:
         spare = {*present} - {column.name for column in (schema.target, *self.fitted.used_columns)} | {*self.kept}
         return Output(
             "a table of predictions",
-            _ENDINGS,
+            TABLE_ENDINGS,
             lambda file: (kept := kept_names(_names_in(file, self.separator))) is not None and spare.issuperset(kept),
         )
 

@@ -1,13 +1,15 @@
-"""What the view of `fit` says when more was asked than the least error: the verdict, the choice, and any shortfall."""
+"""What the view of `fit` says of a request: the verdict, the run, the choice, and the outlook if it was not shown."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
-from errbound.claims.records import Claim, metric_text, metric_words, value_text
-from errbound.models.families import FAMILY_TITLES
+from errbound.claims.records import Claim, Run, metric_text, metric_words, value_text
 from errbound.report.statements import (
     bound_text,
     cost_lines,
     labelled_scope,
+    limit_text,
     objective_text,
     per_group,
     subject_text,
@@ -23,9 +25,37 @@ def verdict_text(fitted: FittedModel) -> str:
     certificate = fitted.certificate
     wanted = wanted_text(certificate.claims, fitted.settings.asked.abstain) + per_group(certificate.groups, "in")
     wanted += labelled_scope(certificate)
+    if certificate.verdict == "not_shown" and is_unspent(fitted):
+        return f"NOT SHOWN: {wanted} has under one chance in four, by the open rows. It was not judged."
     if certificate.verdict == "not_shown":
         return f"NOT SHOWN: these rows cannot confirm {wanted} for any model. That does not prove that none would do."
-    return f"PASS: this model meets {wanted}." if certificate.verdict else ""
+    remark = " But it is barely better than guessing." if fitted.is_barely_better else ""
+    return f"PASS: this model meets {wanted}.{remark}" if certificate.verdict else ""
+
+
+def is_unspent(fitted: FittedModel) -> bool:
+    """Say whether a study found a request not worth a run."""
+    return fitted.certificate.run is None and "runs-recorded" in fitted.assumptions
+
+
+def share_text(run: Run) -> str:
+    return f"{float(f'{100 * run.weight:.3g}'):g}% of delta"
+
+
+def run_lines(fitted: FittedModel) -> Lines:
+    if (run := fitted.certificate.run) is None:
+        return [("Run", "none was spent. To spend one all the same, add --anyway")] if is_unspent(fitted) else []
+    return [("Run", f"{run.number} on these rows, with {share_text(run)}")]
+
+
+def chance_text(chance: float) -> str:
+    """Word a chance no more finely than it is known.
+
+    >>> chance_text(0.99), chance_text(0.42), chance_text(0.01)
+    ('over 95 chances in 100', 'about 40 chances in 100', 'under 5 chances in 100')
+    """
+    about = "over 95" if chance > 0.95 else "under 5" if chance < 0.05 else f"about {5 * round(20 * chance)}"
+    return f"{about} chances in 100"
 
 
 def request_lines(fitted: FittedModel) -> Lines:
@@ -35,10 +65,7 @@ def request_lines(fitted: FittedModel) -> Lines:
             ("Scores", "the AUC is that of its scores, as errbound predict --scores gives them, not its labels")
         )
     if fitted.shortfall is not None:
-        return [
-            ("Closest", f"a {FAMILY_TITLES[chosen.family]} of size {chosen.size:,}, which the figures below are about"),
-            *given,
-        ]
+        return given
     if chosen.objective is None:
         return given
     value = value_text(fitted.objective, chosen.objective)
@@ -49,43 +76,61 @@ def request_lines(fitted: FittedModel) -> Lines:
     return [("Objective", f"of the decisions that passed, this has {aim}: {value}, an estimate"), *given]
 
 
-def shortfall_lines(fitted: FittedModel) -> Lines:
-    if (shortfall := fitted.shortfall) is None:
+def outlook_lines(fitted: FittedModel) -> Lines:
+    """Say what stands in a request's way, what would pass, and how many rows it needs."""
+    outlook, abstain = fitted.shortfall, fitted.abstain
+    if outlook is None or (obstacle := outlook.obstacle) is None:
         return []
-    abstain, lines = fitted.settings.asked.abstain, []
-    # For each metric, the subgroup or the class that is hardest to satisfy.
-    hardest: dict[str, Claim] = {}
-    for claim in sorted(shortfall.within_reach, key=lambda claim: claim.bound * (1 if claim.side == "lower" else -1)):
-        hardest.setdefault(claim.metric, claim)
-    if empty := next((claim for claim in shortfall.within_reach if claim.observed is None), None):
+    if obstacle.observed is None:
+        return [("Obstacle", f"no open row counts towards {metric_text(obstacle)}. It needs more such rows")]
+    seen = value_text(obstacle.metric, obstacle.observed)
+    lines = [
+        ("Obstacle", f"{subject_text(obstacle, abstain)} {limit_text(obstacle)}, where the open rows give about {seen}")
+    ]
+    if outlook.within_reach:
+        lines.append(("Next", f"within reach, four times in five: {limits_text(outlook.within_reach, abstain)}"))
+    else:
+        lines.append(("Next", "no limit is within reach of so few rows"))
+    lines += [
+        ("", f"or keep the rest, and ask for {limits_text([each], abstain)}")
+        for each in _once_each(outlook.alternatives)
+    ]
+    if outlook.n_rows is None:
         lines.append(
-            (
-                "Next",
-                f"no judging row counted towards {metric_text(empty)}, so nothing can be shown of it. It needs more "
-                "such rows",
-            )
+            ("", "as it stands it is missed even as observed, so it needs more telling columns, or far more rows")
         )
     else:
-        reach = " and ".join(f"{subject_text(claim, abstain)} {bound_text(claim)}" for claim in hardest.values())
-        lines.append(("Next", f"these rows could probably show about {reach}"))
-        if shortfall.n_rows is None:
-            lines.append(
-                (
-                    "",
-                    "even as observed, the closest model missed the request, so there is no saying how many rows would "
-                    "do. More telling columns may help too",
-                )
-            )
+        n_rows = (
+            f"about {_roughly(outlook.n_rows):,}"
+            if outlook.n_rows > 1.02 * fitted.certificate.n_rows
+            else "about as many fresh"
+        )
+        lines.append(("", f"as it stands it needs {n_rows} rows, where there are {fitted.certificate.n_rows:,}"))
+    return lines
+
+
+def limits_text(claims: Sequence[Claim], abstain: str | None) -> str:
+    """List the bounds of some claims, as limits to ask for. Subgroups and classes that share one are named once."""
+
+    def text(claim: Claim) -> str:
+        bound = bound_text(claim) if claim.limit is None else limit_text(replace(claim, limit=claim.bound))
+        return f"{subject_text(claim, abstain)} {bound}"
+
+    return " and ".join(map(text, _once_each(claims)))
+
+
+def _once_each(claims: Sequence[Claim]) -> list[Claim]:
+    """Take the hardest claim of each requirement, as one about all its subgroups and classes."""
+    found: dict[object, Claim] = {}
+    for claim in claims:
+        other = found.setdefault((claim.metric, claim.limit), claim)
+        bound = (max if claim.side == "upper" else min)(claim.bound, other.bound)
+        if other.label == claim.label or other.bound == claim.bound or claim.limit is None:
+            label = claim.label if other.label == claim.label else None
+            found[claim.metric, claim.limit] = replace(claim, subgroup=None, label=label, bound=bound)
         else:
-            lines.append(
-                (
-                    "",
-                    f"the request would need about {_roughly(shortfall.n_rows):,} rows, where there are "
-                    f"{fitted.certificate.n_rows:,}",
-                )
-            )
-    again = "asking again with another limit is another run: use fresh rows, or share --delta among all your runs"
-    return [*lines, ("", again)]
+            found[claim.metric, claim.limit, claim.label] = replace(claim, subgroup=None)
+    return list(found.values())
 
 
 def _roughly(n_rows: int) -> int:

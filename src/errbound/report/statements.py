@@ -182,8 +182,10 @@ def claims_table(claims: Sequence[Claim], *, is_grouped: bool, is_walked: bool) 
         (AVERAGE_GROUP if is_grouped else "observed", ">", lambda claim: _observed_text(claim, claim.observed)),
         *([("guarantee", ">", bound_text)] if not is_walked else []),
     ]
+    if claims[0].limit is not None:
+        columns.append(("required", ">", limit_text))
     if claims[0].verdict is not None:
-        columns += [("required", ">", limit_text), ("verdict", "<", lambda claim: str(claim.verdict).replace("_", " "))]
+        columns.append(("verdict", "<", lambda claim: str(claim.verdict).replace("_", " ")))
     rows = [[title for title, *_ in columns], *([cell(claim) for *_, cell in columns] for claim in claims)]
     return ReportTable(rows, "".join(side for _, side, _ in columns), title="Claims")
 

@@ -20,6 +20,7 @@ Part = Literal["model", "facts", "tables", "notes", "explanation"]
 # Views and plots are relative to this package. A subclass takes the row of its nearest base.
 VIEWS_AND_PLOTS: dict[str, tuple[str, str | None]] = {
     "errbound.storage.fitted_model.FittedModel": ("fit:fit_view", "claim_plots:plot_fit"),
+    "errbound.fitting.exploring.Exploration": ("studies:exploration_view", None),
     "errbound.signoff.results.Check": ("signoff:check_view", "claim_plots:plot_check"),
     "errbound.signoff.results.Comparison": ("comparison:comparison_view", "claim_plots:plot_comparison"),
     "errbound.claims.records.Certificate": ("certificates:certificate_view", None),

@@ -13,17 +13,25 @@ from errbound.storage.provenance import Provenance
 MOST_CLASSES_IN_CONFUSION = 50
 # A class is all but ignored if it has this many judging rows, at most this share of the commonest's, and less recall.
 _FEWEST_IGNORED, _RARE_SHARE, _LEAST_RECALL = 5, 0.5, 0.35
+# A model is barely better than guessing with this share of its errors or of its false alarms, or with under this AUC.
+_BARE_ERROR, _BARE_ALARMS, _BARE_AUC = 0.95, 0.85, 0.55
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shortfall:
-    """When nothing passes: the claims that these rows could probably support, and about how many rows it would take.
+class Outlook:
+    """What the open rows forecast of a run. All of it is estimates, and no sealed row has a say.
 
-    `n_rows` is None if the closest model misses a limit even as observed.
+    `chance` is that of a pass, if anything is required. The claims `within_reach` would be shown together four times
+    in five, and are never stricter than what was asked. If that was too much, the `obstacle` is the claim that had to
+    give, the `alternatives` are other ways to ease the request, and `n_rows` is about how many rows would do as it
+    stands. That is None if the closest model misses a limit even as observed.
     """
 
+    chance: float | None
     within_reach: tuple[Claim, ...]
-    n_rows: int | None
+    obstacle: Claim | None = None
+    alternatives: tuple[Claim, ...] = ()
+    n_rows: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +72,8 @@ class Period:
 class FittedModel(Predictor, Provenance):
     """A predictor and its provenance, with its `certificate`, the ids of that one's `assumptions`, and some estimates.
 
+    One with a `shortfall` has no guarantee, and all its figures are from validation within the open rows.
+
     `warnings` quote no cell but a label. `notes` may, and so are only ever printed: no file, page or export has them.
     """
 
@@ -72,7 +82,7 @@ class FittedModel(Predictor, Provenance):
     estimates: tuple[Estimate, ...] = ()
     risks: tuple[Risk, ...] = ()
     periods: tuple[Period, ...] = ()
-    shortfall: Shortfall | None = None
+    shortfall: Outlook | None = None
     confusion: tuple[Confusion, ...]
     baseline: Baseline
     warnings: tuple[str, ...]
@@ -106,7 +116,7 @@ class FittedModel(Predictor, Provenance):
     @property
     def has_request(self) -> bool:
         """Whether anything but the least error was asked for."""
-        return self.walk is not None or self.shortfall is not None
+        return self.walk is not None or self.certificate.verdict == "not_shown"
 
     @property
     def recalls(self) -> dict[str, tuple[int, int]]:
@@ -118,6 +128,16 @@ class FittedModel(Predictor, Provenance):
             n_caught, n_rows = found[str(cell.truth)]
             found[str(cell.truth)] = n_caught + cell.n_rows * (cell.truth == cell.prediction), n_rows + cell.n_rows
         return found
+
+    @property
+    def is_barely_better(self) -> bool:
+        """Whether it does hardly better than guessing would: by its error or, of two classes, by whom it flags."""
+        observed = {each.metric: each.value for each in self.estimates}
+        if self.abstain is not None or self.claims_a_ranking:
+            return observed.get("auc", 1) < _BARE_AUC
+        if self.objective in ("error", "accuracy"):
+            return self.candidates[self.chosen].error >= _BARE_ERROR * self.baseline.error
+        return 1 - observed.get("specificity", 2) >= _BARE_ALARMS * observed.get("recall", 0)
 
     @property
     def ignored_class(self) -> tuple[str, int, int] | None:

@@ -143,6 +143,8 @@ def decode(document: dict[str, Any]) -> FittedModel:
         raise ValueError("it counts groups that have no rows")
     if not all(0 <= price.cost <= MOST_COST for price in fitted.settings.asked.costs):
         raise ValueError("it has a cost that is out of range")
+    if (run := fitted.certificate.run) is not None and not (run.number >= 1 and 0 < run.weight <= 1):
+        raise ValueError("its run has no number or no weight")
     if (time := fitted.split.time) is not None:
         if time.column.name in {*(column.name for column in columns), fitted.data.group, fitted.data.by}:
             raise ValueError("its column of times has another part too")

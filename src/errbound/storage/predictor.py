@@ -17,6 +17,7 @@ from errbound.models.wording import Wording
 from errbound.storage.matching import match_columns
 from errbound.storage.profile import ColumnProfile
 from errbound.support.arrays import Codes, Numbers
+from errbound.support.display import Displayed
 from errbound.tables.column_names import match_names
 from errbound.tables.frames import label_words
 from errbound.tables.rows import Rows, parse_rows
@@ -26,6 +27,18 @@ from errbound.tables.table import Reading, Table
 from errbound.tables.word_keys import word_key
 
 Label = str | int | float | bool
+
+
+@dataclass(frozen=True, repr=False)
+class ModelSummary(Displayed):
+    """A fitted model's family, its number of tests or non-zero weights, and the text that a person could apply."""
+
+    family: str
+    size: int
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,3 +184,7 @@ class Predictor:
     def model_text(self) -> str:
         """Everything that a person needs to apply the model by hand."""
         return "\n".join(self.wording.lines(self.form))
+
+    @property
+    def summary(self) -> ModelSummary:
+        return ModelSummary(self.model.family, self.model.size, self.model_text)

@@ -84,6 +84,7 @@ class Data(Record, frozen=True, kw_only=True):
 
     `rows_sum` recognises the labelled rows in any order, and `opening_sum` the first of them by the model's columns.
     The `sketches` recognise any large part of them: one by all the features, and one by the model's columns.
+    The last `n_test_rows` came from a table of their own.
     """
 
     group: str | None
@@ -92,6 +93,7 @@ class Data(Record, frozen=True, kw_only=True):
     used: tuple[str, ...] = ()
     no_label: tuple[str, ...]
     n_unlabelled: Count
+    n_test_rows: Count | None = None
     digest_algorithm: str
     digest: str
     rows_sum: Word | None = None
@@ -108,13 +110,17 @@ class TimeSplit(Record, frozen=True, kw_only=True):
 
 
 class Split(Record, frozen=True, kw_only=True):
-    """How the draws were split. `hash` says how the `derived_seed` followed from the user's. `n_proposal` is t."""
+    """How the draws were split. `hash` says how the `derived_seed` followed from the user's. `n_proposal` is t.
+
+    If a study has left other draws `unjudged` than the seed or the time would, they are listed, as packed positions.
+    """
 
     hash: SplitHash
     seed: Count
     derived_seed: Word
     n_proposal: Count
     time: TimeSplit | None = None
+    unjudged: bytes | None = None
 
     @property
     def ordering_seed(self) -> int:

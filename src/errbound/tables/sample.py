@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from errbound.errors import InputError
-from errbound.support.arrays import Mask, Positions
+from errbound.support.arrays import Positions
 from errbound.support.text import counted, quoted
 from errbound.support.workers import Workers
 from errbound.tables.split import leading_positions
@@ -142,24 +143,34 @@ class LabelIndex:
         """With only these columns and the target. Its batches must still be as long as this one's `batch_rows`."""
         return replace(self, stream=self.stream.select([*columns, self.labelling.target]))
 
-    def rows_of(self, is_wanted: Mask) -> Positions:
-        """The places of the rows in these draws."""
-        return np.flatnonzero(is_wanted if self.draws is None else is_wanted[self.draws])
+    def in_table(self, places: Positions) -> Positions:
+        """Find where the labelled rows at these rising places are among all the table's rows."""
+        return places if self._positions is None else self._positions[places]
 
-    def leading_rows(self, seed: int, n_draws: int, among: Positions | None = None) -> tuple[Positions, Positions]:
-        """The places and the ranks of the rows in the draws with the lowest keys, by rank.
+    def among_labelled(self, positions: Positions) -> Positions:
+        """Find the places of those of the table's rows at these rising positions that have a label."""
+        return positions if self._positions is None else np.flatnonzero(np.isin(self._positions, positions))
 
-        Draws that are chosen `among` some are keyed by their places among those.
-        """
-        leading = leading_positions(seed, self.n_draws if among is None else len(among), n_draws)
-        leading = leading if among is None else among[leading]
+    @cached_property
+    def _positions(self) -> Positions | None:
+        if self.n_rows == self.stream.n_rows:
+            return None
+        batches = self.narrowed([]).marked_batches(np.arange(0), self.stream.batch_rows)
+        return np.concatenate([each.batch.start + each.labelled_positions(each.load()) for each in batches])
+
+    def rows_in(self, draws: Positions) -> tuple[Positions, Positions]:
+        """Find the places of the rows in these draws, in the draws' order, and the rank of each one's draw."""
         if self.draws is None:
-            return leading, np.arange(len(leading))
+            return draws, np.arange(len(draws))
         ranks = np.full(self.n_draws, -1)
-        ranks[leading] = np.arange(len(leading))
+        ranks[draws] = np.arange(len(draws))
         places = np.flatnonzero(ranks[self.draws] >= 0)
         places = places[np.argsort(ranks[self.draws[places]], kind="stable")]
         return places, ranks[self.draws[places]]
+
+    def leading_rows(self, seed: int, n_draws: int) -> tuple[Positions, Positions]:
+        """Find the places and the ranks of the rows in the draws with the lowest keys, by rank."""
+        return self.rows_in(leading_positions(seed, self.n_draws, n_draws))
 
     def gather(
         self,

@@ -27,6 +27,7 @@ from errbound.tables.split import (
     position_keys,
 )
 from errbound.tables.table import joined
+from errbound.tables.words import as_words
 
 # Nobody types a seed this large unless it was drawn at random, so such a one is taken as it is.
 _LEAST_DRAWN_SEED = 2**32
@@ -50,16 +51,16 @@ def seed_split(index: LabelIndex, features: Sequence[str], seed: int) -> Seeding
         if _has_varied_values(index, features):
             return Seeding(SPLIT_BY_VALUES, seed, seed_from(SPLIT_BY_VALUES, index, features, seed))
         seed = DRAWN_SEED
-    return Seeding(SPLIT_BY_LABELS, seed, derive_seed(seed, _with_groups([_sum_in_order(labels)], index)))
+    return Seeding(SPLIT_BY_LABELS, seed, derive_seed(seed, _with_groups([sum_in_order(labels)], index)))
 
 
 def seed_from(rule: SplitHash, index: LabelIndex, features: Sequence[str], seed: int) -> int:
     """Derive a split's seed from the user's, by a rule that reads the table."""
     if rule == SPLIT_BY_LABELS:
-        return derive_seed(seed, _with_groups([_sum_in_order(_label_numbers(index))], index))
+        return derive_seed(seed, _with_groups([sum_in_order(_label_numbers(index))], index))
     names, sums = [*features, index.labelling.target], np.zeros(len(features) + 1, np.uint64)
     for start, table in index.opening(math.inf if rule == SPLIT_BY_ALL_VALUES else ROWS_IN_SEED, features):
-        sums += np.array([_sum_in_order(each, start) for each in column_hashes(table, names)], np.uint64)
+        sums += np.array([sum_in_order(each, start) for each in column_hashes(table, names)], np.uint64)
     return derive_seed(seed, _with_groups(sums.tolist(), index))
 
 
@@ -69,12 +70,13 @@ def _label_numbers(index: LabelIndex) -> Positions:
     return group_numbers(cells, index.labelling.spelling)
 
 
-def _sum_in_order(hashes: Hashes | Positions, start: int = 0) -> int:
+def sum_in_order(hashes: Hashes | Positions, start: int = 0) -> int:
+    """Sum up a column's hashes, each with its place."""
     return int(mix(hashes.astype(np.uint64) + position_keys(0, start + np.arange(len(hashes)))).sum())
 
 
 def _with_groups(sums: list[int], index: LabelIndex) -> list[int]:
-    return sums if index.draws is None else [*sums, _sum_in_order(index.draws)]
+    return sums if index.draws is None else [*sums, sum_in_order(index.draws)]
 
 
 def _has_varied_values(index: LabelIndex, features: Sequence[str]) -> bool:
@@ -86,6 +88,11 @@ def _has_varied_values(index: LabelIndex, features: Sequence[str]) -> bool:
     return False
 
 
+def is_varied(cells: pl.Series) -> bool:
+    """Say whether a column could have come out in very many ways, so that no other table would have it by chance."""
+    return len(np.unique(_patterns(_changes(cells.head(_ROWS_LOOKED_AT))))) >= _FEWEST_PATTERNS
+
+
 def is_drawn(seed: int) -> bool:
     return seed >= _LEAST_DRAWN_SEED
 
@@ -95,8 +102,9 @@ def _changes(cells: pl.Series) -> Hashes:
     if not np.isnan(numbers := as_numbers(cells, ".")).all():
         with np.errstate(over="ignore"):
             return cell_hashes(pl.Series(np.diff(numbers).astype(np.float32)), ".")
-    # Words and dates that never repeat may only name the rows.
-    return cell_hashes(cells, ".")[: 0 if cells.n_unique() == len(cells) else None]
+    # A word goes by how long ago it last came, so that names and dates which only count the rows show none either.
+    gaps = as_words(cells).to_frame("word").with_row_index().select(pl.col("index").diff().over("word").fill_null(0))
+    return gaps.to_series().to_numpy().astype(np.uint64)
 
 
 def _patterns(cells: Hashes) -> Hashes:

@@ -1,6 +1,7 @@
 """The order in which rows become proposal rows. Saved files depend on it, so it can never change."""
 
 import hashlib
+import zlib
 from collections.abc import Iterable
 from typing import Literal
 
@@ -9,13 +10,15 @@ from numpy.typing import NDArray
 
 from errbound.support.arrays import Positions
 
-SplitHash = Literal["splitmix64/1", "values-splitmix64/1", "values-splitmix64/2", "labels-splitmix64/1"]
+SplitHash = Literal["splitmix64/1", "values-splitmix64/1", "values-splitmix64/2", "labels-splitmix64/1", "study/1"]
 # Seeded by the user's seed alone. It is as good as random only if the rows are in the order in which they were drawn.
 SPLIT_BY_POSITION: SplitHash = "splitmix64/1"
 # Seeded by the user's seed and by every value of the table, by those of its first rows, or by their labels.
 SPLIT_BY_ALL_VALUES: SplitHash = "values-splitmix64/1"
 SPLIT_BY_VALUES: SplitHash = "values-splitmix64/2"
 SPLIT_BY_LABELS: SplitHash = "labels-splitmix64/1"
+# Seeded when its study began, by the table as it was then.
+SPLIT_BY_STUDY: SplitHash = "study/1"
 # So many rows have more than enough variety to seed a split.
 ROWS_IN_SEED = 1 << 20
 MAX_SEED = 2**64 - 1
@@ -62,3 +65,20 @@ def leading_positions(seed: int, n_draws: int, n_wanted: int) -> Positions:
         if len(kept := np.concatenate(found)) >= min(n_wanted, n_draws):
             return kept[np.argsort(position_keys(seed, kept))[:n_wanted]]
         share *= 2
+
+
+def packed(positions: Positions) -> bytes:
+    """Compress rising positions, as the steps from each to the next."""
+    return zlib.compress(np.diff(positions, prepend=-1).astype("<u4").tobytes())
+
+
+def unpacked(content: bytes, n_places: int) -> Positions:
+    """Undo `packed`. Raises ValueError unless that gives rising positions among so many places."""
+    try:
+        steps = np.frombuffer((reader := zlib.decompressobj()).decompress(content, 4 * n_places + 4), "<u4")
+    except zlib.error as error:
+        raise ValueError("its list of rows cannot be read") from error
+    positions: Positions = steps.cumsum(dtype=np.intp) - 1
+    if not reader.eof or not steps.all() or positions.max(initial=-1) >= n_places:
+        raise ValueError("it lists rows that its table lacks")
+    return positions

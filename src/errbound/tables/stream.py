@@ -127,7 +127,13 @@ class Stream:
     def batches(self, n_rows: int | None = None) -> list[Batch]:
         """Batches of this many rows, or of as many whole blocks as make a few million cells."""
         size = n_rows or self.batch_rows
-        spans = [(start, min(size, self.n_rows - start)) for start in range(0, self.n_rows, size)]
+        return self._batches([(start, min(size, self.n_rows - start)) for start in range(0, self.n_rows, size)])
+
+    def rows(self, start: int, stop: int) -> Table:
+        """Read one or more rows into memory."""
+        return self._batches([(start, stop - start)])[0].load()
+
+    def _batches(self, spans: Sequence[tuple[int, int]]) -> list[Batch]:
         if isinstance(table := self.source, Table):
             return [self._batch(start, n, table.slice(start, n)) for start, n in spans]
         starts = [0, *accumulate(file.n_rows for file in table)]
@@ -152,7 +158,7 @@ class Stream:
         if isinstance(self.source, Table):
             return self.source
         check_fits_in_memory(self.n_rows, len(self.schema), self.name)
-        return self.batches(self.n_rows)[0].load()
+        return self.rows(0, self.n_rows)
 
     def _batch(self, start: int, n_rows: int, source: Table | tuple[_Extract, ...]) -> Batch:
         return Batch(start, n_rows, source, self.schema, self.name, self.reading, self.origins)

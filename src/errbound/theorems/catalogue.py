@@ -38,6 +38,7 @@ from errbound.theorems.selection import (
     SUBGROUPS_SEEN,
 )
 from errbound.theorems.statement import Theorem
+from errbound.theorems.studies import STUDY_RUNS
 from errbound.theorems.vc import CLOSED_FORMS, CONSISTENT_BOUNDS
 
 VC_BOUNDS = (HYPERGEOMETRIC, *CONSISTENT_BOUNDS, *CLOSED_FORMS)
@@ -69,7 +70,7 @@ TOPICS: Mapping[str, tuple[Theorem, ...]] = {
         SAMPLED_RADEMACHER,
     ),
     "Growth of common models": (LINEAR_GROWTH, TREE_GROWTH, TREE_PARTITIONS, FORMULA_DIMENSION),
-    "Choosing a model or a class": (FEWEST_ERRORS, STRUCTURAL_RISK),
+    "Choosing a model or a class": (FEWEST_ERRORS, STRUCTURAL_RISK, STUDY_RUNS),
     "Necessary sample sizes": tuple(size.theorem for size in (NOISE_FREE, *AGNOSTIC_SIZES)),
     "Compression": (COMPRESSION, CAMPI_GARATTI),
     "PAC-Bayes": (PAC_BAYES_KL, PAC_BAYES_PINSKER, MAJORITY_VOTE),

@@ -16,12 +16,13 @@ from errbound.tables.frames import is_frame, table_from_frame
 from errbound.tables.options import ReadOptions
 from errbound.tables.split import SPLIT_BY_POSITION
 from errbound.tables.stream import Stream
+from errbound.tables.two_tables import end_to_end, with_names_of
 from errbound.verification.recount import is_training_error_known, recount
 from errbound.verification.results import Finding, Verification
 from errbound.verification.saved_figures import check_saved_figures, n_judging_draws
 
 
-def verify(model: PathLike, table: Any = None) -> Verification:
+def verify(model: PathLike, table: Any = None, *, test: Any = None) -> Verification:
     """Recheck a model file by separate code, in ball arithmetic.
 
     Parameters
@@ -30,6 +31,8 @@ def verify(model: PathLike, table: Any = None) -> Verification:
         A file that `fit` saved. One that cannot be opened at all raises `InputError`.
     table : path or data frame, optional
         The table that it was fitted on, with the target. The split is then redone, and the errors are recounted.
+    test : path or data frame, optional
+        The second table, if `fit` was given one with `--test`.
 
     Returns
     -------
@@ -44,10 +47,10 @@ def verify(model: PathLike, table: Any = None) -> Verification:
     >>> verify(path).verified
     True
     """
-    return verify_file(model, table, ReadOptions())
+    return verify_file(model, table, ReadOptions(), test)
 
 
-def verify_file(model: PathLike, table: Any, options: ReadOptions) -> Verification:
+def verify_file(model: PathLike, table: Any, options: ReadOptions, test: Any = None) -> Verification:
     intact = "the file is as it was written"
     try:
         fitted = load_record(model)
@@ -60,8 +63,19 @@ def verify_file(model: PathLike, table: Any, options: ReadOptions) -> Verificati
     is_countable = all(
         each.passed for each in checks if each.name == "counts" or (each.name == "claims" and fitted.walk)
     )
+    if (test is not None or table is not None) and (
+        table is None or (test is None) != (fitted.data.n_test_rows is None)
+    ):
+        raise InputError(
+            "This model was fitted on one table. Give that, and leave --test out."
+            if fitted.data.n_test_rows is None
+            else "This model learned from one table, and another judged it. Give both, the second with --test."
+        )
     if table is not None and is_countable:
-        recounted, causes = recount(fitted, _as_stream(table, fitted, options))
+        rows = _as_stream(table, fitted, options)
+        if test is not None:
+            rows = end_to_end(rows.collect(), with_names_of(rows, _as_stream(test, fitted, options)))
+        recounted, causes = recount(fitted, rows)
         checks += recounted
     adds_up, claim = all(check.passed for check in checks), fitted.certificate
     void_if = (*claim.void_if, *causes)
@@ -112,6 +126,8 @@ def _not_checked(fitted: FittedModel, *, has_table: bool) -> Iterator[str]:
         yield "the model's training error, which was taken on a part of the proposal rows, or without its decision"
     if fitted.split.hash == SPLIT_BY_POSITION:
         yield "that the rows were in the order in which they were drawn, which this file's split by position needs"
+    if fitted.certificate.run is not None:
+        yield "the study: that this was that run, and that none of the rows that judged had been open"
     if len(fitted.candidates) > 1:
         bounds = "bounds, " if fitted.certificate.theorem == "occam-gaffke/1" or fitted.walk else ""
         yield (

@@ -1,6 +1,7 @@
 """The checks that need the model's own table: the split is redone, and every figure that it can give is recounted."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import isclose
@@ -30,7 +31,7 @@ from errbound.tables.sample import (
     target_batches,
 )
 from errbound.tables.seeds import seed_from
-from errbound.tables.split import SPLIT_BY_POSITION
+from errbound.tables.split import SPLIT_BY_POSITION, SPLIT_BY_STUDY, leading_positions, unpacked
 from errbound.tables.stream import Stream
 from errbound.tables.timeline import Timeline
 from errbound.tables.word_keys import word_key
@@ -76,16 +77,23 @@ def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
     if fitted.split.n_proposal >= index.n_draws:
         return [*checks, Finding("recount", False, "the table has rows besides the proposal rows")], []
     walk = None if fitted.walk is None else WalkRecount(fitted, fitted.walk)
-    if time is None:
-        unjudged = index.leading_rows(fitted.split.ordering_seed, fitted.split.n_proposal)[0]
-    else:
+    split, draws = fitted.split, np.arange(0)
+    if split.unjudged is not None:
+        with suppress(ValueError):
+            draws = unpacked(split.unjudged, index.n_draws)
+    elif time is None:
+        draws = leading_positions(split.ordering_seed, index.n_draws, split.n_proposal)
+    if time is not None:
         timeline = Timeline.read(index, columns[-1], IN_THIS_THREAD)
-        unjudged, found = (
-            index.rows_of(~timeline.is_late),
-            (timeline.judged_from, timeline.last, len(timeline.early_draws)),
+        draws, is_same = (
+            np.union1d(draws, timeline.early_draws),
+            (timeline.judged_from, timeline.last) == (time.judged_from, time.last),
         )
-        is_same = found == (time.judged_from, time.last, fitted.split.n_proposal)
+        is_same &= len(draws) == split.n_proposal
         checks.append(Finding("time", is_same, f"the judging rows are the latest by {quoted(time.column.name)}"))
+    if len(draws) != split.n_proposal:
+        return [*checks, Finding("recount", False, "the table has the proposal rows that the split names")], []
+    unjudged = index.rows_in(draws)[0]
     counts = _count(fitted, index, unjudged, walk)
     checks += [_errors(fitted, index, counts), _estimates(fitted, index, counts)]
     if walk is not None:
@@ -164,7 +172,7 @@ def is_training_error_known(fitted: FittedModel) -> bool:
     if fitted.split.time is not None:
         is_whole &= fitted.split.n_proposal <= FEWEST_GATHERED
         is_whole &= sum(each.n_rows for each in fitted.periods) == fitted.certificate.n_rows
-    return is_whole and fitted.decision is None
+    return is_whole and fitted.decision is None and fitted.split.unjudged is None
 
 
 def _estimates(fitted: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
@@ -190,11 +198,16 @@ def _estimates(fitted: FittedModel, index: LabelIndex, counts: _Counts) -> Findi
 
 def _seed(fitted: FittedModel, index: LabelIndex) -> Finding:
     split, features = fitted.split, [column.name for column in fitted.schema.features]
-    agrees = seed_from(split.hash, index, features, split.seed) == split.ordering_seed
+    agrees = split.hash == SPLIT_BY_STUDY or seed_from(split.hash, index, features, split.seed) == split.ordering_seed
     hashes = (column_hashes(table, table.column_names) for _, table in index.opening(index.n_rows, features))
     agrees &= fitted.data.rows_sum in (None, f"{sum(int(row_hashes(each).sum()) for each in hashes) % 2**64:016x}")
     agrees &= fitted.data.opening_sum in (None, opening_sum_of(index, fitted.model.columns))
-    return Finding("seed", agrees, f"the split follows from seed {split.seed} and the table")
+    what = (
+        "the table has the same rows"
+        if split.hash == SPLIT_BY_STUDY
+        else f"the split follows from seed {split.seed} and the table"
+    )
+    return Finding("seed", agrees, what)
 
 
 def _sorting_causes(fitted: FittedModel, index: LabelIndex) -> list[str]:

@@ -16,7 +16,7 @@ from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel
 from errbound.storage.provenance import CountedRate, SavedWeights, Walk, WalkedStep
 from errbound.support.text import counted
 from errbound.tables.labels import is_mark
-from errbound.tables.split import MAX_SEED, SPLIT_BY_POSITION
+from errbound.tables.split import MAX_SEED, SPLIT_BY_POSITION, SPLIT_BY_STUDY
 from errbound.tables.word_keys import word_key
 from errbound.verification.ball_arithmetic import binomial_tail_is_small, kl_tail_is_small, log_is_at_most
 from errbound.verification.code_length import code_length
@@ -56,6 +56,9 @@ def _counts(fitted: FittedModel) -> Finding:
         and (split.hash != SPLIT_BY_POSITION or (split.ordering_seed == split.seed and split.time is None))
         and _periods_add_up(fitted)
         and split.seed <= MAX_SEED
+        and (claim.run is not None or (split.unjudged is None and split.hash != SPLIT_BY_STUDY))
+        # No schedule gives a run more than this.
+        and (claim.run is None or claim.run.number * Fraction(claim.run.weight) <= 1)
         and listed_as.verdict == claim.verdict
         and (fitted.walk is not None or _is_plain(fitted))
         and all(map(is_mark, fitted.data.no_label))
@@ -82,7 +85,7 @@ def _periods_add_up(fitted: FittedModel) -> bool:
     n_set_aside = claim.n_rows - sum(each.n_rows for each in fitted.periods)
     return (
         fitted.settings.holdout
-        and 0 <= n_set_aside <= claim.n_rows * (fitted.data.group is not None)
+        and 0 <= n_set_aside <= claim.n_rows * (fitted.data.group is not None or fitted.split.unjudged is not None)
         and (sum(each.n_rows for each in judged), sum(each.n_errors for each in judged))
         == (claim.n_judged, claim.n_errors)
     )
@@ -95,8 +98,13 @@ def _is_plain(fitted: FittedModel) -> bool:
         not (asked.require or asked.max_error or asked.costs or asked.abstain or fitted.data.by)
         and (fitted.decision, fitted.certificate.verdict, fitted.objective) == (None, None, "error")
         and all(each.error_upper is not None and each.penalty is not None for each in fitted.candidates)
-        and [each.log_share for each in fitted.certificate.claims] == [fitted.certificate.log_prior]
+        and [each.log_share for each in fitted.certificate.claims]
+        == [fitted.certificate.log_prior + _log_of_run(fitted)]
     )
+
+
+def _log_of_run(fitted: FittedModel) -> float:
+    return 0.0 if fitted.certificate.run is None else fitted.certificate.run.log_weight
 
 
 def _adds_up(tally: GroupTally) -> bool:
@@ -179,7 +187,7 @@ def _is_possible(fitted: FittedModel, each: JudgedModel) -> bool:
     )
     if not is_possible or fitted.walk is not None:
         return is_possible
-    share = (each.error_upper or 0.0, saved.delta, each.log_prior)
+    share = (each.error_upper or 0.0, saved.delta, each.log_prior + _log_of_run(fitted))
     if not isclose(each.error + (each.penalty or 0), share[0], rel_tol=ROUNDING):
         return False
     if saved.groups is None:
@@ -244,6 +252,7 @@ def _assumptions(fitted: FittedModel) -> Finding:
         is_timed=fitted.split.time is not None,
         are_alike=needs_alike_rows(is_binomial, saved.delta, saved.n_judged - saved.n_errors),
         has_used=bool(data.used),
+        is_in_study=saved.run is not None,
         facts=fitted.settings.assume,
     )
     applies: dict[Assumption, bool] = {

@@ -203,6 +203,12 @@ def _mean(tallies: Tallies) -> Fraction | None:
 
 
 def _weight(fitted: FittedModel) -> Fraction:
+    """The model's share of delta: its own weight, times that of its run."""
+    run = fitted.certificate.run
+    return _prior_weight(fitted) * (1 if run is None else Fraction(run.weight))
+
+
+def _prior_weight(fitted: FittedModel) -> Fraction:
     if isinstance(prior := fitted.prior, SavedCode):
         return Fraction(1, 2**prior.bits) if prior.bits <= _MOST_BITS else Fraction(0)
     return Fraction(prior.weights[fitted.chosen]) if fitted.chosen < len(prior.weights) else Fraction(0)

@@ -1,0 +1,1 @@
+"""What has been seen of a table: which rows are open, and which runs have judged the others."""

@@ -1,0 +1,143 @@
+"""Knowing a table again, by hashes from which no cell can be read. Studies depend on them, so they cannot change."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from errbound.breaches.sketch import RowSketch
+from errbound.storage.profile import Count
+from errbound.storage.provenance import Record, Word
+from errbound.tables.cell_hashes import Hashes, cell_hashes
+from errbound.tables.numbers import as_numbers
+from errbound.tables.seeds import is_varied, sum_in_order
+from errbound.tables.split import mix
+from errbound.tables.stream import Stream
+from errbound.tables.table import Table, joined
+from errbound.tables.words import is_plain
+
+# A large table is known by its start and its end. Any row that comes or goes between them moves the end.
+_MOST_IN_HEAD, _FEWEST_IN_HEAD, _CELLS_IN_HEAD, _ROWS_IN_TAIL = 100_000, 2_000, 5_000_000, 1_000
+_MOST_COLUMNS_SKETCHED, _COLUMNS_IN_SKETCH = 50, 3
+# A sketch of a smaller part of a table would not be found among its rows, once they were shuffled.
+_LEAST_SHARE_SKETCHED = 0.1
+
+
+class Sketch(Record, frozen=True, kw_only=True):
+    """The first rows, in any order, by some of their columns."""
+
+    columns: tuple[str, ...]
+    rows: RowSketch
+
+
+class Fingerprint(Record, frozen=True, kw_only=True):
+    """A hash of each of the `columns` in order, and one of the `labels` that ignores what the classes are called."""
+
+    n_rows: Count
+    n_head: Count
+    labels: Word
+    columns: dict[str, Word]
+    sketches: tuple[Sketch, ...]
+
+
+class TableInHand:
+    """The table that a command was given, to be held against those that are on record."""
+
+    def __init__(self, stream: Stream, target: str) -> None:
+        uncalculated = stream.source.uncalculated if isinstance(stream.source, Table) else ()
+        names = [name for name, kind in stream.schema.items() if is_plain(kind) and name not in uncalculated]
+        self._stream, self._target, self.n_rows = stream.select(names), target, stream.n_rows
+        self._n_head = min(self.n_rows, _MOST_IN_HEAD, max(_FEWEST_IN_HEAD, _CELLS_IN_HEAD // len(names)))
+        self._read: dict[tuple[int, int], tuple[Table, dict[str, Hashes]]] = {}
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        by_variety = sorted(self._telling, key=lambda name: -len(np.unique(self._head[name])))
+        # The whole row, and two small parts of it in case a column is dropped.
+        parts = (
+            self._telling,
+            by_variety[::2][:_COLUMNS_IN_SKETCH],
+            by_variety[1::2][:_COLUMNS_IN_SKETCH],
+        )
+        sketches = tuple(
+            Sketch(columns=names, rows=RowSketch.of(self._row_hashes(names)))
+            for names in dict.fromkeys(map(tuple, parts))
+            if names
+        )
+        hashes = self._ends(self.n_rows, self._n_head)[1]
+        return Fingerprint(
+            n_rows=self.n_rows,
+            n_head=self._n_head,
+            labels=_word(_numbered(hashes[self._target])),
+            columns={name: _word(each) for name, each in hashes.items()},
+            sketches=sketches,
+        )
+
+    def column_hashes(self) -> dict[str, str]:
+        return {name: _word(each) for name, each in self._ends(self.n_rows, self._n_head)[1].items()}
+
+    def starts_with(self, old: Fingerprint) -> bool:
+        """Say whether its first rows are that table's, in the same order, whatever has become of the columns."""
+        if not 0 < old.n_rows <= self.n_rows:
+            return False
+        (table, hashes), known = self._ends(old.n_rows, old.n_head), set(old.columns.values())
+        same = [name for name, each in hashes.items() if name != self._target and _word(each) in known]
+        same = [name for name in same if _tells_rows_apart(table, name, hashes[name])]
+        has_labels = _word(_numbered(hashes[self._target])) == old.labels
+        if any(is_varied(table.column(name)) for name in ([self._target, *same] if has_labels else same)):
+            return True
+        # A tiny or a sorted table may have no such column.
+        return bool(same) and (has_labels or (2 * len(same) >= len(old.columns) and not self._telling))
+
+    def shares_rows_with(self, old: Fingerprint, *, has_its_name: bool) -> bool:
+        """Say whether it has many of that table's rows, in any order. Where that cannot be told, its name decides."""
+        for place, sketch in enumerate(old.sketches):
+            # If columns were renamed, the whole row is still the same.
+            names = sketch.columns if self._head.keys() >= set(sketch.columns) else () if place else self._telling
+            if names and sketch.rows.overlaps(self._row_hashes(names)):
+                return True
+        is_blunt = (
+            not old.sketches or not old.sketches[0].rows.is_sharp or old.n_head < _LEAST_SHARE_SKETCHED * old.n_rows
+        )
+        return is_blunt and has_its_name and self.n_rows <= old.n_rows
+
+    @cached_property
+    def _head(self) -> dict[str, Hashes]:
+        return {name: each[: self._n_head] for name, each in self._ends(self.n_rows, self._n_head)[1].items()}
+
+    @cached_property
+    def _telling(self) -> list[str]:
+        """The columns that vary as samples do. One that is set by design may be the same in a fresh table."""
+        table = self._ends(self.n_rows, self._n_head)[0]
+        return list(islice((cells.name for cells in table.columns() if is_varied(cells)), _MOST_COLUMNS_SKETCHED))
+
+    def _row_hashes(self, names: Sequence[str]) -> Hashes:
+        """Hash each of the first rows by these columns, in this order."""
+        return mix(np.sum([mix(self._head[name] + np.uint64(place)) for place, name in enumerate(names)], axis=0))
+
+    def _ends(self, n_rows: int, n_head: int) -> tuple[Table, dict[str, Hashes]]:
+        """Read the start and the end of the first `n_rows`, and hash their cells."""
+        if (n_rows, n_head) not in self._read:
+            spans = [(0, n_head), (max(n_head, n_rows - _ROWS_IN_TAIL), n_rows)]
+            table = joined([self._stream.rows(start, stop) for start, stop in spans if start < stop])
+            hashes = {name: cell_hashes(table.column(name), table.reading.decimal) for name in table.column_names}
+            self._read[n_rows, n_head] = table, hashes
+        return self._read[n_rows, n_head]
+
+
+def _word(hashes: Hashes) -> str:
+    return f"{sum_in_order(hashes):016x}"
+
+
+def _numbered(hashes: Hashes) -> Hashes:
+    """Put the place of its first occurrence for each value."""
+    _, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
+    return firsts[places].astype(np.uint64)
+
+
+def _tells_rows_apart(table: Table, name: str, hashes: Hashes) -> bool:
+    """Say whether a column is neither constant nor a name or a number for each row, as another table's might be too."""
+    if (n_values := len(np.unique(hashes))) < len(hashes):
+        return n_values > 1
+    return bool((as_numbers(table.column(name), table.reading.decimal) % 1 > 0).any())
