@@ -1,7 +1,7 @@
 """A run rehearsed on the open rows: the model that it would judge, how that validates, and the outlook."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, Decimal
 from functools import cached_property
@@ -37,6 +37,8 @@ from errbound.tables.words import word_counts
 _MOST_PROSPECTS, _MOST_STEPS_ASKED, _FEWEST_STEPS = 3, 4000, 20
 # However likely a pass seemed, a run that has failed says that the open rows may mislead.
 _MOST_CHANCE_OF_FAILED = 0.9
+# In the log of the odds of a mistake. To hold one limit exactly can cost another everything.
+_WORTH_EASING_ALL = 0.5
 
 
 class Rehearsal:
@@ -151,17 +153,13 @@ class Rehearsal:
         )
 
     def _ways_out(self, forecast: Forecast, wanted: float) -> list[Limits]:
-        """List the ways to ease one requirement alone, the least first, or else the way to ease them all."""
+        """List the ways to ease one requirement alone, the least first. Easing them all leads if it is far less."""
         worst = {each: float(self._marking.scale(each.metric.loss)[1]) for each in self._limits}
-        ways = [way for each in worst if (way := forecast.eased(self._limits, {each: worst[each]}, wanted))]
-        ways = ways or list(filter(None, [forecast.eased(self._limits, worst, wanted)]))
-        ways = [
-            {
-                each: limit if limit == self._limits[each] else _rounded_up(limit, worst[each])
-                for each, limit in way.items()
-            }
-            for way in ways
-        ]
+
+        def easing(requirements: Iterable[Requirement]) -> list[Limits]:
+            way = forecast.eased(self._limits, {each: worst[each] for each in requirements}, wanted) or {}
+            moved = {each: _rounded_up(way[each], worst[each]) for each in way if way[each] != self._limits[each]}
+            return [{**way, **moved}] if way and all(moved[each] < worst[each] for each in moved) else []
 
         def distance(way: Limits) -> float:
             return sum(
@@ -170,10 +168,9 @@ class Rehearsal:
                 if self._limits[each] < worst[each]
             )
 
-        return sorted(
-            (way for way in ways if all(way[each] < worst[each] or way[each] == self._limits[each] for each in way)),
-            key=distance,
-        )
+        ways = sorted((way for each in worst for way in easing([each])), key=distance)
+        nearest = distance(ways[0]) if ways else math.inf
+        return [way for way in easing(worst) if distance(way) < nearest - _WORTH_EASING_ALL] + ways
 
     def _claims_at(self, claims: Sequence[Claim], limits: Limits) -> tuple[Claim, ...]:
         eased = (limits[each.requirement] for each in self._walker.questions)
