@@ -17,6 +17,8 @@ class Reader:
         orders = re.findall(
             r"^\(From lowest to highest, (\w+) is (.*)\. Any other gets no label\.\)$", text, re.MULTILINE
         )
+        codes = re.findall(r"^\(In (\w+), (.*) is a code,", text, re.MULTILINE)
+        self.codes = {column: list(map(exact, own.split(" or "))) for column, own in codes}
         self.orders = {column: levels.split(", ") for column, levels in orders}
 
     def label(self, row):
@@ -27,6 +29,20 @@ class Reader:
     def passes(self, test, row):
         column, rest = test.removeprefix("(").split(" ", 1)
         cell = self.stand_ins.get(column) if row[column] is None else row[column]
+        if column in self.codes:
+            *_, named = rest.removesuffix(")").split("is ")
+            words = re.findall(r"missing|-?[0-9.]+", rest.partition("is ")[2])
+            if "is not " in rest:
+                return (
+                    not named.startswith("not")
+                    if cell is None
+                    else exact(cell) not in map(exact, set(words) - {"missing"})
+                )
+            if cell is None or exact(cell) in self.codes[column]:
+                return ("missing" if cell is None else f"{cell:g}") in words
+            if rest.startswith("is "):
+                return False
+            rest = rest.partition(" or is ")[0]
         if rest in ("is missing", "is not missing"):
             return (cell is None) == (rest == "is missing")
         if cell is None:
@@ -90,7 +106,12 @@ class Reader:
 def looked_up(table, cell):
     """Exactly one line of a column's table may cover a cell."""
 
+    codes = [exact(cells.split()[1]) for cells, _ in table if cells.startswith("exactly ")]
+
     def covers(cells):
+        if cell is not None and codes and (exact(cell) in codes or cells.startswith("exactly ")):
+            return cells == f"exactly {cell:g}"
+        cells = cells.removeprefix("else ")
         if cell is None or cells == "missing":
             return cell is None and cells == "missing"
         if (sides := re.findall(r"(over|up to) ([^,]+)", cells)) or cells == "any value":

@@ -28,8 +28,8 @@ WORDS = ("a'b", "B b", "*", "İzmir", "école", "3", "2.5", "=A1", "back\\slash"
 COLUMNS = (
     Column("amount", "number", takes_infinity=True),
     Column("we\"ird'`] -- /*\n name", "number"),
-    Column("=narrow", "number"),
-    Column("total", "number", takes_infinity=True),
+    Column("=narrow", "number", specials=(0.4,)),
+    Column("total", "number", takes_infinity=True, specials=(-1.0, 1.0)),
     Column("on", "number", is_flag=True),
     Column("select", "category", WORDS),
     Column("grade", "category", ("low", "mid", "top"), is_ordered=True, refuses_unreadable=True),
@@ -60,6 +60,9 @@ def random_test(generator, numbers):
     column, or_missing = pick(generator, COLUMNS), bool(generator.integers(2))
     if generator.random() < 0.12:
         return Condition(column.name, pick(generator, ("missing", "present")))
+    if column.specials and generator.random() < 0.4:
+        named = column.special_names[generator.integers(len(column.specials)) :]
+        return Condition(column.name, "not in" if or_missing else "in", None, named, or_missing)
     if column.kind == "category":
         named = generator.permutation(len(column.categories))[: generator.integers(1, len(column.categories))]
         categories = tuple(column.categories[place] for place in named)

@@ -95,7 +95,7 @@ def survey_sample(
     sample: Sample, schema: Schema, rows: Rows, labels: Codes, n_table_rows: int, others: Sequence[str] = ()
 ) -> Survey:
     """A sample, with its parsed `rows` and `labels` and any `others` of its columns, put back in the table's order."""
-    parsed = {name: rows.values[name] for name, column in rows.columns.items() if column.kind != "category"}
+    parsed = {name: rows.as_read(name) for name, column in rows.columns.items() if column.kind != "category"}
     columns = surveyed_columns(sample.table, [*rows.columns, *others], parsed)
     identifiers = identifiers_in(sample, rows, n_table_rows) | identifiers_among(sample.table, columns, others, 0)
     survey = Survey(columns, schema.target.name, labels, schema.labels, n_table_rows, identifiers)

@@ -52,7 +52,7 @@ GROUPS = {
     "Other things to ask for": "--max-error --cost --abstain --objective --by --delta",
     "How the rows were drawn, and are split": "--group --time --assume --seed --no-holdout",
     "Trying more than once": "--test --study --runs --anyway",
-    "The shape of the model": "--models --max-size --within --increasing --decreasing --order --max-literals",
+    "The shape of the model": "--models --max-size --within --increasing --decreasing --order --special --max-literals",
 }
 
 
@@ -183,6 +183,9 @@ def _learning(
     order: Annotated[
         list[str] | None, option("COL=A,B,...", "A column's categories, from the lowest to the highest. Repeatable.")
     ] = None,
+    special: Annotated[
+        list[str] | None, option("COL=A,B", "Codes such as -999, to take off a column's scale. Repeatable.")
+    ] = None,
     models: Annotated[
         str,
         option(
@@ -234,6 +237,7 @@ def _learning(
     from errbound.studies.ledger import Terms
     from errbound.support.arguments import checked_count, parse_rate
     from errbound.tables.orders import read_orders
+    from errbound.tables.specials import read_specials
 
     if (table is None) == (example is None):
         raise InputError("Give either a table, as in errbound fit data.csv --target COL, or --example breast-cancer.")
@@ -265,7 +269,9 @@ def _learning(
     return Learning(
         paths=[path for path in (table, test) if path is not None],
         example=example,
-        roles=FitRoles(target, group, ignored, spelling, na, by, read_orders(order), time, used),
+        roles=FitRoles(
+            target, group, ignored, spelling, na, by, read_orders(order), time, used, read_specials(special)
+        ),
         job=job,
         study=study,
         terms=Terms(

@@ -59,6 +59,7 @@ from errbound.tables.options import checked_na
 from errbound.tables.orders import declared_orders, read_orders
 from errbound.tables.rows import Rows, as_codes
 from errbound.tables.schema import Column
+from errbound.tables.specials import read_specials
 from errbound.tables.stream import Stream
 from errbound.tables.table import CallerData, Table, require_columns
 from errbound.verification.api import open_model
@@ -124,6 +125,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         array's columns are "x0", "x1" and so on.
     order : dict, optional
         For a column of categories, its levels from the lowest to the highest. Ordered categoricals need none.
+    special : dict, optional
+        For a column of numbers, the codes that are no amounts, as in {"months": [-7, -9]}. Each is a category apart.
     use : str or list of str, optional
         Columns to predict from, though they look like IDs or dates. Any others like that are left out.
     assume : str or list of str, optional
@@ -188,6 +191,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         increasing: str | Iterable[str] | None = None,
         decreasing: str | Iterable[str] | None = None,
         order: Mapping[str, Iterable[Any]] | None = None,
+        special: Mapping[str, Iterable[float]] | None = None,
         use: str | Iterable[str] | None = None,
         assume: str | Iterable[str] | None = None,
         max_literals: int = DEFAULT_MAX_LITERALS,
@@ -210,6 +214,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.increasing = increasing
         self.decreasing = decreasing
         self.order = order
+        self.special = special
         self.use = use
         self.assume = assume
         self.max_literals = max_literals
@@ -323,6 +328,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             time=beside.get("time"),
             orders={**declared_orders(X, names), **read_orders(self.order)},
             used=tuple(dict.fromkeys(map(str, several(self.use)))),
+            specials=read_specials(self.special),
         )
         return _Prepared(table, roles, job, classes, numbers)
 
@@ -567,6 +573,7 @@ def load(path: PathLike) -> CertifiedClassifier:
         increasing=list(settings.increasing) or None,
         decreasing=list(settings.decreasing) or None,
         order={each.name: list(each.categories) for each in fitted.schema.features if each.is_ordered} or None,
+        special={each.name: list(each.specials) for each in fitted.schema.features if each.specials} or None,
         use=list(fitted.data.used) or None,
         assume=list(settings.assume) or None,
         max_literals=settings.max_literals,

@@ -70,6 +70,7 @@ def _column_text(read: Input) -> str:
         infinity = f"stands for {INFINITY:g}, with its sign" if column.takes_infinity else "is missing"
         infinity = "gets no label" if column.refuses_unreadable and not column.takes_infinity else infinity
         point = ". That table had decimal commas, so text with a point gets no label" * read.has_comma
+        point += f". The codes {', '.join(column.special_names)} are on no scale" * bool(column.specials)
         return f"{name}: a number, in the units of the model's table{point}. Infinity {infinity}"
     other = "gets no label" if column.is_ordered else "equals none of them"
     return f"{name}: a category among {listed(column.categories, _MOST_CATEGORIES_NAMED)}. Any other {other}"

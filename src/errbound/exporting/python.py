@@ -119,6 +119,7 @@ def _column(read: Input) -> dict[str, Any]:
             "infinity": INFINITY if column.takes_infinity else None,
             "refuses_unreadable": column.refuses_unreadable,
             "has_comma": read.has_comma,
+            "specials": dict(zip(column.specials, column.special_names, strict=True)),
         },
         "category": {
             "categories": column.categories,

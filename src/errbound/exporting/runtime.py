@@ -26,6 +26,10 @@ _OUTER_SPACES = re.compile(r"\A[^\S\x1c-\x1f]+|[^\S\x1c-\x1f]+\Z")
 _EXACT = Context(prec=2000)
 
 
+class _Special(str):
+    """The name of a code in a column of numbers, which is on no scale."""
+
+
 class Classifier:
     """Reads a row's cells, and gives them to rules, to totals or to trees. A label is a place among the answers."""
 
@@ -56,7 +60,7 @@ class Classifier:
         return model["answers"][label]
 
     def _read(self, name: str, column: dict[str, Any], cell: Any) -> Any:
-        """A number, a count of days or seconds, or a category. None is missing, and "" an unknown category.
+        """Read a number, a count of days or seconds, or a category. None is missing, and "" an unknown category.
 
         A cell that cannot be read is never taken for missing, since errbound itself may find a value in it.
         """
@@ -75,7 +79,10 @@ class Classifier:
         if is_mark:
             return None
         try:
-            return _as_number(cell, text, column) if column["kind"] == "number" else _as_date(cell, text, column)
+            if column["kind"] != "number":
+                return _as_date(cell, text, column)
+            number = _as_number(cell, text, column)
+            return _Special(column["specials"][number]) if number in column["specials"] else number
         except (ValueError, OverflowError):
             raise ValueError(f"{name!r} must be a {column['kind']} or None, and {cell!r} is neither.") from None
 
@@ -94,7 +101,8 @@ def _tree_totals(part: dict[str, Any], cells: dict[str, Any]) -> list[float]:
     totals, largest = list(part["starts"]), part["largest"]
     features, values, rights = part["features"], part["values"], part["rights"]
     scaled = [
-        0.0 if cells[name] is None else (cells[name] - centre) / spread for name, centre, spread in part["numbers"]
+        0.0 if _is_off_scale(cells[name]) else (cells[name] - centre) / spread
+        for name, centre, spread in part["numbers"]
     ]
     # The trees were fitted, and judged, on single precision.
     inputs = [struct.unpack("f", struct.pack("f", min(max(each, -largest), largest)))[0] for each in scaled]
@@ -142,10 +150,14 @@ def _as_date(cell: Any, text: str, column: dict[str, Any]) -> int:
     return since // (timedelta(seconds=1) if column["has_time"] else timedelta(days=1))
 
 
+def _is_off_scale(cell: Any) -> bool:
+    return cell is None or isinstance(cell, _Special)
+
+
 def _all_hold(tests: list[tuple[str, str, Any, bool]], cells: dict[str, Any]) -> bool:
     for name, op, value, if_missing in tests:
         cell = cells[name]
-        if cell is None:
+        if cell is None or (op not in ("in", "not in") and _is_off_scale(cell)):
             holds = if_missing
         elif op in ("<=", ">"):
             holds = (cell <= value) == (op == "<=")
@@ -165,7 +177,7 @@ def _total(start: float, amounts: list[tuple[float, Any, Any]], cells: dict[str,
     for weight, value, tests in amounts:
         if value is not None:
             name, if_missing, least, most = value
-            number = if_missing if cells[name] is None else cells[name]
+            number = if_missing if _is_off_scale(cells[name]) else cells[name]
             number = number if least is None else max(number, least)
             total += _as_printed(weight) * _as_printed(number if most is None else min(number, most))
         elif _all_hold(tests, cells):

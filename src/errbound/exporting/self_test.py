@@ -103,6 +103,7 @@ def _edge_cells(form: Branches | Totals, tests: Sequence[Condition], read: Input
             yield from [word, *(each for each in [word.swapcase(), "any other"] if each.isascii() and each != word)]
         yield from column.categories if column.is_ordered or column.is_flag else ()
         return
+    yield from column.specials
     thresholds = sorted({test.threshold for test in tests if test.threshold is not None})
     for threshold in thresholds or [0.0]:
         if column.kind == "date":

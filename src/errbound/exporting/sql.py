@@ -172,6 +172,10 @@ class Query:
     def _test(self, test: Condition) -> str:
         """A NULL makes it unknown, and nothing is negated after this, so that is as good as false."""
         cell, column = self.name(test.column), self._inputs[test.column].column
+        if column.specials and test.categories:
+            codes = ", ".join(self._dialect.number(float(each)) for each in test.categories)
+            return f"{cell} IN ({codes})" if test.op == "in" else f"({cell} NOT IN ({codes}) OR {cell} IS NULL)"
+        cell = self._on_scale(test.column)
         if test.op in ("missing", "present"):
             return f"{cell} IS {'NOT ' * (test.op == 'present')}NULL"
         if test.threshold is None:
@@ -184,6 +188,11 @@ class Query:
             holds = f"{cell} {test.op} {self._dialect.number(test.threshold)}"
         return f"({holds} OR {cell} IS NULL)" if test.or_missing else holds
 
+    def _on_scale(self, name: str) -> str:
+        """Write a cell, with NULL for a special value."""
+        cell, codes = self.name(name), ", ".join(map(self._dialect.number, self._inputs[name].column.specials))
+        return f"CASE WHEN {cell} NOT IN ({codes}) THEN {cell} END" if codes else cell
+
     def _all(self, tests: Sequence[Condition]) -> str:
         return " AND ".join(map(self._test, tests)) or "1 = 1"
 
@@ -193,7 +202,7 @@ class Query:
 
     def _value(self, value: Value) -> str:
         number = self._dialect.number
-        filled = f"COALESCE({self._dialect.in_totals.format(self.name(value.column))}, {number(value.if_missing)})"
+        filled = f"COALESCE({self._dialect.in_totals.format(self._on_scale(value.column))}, {number(value.if_missing)})"
         caps = [
             (f"{filled} {op} {number(cap)}", number(cap))
             for cap, op in ((value.at_most, ">"), (value.at_least, "<"))

@@ -4,7 +4,7 @@ No formula holds a user's word. Categories and labels are text in a sheet of the
 """
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -166,6 +166,13 @@ class _Layout:
             for place, (name, read) in enumerate(reads.items())
         }
         is_unread = f"SUMPRODUCT(--ISERROR({self._since(0)}))>0" if self.columns else "FALSE"
+        self._as_read = dict(self._cells)
+        for name, column in self.columns.items():
+            if column.specials:
+                on_scale = f'IF({self._is_special(name, column.specials)},"",{self._cells[name]})'
+                self._cells[name] = self._add(
+                    f"{word_text(name)}, unless {' or '.join(column.special_names)}", on_scale
+                )
         code, totals = (self._of_rules(form), []) if isinstance(form, Branches) else self._of_totals(form)
         label = _Step("prediction", f"INDEX({self._list(0)},{code})")
         self.results = [_Step(each.heading, f"IF({is_unread},NA(),{each.formula})") for each in (label, *totals)]
@@ -252,8 +259,14 @@ class _Layout:
             is_exact = f"IFERROR(EXACT({word},TEXT({number},REPT(0,LEN({word})))),FALSE)"
             yield f"AND(ISNUMBER(MATCH({number},{values},0)),NOT({is_exact}))"
 
+    def _is_special(self, name: str, values: Iterable[float]) -> str:
+        return f"ISNUMBER(MATCH({self._as_read[name]},{{{','.join(map(_number, values))}}},0))"
+
     def _test(self, test: Condition) -> str:
         cell, column = self._cells[test.column], self.columns[test.column]
+        if column.specials and test.categories:
+            is_named = self._is_special(test.column, map(float, test.categories))
+            return is_named if test.op == "in" else f"NOT({is_named})"
         if test.op in ("missing", "present"):
             return f"ISNUMBER({cell})" if test.op == "present" else f"NOT(ISNUMBER({cell}))"
         if test.threshold is None:

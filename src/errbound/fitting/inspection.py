@@ -228,7 +228,7 @@ class Inspection:
         if group is not None:
             table = table.take(np.flatnonzero(as_keys(table.column(group), schema.spelling).is_first_distinct()))
         rows = parse_rows(table, schema, names)
-        parsed = {name: rows.values[name] for name, column in rows.columns.items() if column.kind != "category"}
+        parsed = {name: rows.as_read(name) for name, column in rows.columns.items() if column.kind != "category"}
         labelled, unlabelled = dict(survey.columns), surveyed_columns(table, names, parsed)
         if survey is self._ignored:
             # A column such as the reviewer's name is empty for want of a label, and did not choose who got one.

@@ -23,6 +23,7 @@ from errbound.support.text import quoted, suggestion
 from errbound.tables.column_names import match_names
 from errbound.tables.options import NaMeaning
 from errbound.tables.schema import Orders
+from errbound.tables.specials import Specials
 from errbound.tables.split import MAX_SEED
 from errbound.tables.stream import Stream
 from errbound.tables.table import require_columns
@@ -61,6 +62,7 @@ class FitRoles:
     orders: Orders = field(default_factory=dict)
     time: str | None = None
     used: tuple[str, ...] = ()
+    specials: Specials = field(default_factory=dict)
 
     @property
     def beside_features(self) -> list[str]:
@@ -68,13 +70,16 @@ class FitRoles:
 
     def as_named_in(self, present: Sequence[str]) -> "FitRoles":
         """With the names that the table has, where they differ only as `match_names` allows."""
-        own: dict[Any, Any] = match_names([*self.beside_features, *self.ignored, *self.orders, *self.used], present)
+        own: dict[Any, Any] = match_names(
+            [*self.beside_features, *self.ignored, *self.orders, *self.used, *self.specials], present
+        )
         return replace(
             self,
             **{part: own.get(name := getattr(self, part), name) for part in ("target", "group", "by", "time")},
             ignored=tuple(own.get(name, name) for name in self.ignored),
             used=tuple(own.get(name, name) for name in self.used),
             orders={own.get(name, name): levels for name, levels in self.orders.items()},
+            specials={own.get(name, name): values for name, values in self.specials.items()},
         )
 
     def features(self, stream: Stream) -> list[str]:
@@ -99,6 +104,7 @@ class FitRoles:
         if not features:
             raise InputError(f"No column of {stream.name} is left to predict from. It needs one besides the target.")
         refuse_unless_features(self.orders, features, "--order", stream)
+        refuse_unless_features(self.specials, features, "--special", stream)
         refuse_unless_features(self.used, features, "--use", stream)
         if clash := [name for name in self.orders if stream.reading.types.get(name, "category") != "category"]:
             raise InputError(f"Column {quoted(clash[0])} has an --order, so its --type can only be category.")
@@ -174,6 +180,8 @@ class FitJob:
             raise InputError(f"--within {within:g} would take any model at all. Did you mean {within:g}%?")
         if roles.time is not None and not self.settings.holdout:
             raise InputError("--no-holdout judges the rows that it learns from, and --time the latest ones. Give one.")
+        if roles.specials and not self.settings.holdout:
+            raise InputError("--no-holdout has no code for a test on a --special value. Leave one of the two out.")
         if not request.wants_least_error and not self.settings.holdout:
             raise InputError(
                 "--no-holdout bounds only the plain error: requirements, costs, objectives and --by need rows of their "

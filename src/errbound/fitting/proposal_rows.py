@@ -18,7 +18,8 @@ from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.support.text import quoted
 from errbound.tables.rows import Rows, parse_labels, parse_rows
 from errbound.tables.sample import MOST_TRAINING_ROWS, Sample
-from errbound.tables.schema import Orders, Schema, infer_schema
+from errbound.tables.schema import Orders, Schema, infer_schema, with_specials
+from errbound.tables.specials import Specials
 from errbound.tables.word_keys import Spelling
 from errbound.tables.words import as_words
 
@@ -79,11 +80,12 @@ class ProposalRows:
         by: str | None = None,
         orders: Orders | None = None,
         *,
+        specials: Specials | None = None,
         is_fixed: bool = False,
         chosen: Collection[str] = (),
         n_table_rows: int = 0,
     ) -> None:
-        self._chosen, self._n_table_rows = chosen, n_table_rows
+        self._chosen, self._n_table_rows, self._specials = chosen, n_table_rows, specials or {}
         self._leading, self._roles, self._by = leading, (features, target, spelling, orders), by
         self.n_draws, self.is_fixed = n_draws, is_fixed
         self.most = min(leading.n_draws, n_draws - 1)
@@ -94,7 +96,7 @@ class ProposalRows:
         n_draws = max(1, min(n_draws, self.most))
         self.n_seen = max(self.n_seen, n_draws)
         sample = self._leading.first(n_draws)
-        schema = infer_schema(sample.table, *self._roles)
+        schema = with_specials(infer_schema(sample.table, *self._roles), self._specials)
         sample = thinned(sample)
         return self._without_identifiers(sample, ParsedSample.of(sample, schema, self._by))
 

@@ -79,7 +79,14 @@ class Proposal:
             # The declaration with which the study started again stays on its certificates.
             job = replace(job, settings=amend(settings, assume=checked_facts([*settings.assume, "unsteered"])))
         self.job, self.request = job, request
-        self._chosen = {*roles.used, *stream.reading.types, *roles.orders, *settings.increasing, *settings.decreasing}
+        self._chosen = {
+            *roles.used,
+            *stream.reading.types,
+            *roles.orders,
+            *roles.specials,
+            *settings.increasing,
+            *settings.decreasing,
+        }
 
         learned = self._gathered = gather(target.index, draws, workers)
         self._has_all = unjudged is None
@@ -100,6 +107,7 @@ class Proposal:
             target.labels.spelling,
             roles.by,
             orders,
+            specials=roles.specials,
             is_fixed=unjudged is not None,
             chosen=self._chosen,
             n_table_rows=stream.n_rows,

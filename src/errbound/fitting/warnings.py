@@ -10,7 +10,10 @@ from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import counted, listed, percent, printable, quoted
 from errbound.tables.rows import OTHER
 from errbound.tables.schema import Schema
+from errbound.tables.specials import heap_note
 from errbound.tables.word_keys import word_key
+
+_MOST_HEAPS = 3
 
 
 def unknown_label_warnings(schema: Schema, tally: Tally) -> list[str]:
@@ -25,7 +28,7 @@ def unknown_label_warnings(schema: Schema, tally: Tally) -> list[str]:
 
 
 def category_notes(proposal: ParsedSample) -> list[str]:
-    """Say which spellings were merged, and which categories were too rare. These may quote a cell."""
+    """Tell of merged spellings, numbers that look like codes, and rare categories. These may quote a cell."""
     schema, warnings = proposal.schema, []
     for column in schema.features:
         if column.merged and not column.left_out:
@@ -34,6 +37,8 @@ def category_notes(proposal: ParsedSample) -> list[str]:
                 f"In column {quoted(column.name)}, spellings were merged, such as {quoted(other)} into "
                 f"{quoted(usual)}. --spelling keep holds them apart."
             )
+    numbers = (name for name, each in proposal.rows.columns.items() if each.kind == "number" and not each.specials)
+    warnings += list(filter(None, (heap_note(name, proposal.rows.finite(name)) for name in numbers)))[:_MOST_HEAPS]
     one_offs = [
         column.name
         for column in schema.features

@@ -36,10 +36,13 @@ class ColumnTable:
     column: Column
     lines: Sequence[Line]
     if_missing: Fraction
+    if_special: Sequence[Fraction] = ()
 
     def lowered(self, by: Fraction) -> Self:
         lines = [replace(line, points=Points(line.points.constant - by, line.points.slope)) for line in self.lines]
-        return replace(self, lines=lines, if_missing=self.if_missing - by)
+        return replace(
+            self, lines=lines, if_missing=self.if_missing - by, if_special=[each - by for each in self.if_special]
+        )
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,9 @@ class Sheet:
             if own := [each for each in amounts if each.column == name]:
                 table = _column_table(column, own)
                 steps = [line.points.constant for line in table.lines if not line.points.slope]
-                lowest = min(steps + ([table.if_missing] if len(steps) == len(table.lines) else []), default=0)
+                lowest = min(
+                    steps + ([table.if_missing, *table.if_special] if len(steps) == len(table.lines) else []), default=0
+                )
                 total += lowest
                 tables.append(table.lowered(Fraction(lowest)))
         return cls(total, tables, [each for each in amounts if each.column is None])
@@ -86,11 +91,13 @@ def _column_table(column: Column, amounts: Sequence[Amount]) -> ColumnTable:
             for old, new in zip(sums, factors, strict=True)
         ]
     *present, missing = sums
+    n_on_scale = len(present) - len(column.specials)
+    present, special = present[:n_on_scale], present[n_on_scale:]
     if column.is_ordered:
         # A level that the order lacks is read as missing.
         present[-1] = missing
     lines = _category_lines(column, present) if column.kind == "category" else _bands(values, present)
-    return ColumnTable(column, lines, missing.constant)
+    return ColumnTable(column, lines, missing.constant, [each.constant for each in special])
 
 
 def _bands(highs: Sequence[float], points: Sequence[Points]) -> list[Line]:

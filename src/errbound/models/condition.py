@@ -15,6 +15,7 @@ from errbound.tables.durations import LONGEST_SECONDS, duration_text
 from errbound.tables.numbers import INFINITY
 from errbound.tables.rows import MISSING, OTHER, Rows
 from errbound.tables.schema import Column
+from errbound.tables.specials import is_marked, marks
 
 _PLAIN_WORD = re.compile(r"\w+([ ./-]\w+)*")
 _KEYWORDS = {"and", "or", "not", "is", "if", "then", "else", "one", "missing", "start", "any"}
@@ -28,7 +29,10 @@ Cell = float | str
 
 
 class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A test on a cell. A missing one passes only `missing` or with `or_missing`. An unseen category is in no list."""
+    """A test on a cell. A missing one passes only `missing` or with `or_missing`. An unseen category is in no list.
+
+    On a column of numbers, the `categories` name special values. Any other test takes such a value for a missing one.
+    """
 
     column: str
     op: Literal["<=", ">", "in", "not in", "missing", "present"]
@@ -39,15 +43,18 @@ class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     def holds(self, rows: Rows) -> Mask:
         values = rows.values[self.column]
         if self.op in ("missing", "present"):
-            is_present = ~rows.is_missing(self.column)
+            is_present = ~rows.is_off_scale(self.column)
             return is_present if self.op == "present" else ~is_present
-        if self.threshold is None:
+        if self.threshold is None and (specials := rows.columns[self.column].special_names):
+            is_named = np.any([is_marked(values, specials.index(each)) for each in self.categories], axis=0)
+            passes: Mask = is_named if self.op == "in" else ~is_named
+        elif self.threshold is None:
             known = rows.columns[self.column].categories
             named = set(self.categories)
             is_in = self.op == "in"
             # The last two places answer for the negative codes of other and missing cells.
             answers = [*((category in named) == is_in for category in known), not is_in, self.or_missing]
-            passes: Mask = np.array(answers).take(values)
+            passes = np.array(answers).take(values)
         elif self.or_missing:
             passes = ~(values > self.threshold if self.op == "<=" else values <= self.threshold)
         else:
@@ -85,28 +92,30 @@ class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
             or (compares and column.kind == "category")
             or (column.kind == "date" and not _is_date(self.threshold or 0, column))
             or (column.kind == "duration" and not abs(self.threshold or 0) < LONGEST_SECONDS)
-            or not set(self.categories) <= set(column.categories)
+            or not set(self.categories) <= {*column.categories, *column.special_names}
+            or (lists and column.specials and self.or_missing == (self.op == "in"))
             or (self.or_missing and not compares and not lists)
         ):
             raise ValueError(f"a test on {quoted(self.column)} does not fit the schema")
 
     def text(self, columns: Mapping[str, Column]) -> str:
-        name = word_text(self.column)
+        name, column, named = word_text(self.column), columns[self.column], set(self.categories)
+        *first, last = ("missing", *(() if named else column.special_names))
+        missing, words = f"{', '.join(first)} or {last}" if first else last, [*self.categories]
+        words = words if column.specials else list(map(word_text, words))
         if self.op in ("missing", "present"):
-            return f"{name} is missing" if self.op == "missing" else f"{name} is not missing"
-        column, named = columns[self.column], set(self.categories)
+            return f"{name} is {missing}" if self.op == "missing" else f"{name} is not {missing}"
         if self.threshold is not None:
             test = f"{name} {self.op} {cell_text(column, self.threshold)}"
         elif len(named) == 1:
-            test = f"{name} {'is' if self.op == 'in' else 'is not'} {word_text(self.categories[0])}"
+            test = f"{name} {'is' if self.op == 'in' else 'is not'} {words[0]}"
         elif column.is_ordered and self.op == "in" and named == set(column.categories[: len(named)]):
             test = f"{name} is {word_text(column.categories[len(named) - 1])} or lower"
         elif column.is_ordered and self.op == "in" and named == set(column.categories[-len(named) :]):
             test = f"{name} is {word_text(column.categories[-len(named)])} or higher"
         else:
-            words = ", ".join(map(word_text, self.categories))
-            test = f"{name} {'is' if self.op == 'in' else 'is not'} one of {{{words}}}"
-        return f"({test} or is missing)" if self.or_missing else test
+            test = f"{name} {'is' if self.op == 'in' else 'is not'} one of {{{', '.join(words)}}}"
+        return f"({test} or is {missing})" if self.or_missing else test
 
 
 class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -144,11 +153,12 @@ def all_hold(conditions: Iterable[Condition], rows: Rows) -> Mask:
 def telling_cells(column: Column, thresholds: Iterable[float]) -> Rows:
     """A cell of each kind that tests with these thresholds can tell apart: in rising order, then a missing one.
 
-    A number is the highest of its band. Categories are all there, and an unseen one follows them.
+    A number is the highest of its band, and special values follow. Categories are all there, and an unseen one follows
+    them.
     """
     if column.kind == "category":
         return _rows_of(column, [*range(len(column.categories)), OTHER, MISSING])
-    return _rows_of(column, [*sorted(set(thresholds)), np.inf, np.nan])
+    return _rows_of(column, [*sorted(set(thresholds)), np.inf, *marks(len(column.specials)), np.nan])
 
 
 def _rows_of(column: Column, values: Sequence[float]) -> Rows:

@@ -53,13 +53,15 @@ class Conjunctions:
     def __init__(self, sets: Sequence[Sequence[Condition]], columns: Mapping[str, Column]) -> None:
         tests = dict.fromkeys(test for each in sets for test in each)
         on_words = [test for test in tests if columns[test.column].kind == "category"]
+        self._on_specials = [test for test in tests if test.categories and columns[test.column].specials]
         comparisons = {
             test: _as_comparison(test, columns[test.column])
             for test in tests
-            if columns[test.column].kind != "category"
+            if columns[test.column].kind != "category" and not test.categories
         }
         on_numbers = sorted(comparisons, key=lambda test: _RUNS.index(comparisons[test][:2]))
         self.n_tests, self._n_on_numbers = len(tests), len(on_numbers)
+        self._words = slice(len(on_numbers), len(on_numbers) + len(on_words))
 
         self._numbers = StackedCells([test.column for test in on_numbers])
         self._thresholds = np.array([comparisons[test][2] for test in on_numbers])[:, None]
@@ -76,7 +78,7 @@ class Conjunctions:
         self._starts = np.cumsum([-OTHER, *(len(own) - OTHER for own in by_code)], dtype=np.int32)[:-1, None]
 
         # Shorter sets are filled up with a last test that always holds.
-        places = {test: place for place, test in enumerate((*on_numbers, *on_words))}
+        places = {test: place for place, test in enumerate((*on_numbers, *on_words, *self._on_specials))}
         self._members = np.full((max([1, *map(len, sets)]), len(sets)), len(tests))
         for place, own in enumerate(sets):
             self._members[: len(own), place] = [places[test] for test in own]
@@ -90,8 +92,10 @@ class Conjunctions:
             np.less_equal(cells[low], self._thresholds[low], out=passes[low])
             np.greater(cells[high], self._thresholds[high], out=passes[high])
             np.logical_not(passes[self._negated], out=passes[self._negated])
-        if self._n_on_numbers < self.n_tests:
-            passes[self._n_on_numbers : -1] = self._answers.take(self._codes.of(rows, span) + self._starts)
+        if self._words.stop > self._words.start:
+            passes[self._words] = self._answers.take(self._codes.of(rows, span) + self._starts)
+        for place, test in enumerate(self._on_specials, self._words.stop):
+            passes[place] = test.holds(rows.take(np.arange(span.start, span.stop), [test.column]))
         held: Mask = passes.take(self._members[0], axis=0)
         for members in self._members[1:]:
             held &= passes.take(members, axis=0)
@@ -104,7 +108,7 @@ def _as_comparison(test: Condition, column: Column) -> tuple[bool, bool, float]:
     A missing cell fails any comparison, so a test that it passes is the negation of one.
     """
     threshold = np.inf if test.threshold is None else test.threshold
-    if_low, _, if_missing = test.holds(telling_cells(column, [threshold])).tolist()
+    if_low, *_, if_missing = test.holds(telling_cells(column, [threshold])).tolist()
     return if_low == if_missing, if_missing, threshold
 
 

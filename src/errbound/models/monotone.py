@@ -1,7 +1,7 @@
 """Whether a readable model of two labels is monotone in a column, from its structure, and how to make it so.
 
 Monotone means that, for any two rows that differ only in a value of that column, the one with the higher value has
-neither a lower score for the second label nor the first label in its place. A missing cell is on no scale.
+neither a lower score for the second label nor the first label in its place. A missing or special cell is on no scale.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -74,7 +74,7 @@ def _leads(model: LeafModel) -> Numbers:
 
 def _on_scale(column: Column) -> slice:
     """Where the values are among the `telling_cells`."""
-    return slice(-2 if column.kind == "category" else -1)
+    return slice(-2 if column.kind == "category" else -1 - len(column.specials))
 
 
 def _holding(column: Column, paths: Sequence[Sequence[Condition]]) -> Mask:

@@ -50,6 +50,7 @@ class Typical(Struct, frozen=True, forbid_unknown_fields=True):
         if (
             any(
                 name not in columns
+                or columns[name].specials
                 or (cell not in columns[name].categories if columns[name].kind == "category" else isinstance(cell, str))
                 for name, cell in self.stand_ins.items()
             )
@@ -62,11 +63,11 @@ class Typical(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def stand_ins_for(rows: Rows) -> dict[str, Cell]:
-    """A typical cell of each column that has no missing one: a round number near the median, or the commonest word."""
+    """Pick a typical cell of each column with no gaps: a round number near the median, or the commonest word."""
     cells: dict[str, Cell] = {}
     for name, column in rows.columns.items():
         values = rows.values[name]
-        if rows.is_missing(name).any():
+        if column.specials or rows.is_missing(name).any():
             continue
         if column.kind != "category":
             values = finite if len(finite := rows.finite(name)) else values

@@ -78,8 +78,11 @@ class Wording:
             yield (f"{start} Add one line for each column:" if sheet.tables else start), sheet
 
     def table_lines(self, table: ColumnTable) -> Iterator[tuple[str, Points]]:
+        for name, points in zip(table.column.special_names, table.if_special, strict=True):
+            yield f"exactly {name}", Points(points)
+        other = "else " * bool(table.if_special)
         for line in table.lines:
-            yield from ((text, line.points) for text in _cells_text(table.column, line))
+            yield from ((other + text, line.points) for text in _cells_text(table.column, line))
         yield "missing", Points(table.if_missing)
 
     def combined_lines(self, sheet: Sheet) -> list[tuple[str, Points]]:
@@ -100,6 +103,9 @@ class Wording:
                 levels = ", ".join(map(word_text, column.categories))
                 other = "gets no label" if column.refuses_unreadable else "counts as missing"
                 yield f"From lowest to highest, {word_text(column.name)} is {levels}. Any other {other}."
+        for column in (each for each in columns if each.specials):
+            codes = " or ".join(column.special_names)
+            yield f"In {word_text(column.name)}, {codes} is a code, and is neither above nor below any number."
         filled = [each for each in columns if each.name in self._stand_ins]
         stand_ins = (f"{word_text(each.name)} as {cell_text(each, self._stand_ins[each.name])}" for each in filled)
         yield from (f"Take a missing {part}." for part in _in_parts(stand_ins, _WIDEST_NOTE))

@@ -112,7 +112,7 @@ def _describer(amount: Amount, rows: Rows, words: Wording) -> Callable[[int], st
     if amount.column is None:
         holds, text = all_hold(amount.tests, rows), words.tests(amount.tests)
         return lambda row: text if holds[row] else f"not ({text})"
-    column, cells = rows.columns[amount.column], rows.values[amount.column]
+    column, cells = rows.columns[amount.column], rows.as_read(amount.column)
     name, special = word_text(column.name), {MISSING: "missing", OTHER: "a category that the model does not know"}
 
     def describe(row: int) -> str:

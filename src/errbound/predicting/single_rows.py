@@ -24,6 +24,7 @@ from errbound.tables.doubts import UnparsedCells, refuse_unread
 from errbound.tables.frames import is_absent, table_from_records
 from errbound.tables.rows import MISSING, Rows
 from errbound.tables.schema import Column
+from errbound.tables.specials import marked
 from errbound.tables.stream import Stream
 
 _MOST_REMEMBERED = 100_000
@@ -53,7 +54,11 @@ class SingleRows:
             if name not in row or (cell := self._read(column, row[name])) is None:
                 return None
             is_word = column.kind == "category"
-            values[name] = np.array([cell.value], np.int32 if is_word else np.float64)
+            values[name] = (
+                np.array([cell.value], np.int32)
+                if is_word
+                else marked(np.array([cell.value], np.float64), column.specials)
+            )
             if cell.value == MISSING if is_word else math.isnan(cell.value):
                 sightings.n_missing[name] = 1
             if cell.strays or cell.notes:

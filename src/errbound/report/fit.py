@@ -283,7 +283,7 @@ def _direction_lines(fitted: FittedModel) -> Lines:
     ways = {"less": fitted.settings.increasing, "more": fitted.settings.decreasing}
     promises = [f"never {way} likely with a higher {listed(names, len(names))}" for way, names in ways.items() if names]
     promise = f"whatever else a row holds, {quoted(fitted.monotone_label)} is {', and '.join(promises)}"
-    return [("Monotone", f"{promise}. A missing cell is on no scale")]
+    return [("Monotone", f"{promise}. A missing or special cell is on no scale")]
 
 
 def _n_draws(certificate: FitCertificate) -> int:

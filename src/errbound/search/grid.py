@@ -2,11 +2,12 @@
 
 Bin 0 of a column is a missing cell. A number's bin is 1 plus the count of thresholds below it. Bin 1 of a category
 column is any category outside the vocabulary, whose own categories follow from bin 2. Ordered categories are searched
-as numbers are, with a bin for each level.
+as numbers are, with a bin for each level. A column with special values has two vocabularies: one with those as its
+categories, and then one for its scale, on which they are missing.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -18,6 +19,8 @@ from errbound.search import tuning
 from errbound.support.arrays import Mask, Numbers
 from errbound.support.digits import shortest_between
 from errbound.tables.rows import Rows
+from errbound.tables.schema import Column
+from errbound.tables.specials import is_marked
 
 MAX_BINS = 256
 
@@ -27,7 +30,9 @@ def find_vocabularies(rows: Rows, max_thresholds: int, *, for_code: bool) -> tup
     vocabularies = []
     # By name, so that ties fall the same way whatever the order of the columns.
     for name, column in sorted(rows.columns.items()):
-        is_missing = rows.is_missing(name)
+        is_missing = rows.is_off_scale(name)
+        if named := [each for at, each in enumerate(column.special_names) if is_marked(rows.values[name], at).any()]:
+            vocabularies.append(Vocabulary(name, categories=tuple(named)))
         has_missing = bool(is_missing.any() and not is_missing.all())
         present = rows.values[name][~is_missing]
         if column.is_ordered:
@@ -60,11 +65,12 @@ def _thresholds(numbers: Numbers, most: int) -> tuple[float, ...]:
 class BinGrid:
     """Vocabularies as arrays for the kernels, and the way back from a set of bins to a printable test."""
 
-    def __init__(self, vocabularies: Sequence[Vocabulary]) -> None:
+    def __init__(self, vocabularies: Sequence[Vocabulary], columns: Mapping[str, Column]) -> None:
         self.vocabularies = vocabularies
         self.is_category = np.array(
             [bool(each.categories) and not each.is_ordered for each in vocabularies], dtype=np.bool_
         )
+        self.is_special = [bool(each.categories and columns[each.column].specials) for each in vocabularies]
         self.has_missing = np.array([each.has_missing for each in vocabularies], dtype=np.bool_)
         n_bins = [2 + len(each.thresholds) + len(each.categories) - each.is_ordered for each in vocabularies]
         self.offsets = np.cumsum([0, *n_bins], dtype=np.intp)
@@ -73,14 +79,18 @@ class BinGrid:
         """The bin of each cell, by row and column."""
         bins = np.empty((rows.n_rows, len(self.vocabularies)), dtype=np.uint8)
         for position, vocabulary in enumerate(self.vocabularies):
-            values = rows.values[vocabulary.column]
+            values, specials = rows.values[vocabulary.column], rows.columns[vocabulary.column].special_names
+            if self.is_special[position]:
+                cases = [is_marked(values, specials.index(each)) for each in vocabulary.categories]
+                bins[:, position] = np.select(cases, range(2, 2 + len(cases)), 1)
+                continue
             if vocabulary.is_ordered:
                 found = np.maximum(values + 1, 0)
             elif rows.columns[vocabulary.column].kind == "category":
                 found = np.where((values >= 0) & (values < len(vocabulary.categories)), values + 2, 1)
             else:
                 found = 1 + np.searchsorted(vocabulary.thresholds, values)
-            bins[:, position] = np.where(rows.is_missing(vocabulary.column), 0, found)
+            bins[:, position] = np.where(rows.is_off_scale(vocabulary.column), 0, found)
         return bins
 
     def choice_costs(self) -> Numbers:
@@ -105,6 +115,7 @@ class BinGrid:
             return Condition(vocabulary.column, "in", None, named, or_missing)
         if vocabulary.categories:
             named = tuple(name for name, each in zip(vocabulary.categories, rest, strict=True) if each != first)
+            or_missing = first if self.is_special[position] else or_missing
             return Condition(vocabulary.column, "not in" if first else "in", None, named, or_missing)
         threshold = vocabulary.thresholds[rest.count(first)]
         return Condition(vocabulary.column, "<=" if first else ">", threshold, (), or_missing)

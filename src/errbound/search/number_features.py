@@ -62,7 +62,7 @@ class NumberColumns:
         positions, missing_bins, standard = [], [], []
         for position, vocabulary in enumerate(training.grid.vocabularies):
             cells = training.rows.values[vocabulary.column]
-            if training.rows.columns[vocabulary.column].kind != "number":
+            if training.rows.columns[vocabulary.column].kind != "number" or vocabulary.categories:
                 continue
             present = np.sort(training.rows.finite(vocabulary.column))
             if not len(present) or present[0] == present[-1] or not _TINY < max(-present[0], present[-1]) < _HUGE:

@@ -20,7 +20,7 @@ from errbound.support.digits import shortest_between
 
 def find_sharp_cuts(training: Training) -> dict[str, list[float]]:
     """By column, the thresholds that the grid lacks and that one of a tree's first splits clearly wants."""
-    grids = {each.column: each.thresholds for each in training.grid.vocabularies}
+    grids = {each.column: each.thresholds for each in training.grid.vocabularies if each.thresholds}
     algebra, waiting = BinAlgebra(training), deque([training.everywhere()])
     cuts: dict[str, list[float]] = {}
     n_splits = 0
@@ -29,7 +29,7 @@ def find_sharp_cuts(training: Training) -> dict[str, list[float]]:
         if found is None or found[0] < tuning.SHARP_GAIN:
             continue
         (test,), n_splits = algebra.printable((found[1],)), n_splits + 1
-        if (cut := _sharper(training, positions, test, grids[test.column])) is not None:
+        if (cut := _sharper(training, positions, test, grids.get(test.column, ()))) is not None:
             cuts.setdefault(test.column, []).append(cut)
             test = structs.replace(test, threshold=cut)
         passes = training.holds(test, positions)

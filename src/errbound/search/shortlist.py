@@ -56,7 +56,10 @@ class FeatureSearch:
         self.training, self.tests, self._menu = training, BinAlgebra(training), menu
         self.numbers = NumberColumns(training) if menu.numbers else None
         self._has_numbers = np.array([not each.categories for each in training.grid.vocabularies], np.bool_)
-        self._is_yes_or_no = [len(each.categories) == 2 and not each.has_missing for each in training.grid.vocabularies]
+        self._is_yes_or_no = [
+            len(each.categories) == 2 and not (each.has_missing or is_special)
+            for each, is_special in zip(training.grid.vocabularies, training.grid.is_special, strict=True)
+        ]
         self._promise: dict[tuple[int, BinTests], float] = {}
         # A code also pays for an item's label.
         self._overhead = math.log(training.n_labels) if training.code and training.n_labels > 2 else 0.0

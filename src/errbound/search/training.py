@@ -68,7 +68,7 @@ class Training:
         """Put the rows in the bins of these vocabularies."""
         if objective.costs is not None and len(objective.costs) != n_labels:
             raise ValueError(f"The objective has costs for {len(objective.costs)} labels, but there are {n_labels}.")
-        grid = BinGrid(vocabularies)
+        grid = BinGrid(vocabularies, rows.columns)
         costs = grid.choice_costs() * (1.0 if code else tuning.SHARE_OF_CHOICE_COST)
         return cls(rows, labels, weights, n_labels, grid, grid.bins(rows), costs, code, objective)
 
@@ -116,7 +116,10 @@ class Training:
     def narrowed(self, names: Collection[str]) -> Self:
         """The same task, in which a search can test only these columns."""
         places = [place for place, each in enumerate(self.grid.vocabularies) if each.column in names]
-        grid, bins = BinGrid([self.grid.vocabularies[place] for place in places]), self.bins.take(places, axis=1)
+        grid, bins = (
+            BinGrid([self.grid.vocabularies[place] for place in places], self.rows.columns),
+            self.bins.take(places, axis=1),
+        )
         return replace(self, grid=grid, bins=bins, choice_costs=self.choice_costs[places])
 
     def with_thresholds(self, added: Mapping[str, Collection[float]]) -> Self:
@@ -125,11 +128,11 @@ class Training:
             return self
         vocabularies, bins = list(self.grid.vocabularies), self.bins.copy()
         for place, each in enumerate(vocabularies):
-            if cuts := added.get(each.column):
+            if (cuts := added.get(each.column)) and not each.categories:
                 vocabularies[place] = structs.replace(each, thresholds=tuple(sorted({*each.thresholds, *cuts})))
                 for cut in set(cuts) - set(each.thresholds):
                     bins[:, place] += self.rows.values[each.column] > cut
-        return replace(self, grid=BinGrid(vocabularies), bins=bins)
+        return replace(self, grid=BinGrid(vocabularies, self.rows.columns), bins=bins)
 
     def everywhere(self) -> Positions:
         """The positions of all the rows."""
@@ -168,7 +171,7 @@ class Training:
                 below, above = values[values <= test.threshold], values[values > test.threshold]
                 if len(below) and len(above):
                     tidy[place] = structs.replace(test, threshold=shortest_between(below.max(), above.min()))
-            elif test.op == "not in" and (values != OTHER).all():
+            elif test.op == "not in" and not self.rows.columns[test.column].specials and (values != OTHER).all():
                 others = tuple(
                     each for each in self.rows.columns[test.column].categories if each not in test.categories
                 )

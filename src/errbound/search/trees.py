@@ -163,7 +163,7 @@ def best_tests_among(training: Training, histogram: Numbers) -> tuple[Numbers, M
     grid = training.grid
     gains, chosen = best_tests(histogram, grid.offsets, grid.is_category, grid.has_missing, training.choice_costs)
     for column, vocabulary in enumerate(grid.vocabularies if training.directions else ()):
-        if direction := training.directions.get(vocabulary.column):
+        if (direction := training.directions.get(vocabulary.column)) and not grid.is_category[column]:
             counts = histogram[grid.offsets[column] : grid.offsets[column + 1]]
             is_low = chosen[column, : len(counts)] == chosen[column, 1]
             low, high = counts[is_low].sum(axis=0), counts[~is_low].sum(axis=0)

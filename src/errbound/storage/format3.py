@@ -122,6 +122,8 @@ def decode(document: dict[str, Any]) -> FittedModel:
             raise ValueError(f"column {quoted(column.name)} lists a category twice")
         if column.is_flag and column.categories and not are_flags(column.categories):
             raise ValueError(f"column {quoted(column.name)} is no flag")
+        if column.specials and (column.kind != "number" or list(column.specials) != sorted(set(column.specials))):
+            raise ValueError(f"column {quoted(column.name)} cannot have those special values")
         if column.categories and column.kind != "category":
             raise ValueError(f"column {quoted(column.name)} lists categories, but holds {column.kind}s")
     if not 0 < len(schema.labels) <= MAX_CLASSES or not fitted.classes or fitted.chosen >= len(fitted.candidates):

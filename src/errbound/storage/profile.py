@@ -30,19 +30,25 @@ class ColumnProfile(Struct, frozen=True, kw_only=True, omit_defaults=True, forbi
     @classmethod
     def of(cls, rows: Rows, name: str, n_missing: int) -> Self:
         edges: tuple[float, ...] = ()
-        if rows.columns[name].kind != "category" and len(ordered := np.sort(rows.values[name][~rows.is_missing(name)])):
+        if rows.columns[name].kind != "category" and len(
+            ordered := np.sort(rows.as_read(name)[~rows.is_missing(name)])
+        ):
             # An edge is a round number between two values, as a model's threshold is, and so tells no row's own.
             above = np.searchsorted(ordered, ordered[len(ordered) * _PERCENTILES // 100], side="right")
             above = np.append(above, np.searchsorted(ordered, ordered[above[-1] - 1]))
             places = np.unique(above[(above > 0) & (above < len(ordered))]).tolist()
             edges = tuple(shortest_between(ordered[place - 1], ordered[place]) for place in places)
-            edges = _with_ends(edges, rows.finite(name)) if rows.columns[name].kind != "date" else edges
+            edges = (
+                _with_ends(edges, np.append(rows.finite(name), rows.columns[name].specials))
+                if rows.columns[name].kind != "date"
+                else edges
+            )
         counts = cls(n_missing=n_missing, edges=edges).count(rows, name)
         return cls(n_missing=n_missing, n_counted=rows.n_rows, edges=edges, counts=tuple(counts.tolist()))
 
     def count(self, rows: Rows, name: str) -> NDArray[np.int64]:
         """The `counts` of these rows."""
-        column, values = rows.columns[name], rows.values[name]
+        column, values = rows.columns[name], rows.as_read(name)
         if column.kind == "category":
             by_code = np.bincount(values - OTHER, minlength=len(column.categories) - OTHER)
             return np.append(by_code[MISSING - OTHER + 1 :], by_code[0])

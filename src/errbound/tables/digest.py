@@ -43,7 +43,8 @@ def block_hashes(
             keys = column.keys(distinct.values, spelling).fill_null("")
             fixed_width = distinct.array(keys.str.len_bytes().to_numpy().astype("<u8"))
         else:
-            values = parsed[column.name] if parsed and column.name in parsed else column.values(batch)
+            is_parsed = parsed and column.name in parsed and not column.specials
+            values = parsed[column.name] if parsed and is_parsed else column.values(batch)
             bits, is_missing = values.view(np.uint64), np.isnan(values)
             bits = np.where(is_missing, _MISSING_NUMBER, bits) if is_missing.any() else bits
             fixed_width = np.ascontiguousarray(bits, "<u8")

@@ -42,7 +42,7 @@ def find_unparsed(table: Table, rows: Rows, *, with_unknown: bool = False) -> Un
     strays = {}
     for name, column in rows.columns.items():
         if column.kind != "category":
-            cells = unparsed(table.column(name), rows.values[name])
+            cells = unparsed(table.column(name), rows.as_read(name))
         elif column.is_ordered or with_unknown:
             is_stray = rows.values[name] == (MISSING if column.is_ordered else OTHER)
             cells = as_words(table.column(name).filter(pl.Series(is_stray))).drop_nulls()

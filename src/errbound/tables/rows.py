@@ -14,6 +14,7 @@ from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.distinct import by_value
 from errbound.tables.numbers import INFINITY, MISSING_MARKS
 from errbound.tables.schema import Column, Schema
+from errbound.tables.specials import marked, unmarked
 from errbound.tables.table import CallerData, Table
 from errbound.tables.word_keys import Spelling, without_zeros, word_key
 from errbound.tables.words import as_keys, as_words
@@ -25,7 +26,7 @@ OTHER = -2
 
 @dataclass(frozen=True)
 class Rows:
-    """A column of numbers, dates or durations is doubles with NaN for missing. A category column is codes.
+    """Categories are codes. Any other column is doubles, with NaN for a missing or a special value.
 
     `unreadable` marks the cells that could not be read, in each column that has some and refuses them.
     """
@@ -42,12 +43,20 @@ class Rows:
         return reduce(np.logical_or, masks, np.zeros(self.n_rows, np.bool_))
 
     def is_missing(self, name: str) -> NDArray[np.bool_]:
-        values = self.values[name]
+        values = self.as_read(name)
         missing: NDArray[np.bool_] = values == MISSING if self.columns[name].kind == "category" else np.isnan(values)
         return missing
 
+    def is_off_scale(self, name: str) -> Mask:
+        """Say which cells are missing, or hold a special value."""
+        return np.isnan(self.values[name]) if self.columns[name].specials else self.is_missing(name)
+
+    def as_read(self, name: str) -> NDArray[Any]:
+        """Give a column's values with any special ones as the numbers that they were."""
+        return unmarked(self.values[name], self.columns[name].specials)
+
     def finite(self, name: str) -> Numbers:
-        """A column's values, less the missing and the infinite ones."""
+        """A column's values, less the missing, the special and the infinite ones."""
         values: Numbers = self.values[name]
         return values[np.abs(values) < (INFINITY if self.columns[name].takes_infinity else np.inf)]
 
@@ -73,7 +82,7 @@ def parse_rows(table: Table, schema: Schema, names: Iterable[str] | None = None)
     values = {
         name: table.by_value(name, partial(feature_codes, column=column, spelling=schema.spelling))
         if column.kind == "category"
-        else column.values(table)
+        else marked(column.values(table), column.specials)
         for name, column in columns.items()
     }
     rows = Rows(columns, values, table.n_rows, table.originals)

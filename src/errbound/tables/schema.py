@@ -13,11 +13,12 @@ from msgspec.structs import replace as amend
 
 from errbound.errors import InputError
 from errbound.support.arrays import Numbers
-from errbound.support.text import listed, quoted
+from errbound.support.text import listed, number_text, quoted
 from errbound.tables.dates import SECONDS_A_DAY, as_dates, is_declared_date, order_evidence
 from errbound.tables.durations import as_durations, is_declared_duration
 from errbound.tables.numbers import INFINITY, as_numbers, unparsed
 from errbound.tables.options import DateOrder, Kind
+from errbound.tables.specials import Specials
 from errbound.tables.table import Table
 from errbound.tables.word_keys import Spelling, word_key
 from errbound.tables.words import are_flags, as_flags, as_keys, as_words, spellings, word_counts
@@ -50,7 +51,8 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     of numbers `takes_infinity`, as none of format 1 does, an infinite cell is missing. So is a cell that cannot
     be read, unless the column `refuses_unreadable`: its row then gets no label. A column that is `left_out` is
     part of the table, and so of its split and its digest, but no model may read it. One that `keeps_zeros` was
-    judged with 1.50 as another category than 1.5, as in formats 1 and 2.
+    judged with 1.50 as another category than 1.5, as in formats 1 and 2. The `specials` of a column of numbers are
+    codes, which are on no scale, and which a test may name as it would categories.
     """
 
     name: str
@@ -65,6 +67,11 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     refuses_unreadable: bool = False
     left_out: Identifier | None = None
     keeps_zeros: bool = False
+    specials: tuple[float, ...] = ()
+
+    @property
+    def special_names(self) -> tuple[str, ...]:
+        return tuple(map(number_text, self.specials))
 
     def keys(self, cells: pl.Series, spelling: Spelling) -> pl.Series:
         """What each cell of a column of categories must share with one to be it."""
@@ -125,6 +132,17 @@ def infer_schema(
         target=_category_column(target, labels),
         spelling=spelling,
     )
+
+
+def with_specials(schema: Schema, specials: Specials) -> Schema:
+    """Take these values off their columns' scales."""
+    for column in schema.features:
+        if column.name in specials and column.kind != "number":
+            raise InputError(
+                f"--special is for a column of numbers, and {quoted(column.name)} is read as one of "
+                f"{column.kind.replace('y', 'ie')}s. Leave it out, or give --type {quoted(f'{column.name}=number')}."
+            )
+    return amend(schema, features=tuple(amend(each, specials=specials.get(each.name, ())) for each in schema.features))
 
 
 def _with_strictness(table: Table, column: Column) -> Column:
