@@ -66,7 +66,7 @@ def test_verify_tells_one_code_from_another_and_from_a_blank(run, tmp_path):
     assert run("verify", out, table).code == 0
     for other in (-9, None):
         credit().with_columns(pl.col("months").replace(-7, other)).write_csv(table)
-        assert run("verify", out, table).code == 1
+        assert run("verify", out, table).code == 4
 
 
 def test_a_nan_from_a_file_is_no_code_whatever_its_bits():

@@ -15,7 +15,10 @@ from samples import loans
 import errbound
 from errbound.storage.file import checksum
 from errbound.studies.file import StudyFile
+from errbound.studies.fingerprint import TableInHand
 from errbound.tables.split import unpacked
+from errbound.tables.stream import Stream
+from errbound.tables.table import Table
 
 N = 800
 FRAME = loans(N, noise=0.2).with_columns(noise=np.random.default_rng(1).normal(size=N).round(4))
@@ -255,8 +258,8 @@ def test_under_a_new_time_only_the_late_rows_that_are_still_sealed_judge(explore
     found = fit("--time", "day", "--out", "model.json", "--json").json
     assert found["n_judged"] == (sealed >= 560).sum()
     assert errbound.verify("model.json", "rows.csv")
-    # The early rows have now been learned from.
-    assert fit("--json").json["n_judged"] == found["n_judged"]
+    # The early rows have now been learned from, so those that are left stand only for the late ones.
+    assert "no fair sample" in fit().err
 
 
 MOVED = {
@@ -466,3 +469,107 @@ def test_equal_rows_in_a_second_table_are_void(fit, fresh):
     found = fit(*fresh, "--json").json
     assert (found["verdict"], found["run"]) == ("void", None)
     assert "60 of 460 test rows also occur" in found["void_if"][0]
+
+
+def test_rows_that_were_opened_by_time_are_no_random_split(explore, fit, run_of):
+    assert explore("--time", "noise").code == 0
+    assert "without --time the sealed ones would be no fair sample" in fit().err
+    assert "by this --time" in fit("--time", "age").err
+    FRAME.rename({"noise": "when"}).write_csv("rows.csv")
+    assert run_of("--time", "when") == (1, 0.75)
+
+
+@pytest.mark.parametrize("grouping", [(), ("--group", "person")])
+def test_rows_that_get_their_labels_later_are_sealed_as_often_as_the_others(explore, fit, grouping):
+    whole = FRAME.with_columns(person=pl.int_range(N) // 2) if grouping else FRAME
+    whole.with_columns(repaid=pl.when(pl.col("noise") > 0).then("repaid")).write_csv("rows.csv")
+    assert explore("--assume", "labelled-only", *grouping).code == 0
+    whole.write_csv("rows.csv")
+    assert fit(*grouping).code == 0
+    is_open = np.isin(np.arange(N), open_rows())
+    for is_late in (True, False):
+        assert is_open[(FRAME["noise"].to_numpy() <= 0) == is_late].mean() == pytest.approx(0.6, abs=0.08)
+
+
+def test_joining_two_known_tables_does_not_seal_the_second_again(explore, fit):
+    more_rows(400).write_csv("later.csv")
+    pl.concat([FRAME, more_rows(400)]).write_csv("all.csv")
+    assert (explore().code, explore(table="later.csv").code) == (0, 0)
+    assert "seen before" in fit(table="all.csv").err
+
+
+def test_nor_does_it_give_a_test_table_its_runs_back(fit):
+    more_rows(400).write_csv("later.csv")
+    pl.concat([FRAME, more_rows(400)]).write_csv("all.csv")
+    assert fit("--test", "later.csv").code == 0
+    assert "seen before" in fit(table="all.csv").err
+
+
+def test_naming_another_file_does_not_start_another_study(run_of):
+    assert run_of() == (1, 0.75)
+    assert run_of("--study", "second.study.json", "--ignore", "age") == (2, 0.125)
+
+
+COARSE = pl.DataFrame(np.random.default_rng(3).integers(3, size=(N, 4)), list("abcd")).with_columns(FRAME["repaid"])
+FINE = pl.DataFrame(np.random.default_rng(3).normal(size=(N, 4)), list("abcd")).with_columns(FRAME["repaid"])
+INLIERS = FINE.filter(pl.col("a").abs() < 2.4)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (FINE, INLIERS.with_columns(pl.col(*"abcd").round(2))),
+        (FINE, INLIERS.rename({name: name * 2 for name in "abcd"}).with_columns(e=pl.col("aa") * pl.col("bb"))),
+        (FINE, INLIERS.select("b", "repaid")),
+        (FINE.sort("repaid"), FINE.sort("repaid").with_columns(pl.col(*"abcd") * 3 + 1)),
+        (COARSE, COARSE.sample(fraction=1, shuffle=True, seed=0)),
+        (COARSE, COARSE[1:]),
+        (COARSE[20:], COARSE),
+    ],
+)
+def test_a_table_is_known_after_the_usual_cleaning(explore, before, after):
+    before.write_csv("before.csv")
+    after.write_csv("after.csv")
+    assert explore(table="before.csv").code == 0
+    assert "Many of these rows have been seen before" in explore(table="after.csv").err
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_fresh_rows_of_the_same_design_are_not_taken_for_old_ones(seed):
+    def drawn(own):
+        generator = np.random.default_rng([seed, own])
+        columns = {
+            "weekly": np.arange(3000) % 7 + generator.normal(size=3000) / 5,
+            "zigzag": np.arange(3000) % 2 + generator.normal(size=3000) / 3,
+            "rare": generator.random(3000) < 0.05,
+            "rising": generator.random(3000).cumsum(),
+            "y": generator.integers(2, size=3000),
+        }
+        return TableInHand(Stream.of_table(Table(pl.DataFrame(columns))), "y")
+
+    assert not drawn(1).has_rows_of(drawn(0).fingerprint)
+
+
+def test_oversampled_rows_do_not_judge(fit):
+    COARSE.write_csv("rows.csv")
+    assert fit().code == 0
+    before = Path("rows.study.json").read_bytes()
+    pl.concat([COARSE, COARSE.filter(repaid="no")]).write_csv("rows.csv")
+    assert ((outcome := fit()).code, outcome.out.count("oversampled")) == (3, 1)
+    assert Path("rows.study.json").read_bytes() == before
+
+
+def test_a_few_more_rows_do_not_unseal_the_others(explore, run_of):
+    assert run_of() == (1, 0.75)
+    n_open = len(open_rows())
+    pl.concat([FRAME, more_rows(3)]).write_csv("rows.csv")
+    assert explore("--json").json["n_open"] == n_open
+    assert run_of() == (2, 0.125)
+
+
+def test_the_file_of_open_rows_may_be_learned_from(explore, fit, run_of):
+    more_rows(400).write_csv("fresh.csv")
+    assert explore("--open-rows", "open.csv").code == 0
+    assert fit("--test", "fresh.csv", table="open.csv").code == 0
+    assert run_of() == (1, 0.75)
+    assert len(open_rows()) == 480

@@ -46,7 +46,8 @@ class Study:
     y : array
         The true labels.
     path : path, optional
-        A file to keep the study in, which the command line can share. With none, it lasts as long as this object.
+        A file to keep the study in, which the command line can share. With none, it lasts as long as this object, so
+        give one in a notebook: running the cell again would forget every run.
     groups, time : array or the name of a column of X, optional
         As for `CertifiedClassifier.fit`. They shape the split, so they belong to the study.
     n_runs : int, optional
@@ -101,7 +102,7 @@ class Study:
                     stream.select([*features, *self._roles.beside_features]), self._roles, IN_THIS_THREAD
                 )
                 seeding, _, draws = divide(target, features, seed, ledger, opens=True)
-                open_in_study(ledger, target.index, np.asarray(draws), seed, seeding)
+                open_in_study(ledger, target, np.asarray(draws), seed, seeding)
             rows = np.asarray(ledger.open_rows)
             ledger.save()
             return rows

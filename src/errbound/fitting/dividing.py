@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
 from errbound.errors import InputError
 from errbound.fitting import tuning
@@ -14,8 +15,11 @@ from errbound.support.workers import Workers
 from errbound.tables.sample import FEWEST_GATHERED, MOST_TRAINING_ROWS, LabelIndex, Sample
 from errbound.tables.seeds import Seeding, seed_from, seed_split
 from errbound.tables.split import SPLIT_BY_LABELS, SPLIT_BY_STUDY, leading_positions, position_keys
+from errbound.tables.words import as_keys
 
 _MOST_CELLS_GATHERED = 20_000_000
+# Appended rows are doubted if one class's share of them is this much higher, and chance would do that this seldom.
+_GROSS_CHANGE_OF_MIX, _CHANCE_OF_MIX = 0.2, 1e-6
 
 
 class Division(NamedTuple):
@@ -75,6 +79,11 @@ def _open_draws(target: Target, ledger: Ledger) -> Positions | None:
             )
         which = "rows" if timeline is None else "latest rows"
         cause = f"All the {which} have been learned from or shown, so none is left to judge"
+    if len(early := index.among_labelled(ledger.early_rows)) and ledger.training is None:
+        early = early if index.draws is None else index.draws[early]
+        if timeline is None or not np.isin(early, timeline.early_draws).all():
+            how = "without --time" if timeline is None else "by this --time"
+            cause = f"Rows were opened for being early, so {how} the sealed ones would be no fair sample"
     if not cause:
         return draws
     ledger.start_again(cause)
@@ -101,6 +110,54 @@ def gather(index: LabelIndex, draws: Positions, workers: Workers) -> Sample:
     return index.gather(*index.rows_in(draws), workers)
 
 
-def open_in_study(ledger: Ledger, index: LabelIndex, draws: Positions, seed: int, seeding: Seeding) -> None:
+def open_in_study(ledger: Ledger, target: Target, draws: Positions, seed: int, seeding: Seeding) -> None:
     """Write down that these draws are open."""
-    ledger.open(index.in_table(np.sort(index.rows_in(draws)[0])), (seed, seeding.seed), seeding.derived)
+    index, timeline = target.index, target.timeline
+
+    def rows_of(own: Positions) -> Positions:
+        return index.in_table(np.sort(index.rows_in(own)[0]))
+
+    rows = rows_of(draws)
+    if target.n_unlabelled and timeline is None and ledger.open_rows is None:
+        rows = np.union1d(rows, _unlabelled_to_open(target, rows, len(draws) / index.n_draws, seeding.derived))
+    ledger.open(
+        rows, (seed, seeding.seed), seeding.derived, None if timeline is None else rows_of(timeline.early_draws)
+    )
+
+
+def _unlabelled_to_open(target: Target, opened: Positions, share: float, seed: int) -> Positions:
+    """Draw the same share of the rows with no label. Were all sealed, any that get one would judge too often."""
+    stream, labelled = target.index.stream, target.index.in_table(np.arange(target.index.n_rows))
+    rows = np.setdiff1d(np.arange(stream.n_rows), labelled, assume_unique=True)
+    if target.group is None:
+        return rows[position_keys(seed ^ 1, rows) < share * 2.0**64]
+    keys = as_keys(stream.select([target.group]).collect().column(target.group), target.labels.spelling)
+    groups = keys.fill_null("").rank("dense").to_numpy().astype(np.intp)
+    is_drawn = ~np.isin(groups[rows], groups[labelled]) & (position_keys(seed ^ 1, groups[rows]) < share * 2.0**64)
+    return rows[is_drawn | np.isin(groups[rows], groups[opened])]
+
+
+def unlike_appended_rows(target: Target, ledger: Ledger) -> list[str]:
+    """Give a cause if the rows that were appended have another mix of classes altogether, as oversampled ones do."""
+    index, n_split = target.index, ledger.record.n_rows_split
+    if n_split is None or n_split >= index.stream.n_rows or target.timeline is not None or ledger.training is not None:
+        return []
+    n_old = int(np.searchsorted(index.in_table(np.arange(index.n_rows)), n_split))
+    codes, n_classes = target.codes(), len(target.labels.classes)
+    counts = np.array([np.bincount(part, minlength=n_classes) for part in (codes[:n_old], codes[n_old:])])
+    if not counts.sum(axis=1).all() or _chance_of(counts) > _CHANCE_OF_MIX:
+        return []
+    before, after = counts / counts.sum(axis=1, keepdims=True)
+    if (after - before)[place := int((after - before).argmax())] < _GROSS_CHANGE_OF_MIX:
+        return []
+    return [
+        f"The class {quoted(list(target.labels.classes)[place])} is {after[place]:.0%} of the rows that were appended, "
+        f"and {before[place]:.0%} of the others, as if it had been oversampled. Those rows would judge, so use the "
+        "table as it was. If they came naturally, and the future is like them, say so with --assume independent."
+    ]
+
+
+def _chance_of(counts: Positions) -> float:
+    """Test two rows of counts for being alike, by Pearson's test."""
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    return float(chdtrc(counts.shape[1] - 1, ((counts - expected) ** 2 / expected).sum()))

@@ -11,7 +11,7 @@ from msgspec.structs import replace as amend
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import VoidError
 from errbound.fitting.directions import monotone_label, orders_for
-from errbound.fitting.dividing import divide, gather, most_gathered, open_in_study
+from errbound.fitting.dividing import divide, gather, most_gathered, open_in_study, unlike_appended_rows
 from errbound.fitting.inspection import Inspection
 from errbound.fitting.job import FitJob, FitRoles
 from errbound.fitting.judging import refuse_unanswerable
@@ -95,8 +95,11 @@ class Proposal:
         # Once a row is open, or for `explore`, nothing is asked of the sealed rows until a run is paid for.
         self._is_first_fit = not job.is_exploring and (opened is None or opened.open_rows is None)
         self._first_look = self.whole_look if self._is_first_fit else self._look_at(learned)
-        if self._first_look.inspection.causes and stops_if_void:
-            raise VoidBeforeSearchError(self._first_look.inspection.causes, target.index.n_rows)
+        self._unlike = (
+            [] if opened is None or "independent" in settings.assume else unlike_appended_rows(target, opened)
+        )
+        if self.causes and stops_if_void:
+            raise VoidBeforeSearchError(self.causes, target.index.n_rows)
 
         n_draws = target.index.n_draws if unjudged is None else target.index.n_draws - len(unjudged) + learned.n_draws
         rows = ProposalRows(
@@ -124,7 +127,7 @@ class Proposal:
     @property
     def causes(self) -> list[str]:
         """Whatever voids the result, of what may be seen before a run is paid for."""
-        return self._first_look.inspection.causes
+        return [*self._first_look.inspection.causes, *self._unlike]
 
     @property
     def favourite(self) -> int:
@@ -139,7 +142,7 @@ class Proposal:
         """Write down in the study, if there is one, that the rows which were learned from are open."""
         if self.ledger is not None:
             draws = self.unjudged if self.job.settings.holdout else np.arange(self.target.index.n_draws)
-            open_in_study(self.ledger, self.target.index, draws, self.job.seed, self.seeding)
+            open_in_study(self.ledger, self.target, draws, self.job.seed, self.seeding)
 
     @cached_property
     def whole_look(self) -> Look:

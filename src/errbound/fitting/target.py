@@ -15,7 +15,7 @@ from errbound.engine.true_labels import TrueLabels, totals
 from errbound.errors import InputError
 from errbound.fitting.job import FitRoles
 from errbound.storage.predictor import Label
-from errbound.support.arrays import Positions
+from errbound.support.arrays import Codes, Positions
 from errbound.support.text import counted, listed, quoted
 from errbound.support.workers import Workers
 from errbound.tables.labels import case_doubts, label_numbers, refuse_marked_names, refuse_padded_groups
@@ -48,18 +48,23 @@ class Target:
     def n_unlabelled(self) -> int:
         return self.index.stream.n_rows - self.index.n_rows
 
+    def codes(self) -> Codes:
+        """Read each labelled row's place among the classes."""
+        labels = self.labels
+        cells = self.index.stream.select([labels.column]).collect().column(labels.column)
+        codes = as_codes(cells, Column(labels.column, "category", tuple(labels.classes)), labels.spelling)
+        return codes[codes >= 0]
+
     def baseline(self, left_out: Positions) -> Baseline:
         """Score the guess of the commonest label, on all the draws but these."""
         index, labels = self.index, self.labels
         if index.draws is None and not len(left_out):
             return commonest_label(labels.classes)
-        cells = index.stream.select([labels.column]).collect().column(labels.column)
-        codes = as_codes(cells, Column(labels.column, "category", tuple(labels.classes)), labels.spelling)
         of_row = np.arange(index.n_rows) if index.draws is None else index.draws
         weights = 1 / np.bincount(of_row)
         weights[left_out] = 0
         return commonest_label(
-            dict(zip(labels.classes, np.bincount(codes[codes >= 0], weights[of_row]).tolist(), strict=True))
+            dict(zip(labels.classes, np.bincount(self.codes(), weights[of_row]).tolist(), strict=True))
         )
 
 

@@ -11,20 +11,20 @@ from errbound.support.arrays import Positions
 from errbound.support.files import write_atomically
 from errbound.support.outputs import Output, check_output
 from errbound.tables.stream import Stream
-from errbound.tables.table import joined
+from errbound.tables.table import Table, joined
 
 # Whether a file that is there may be replaced is known only once the rows are.
 OPEN_ROWS = Output("the open rows", TABLE_ENDINGS, lambda _: True)
 
 
-def write_open_rows(stream: Stream, positions: Positions, path: str, *, force: bool) -> None:
-    """Write the rows at these rising positions. Nothing marks such a file as ours, so it replaces only its own copy."""
+def write_open_rows(stream: Stream, positions: Positions, path: str, *, force: bool) -> Table:
+    """Write and return the rows at these rising positions. No mark shows a file to be ours: only a copy is replaced."""
     parts = []
     for batch in stream.batches():
         first, last = np.searchsorted(positions, [batch.start, batch.start + batch.n_rows])
         if first < last:
             parts.append(batch.load().take(positions[first:last] - batch.start).detached())
-    frame = joined(parts).frame
+    frame = (table := joined(parts)).frame
     if path.lower().endswith(PARQUET_SUFFIXES):
         frame.write_parquet(buffer := io.BytesIO())
         content = buffer.getvalue()
@@ -36,3 +36,4 @@ def write_open_rows(stream: Stream, positions: Positions, path: str, *, force: b
         content = gzip.compress(content, mtime=0) if path.lower().endswith(".gz") else content
     check_output(path, OPEN_ROWS._replace(is_own=lambda file: file.read_bytes() == content), force=force)
     write_atomically(path, content)
+    return table

@@ -28,7 +28,7 @@ def verdict_text(fitted: FittedModel) -> str:
     if certificate.verdict == "not_shown" and is_unspent(fitted):
         return f"NOT SHOWN: {wanted} has under one chance in four, by the open rows. It was not judged."
     if certificate.verdict == "not_shown":
-        return f"NOT SHOWN: these rows cannot confirm {wanted} for any model. That does not prove that none would do."
+        return f"NOT SHOWN: these rows cannot confirm, for any model, {wanted}. That does not prove that none would do."
     remark = " But it is barely better than guessing." if fitted.is_barely_better else ""
     return f"PASS: this model meets {wanted}.{remark}" if certificate.verdict else ""
 

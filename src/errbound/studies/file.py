@@ -39,7 +39,9 @@ class RunRecord(Record, frozen=True, kw_only=True):
 class TableRecord(Record, frozen=True, kw_only=True):
     """What has been seen of one table. `open_rows` are packed positions, and are None until something is shown.
 
-    `seeds` are the one that was asked for, and the one that was used. It `was_seen` if the study had to start again.
+    `seeds` are the one that was asked for, and the one that was used. Of the open rows, the `early_rows` were opened
+    for their time, and not by lot. Rows past `n_rows_split` were appended, and so were sealed by no lot. It `was_seen`
+    if the study had to start again.
     """
 
     name: str
@@ -47,6 +49,8 @@ class TableRecord(Record, frozen=True, kw_only=True):
     seeds: tuple[Count, Count] | None = None
     derived_seed: Word | None = None
     open_rows: bytes | None = None
+    early_rows: bytes | None = None
+    n_rows_split: Count | None = None
     n_planned_runs: Annotated[int, Meta(ge=1)] | None = None
     runs: tuple[RunRecord, ...] = ()
     was_seen: bool = False
@@ -128,8 +132,8 @@ def _decoded(content: bytes, name: str) -> list[TableRecord]:
             raise ValueError("its checksum does not match")
         tables = msgspec.convert(document, _Content).tables
         for each in tables:
-            if each.open_rows is not None:
-                unpacked(each.open_rows, each.fingerprint.n_rows)
+            for rows in filter(None, (each.open_rows, each.early_rows)):
+                unpacked(rows, each.fingerprint.n_rows)
     except InputError:
         raise
     except (ValueError, RecursionError) as error:

@@ -17,6 +17,14 @@ from errbound.support.files import PathLike
 from errbound.support.progress import Progress
 from errbound.tables.split import packed
 
+# Fewer rows than this, and than a tenth of the table, are too few to be worth giving up the sealed ones for.
+_FEWEST_TO_START_AFRESH = 100
+_SEEN = "Many of these rows have been seen before, in a table that has since been sorted, filtered, joined or edited"
+_PERHAPS_SEEN = (
+    "These rows cannot be told from those that have been seen before under this name (if all are new, save them under "
+    "another)"
+)
+
 
 class Sought(NamedTuple):
     """A table, its `name`, the file that would keep a new study of it, and the `others` that may hold an old one."""
@@ -28,14 +36,15 @@ class Sought(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """Where the table is on record, or else where some of its rows are, in another order or among others."""
+    """Where the table is on record, and where else some of its rows are, in another order or among others."""
 
     own: tuple[StudyFile, int] | None
     sharing: Sequence[tuple[StudyFile, int]]
+    is_sure: bool = True
 
 
 def sought_in_files(tables: Sequence[tuple[PathLike, TableInHand]], named: PathLike | None) -> list[Sought]:
-    """Say where to look for each table's study: in the file that is `named`, or else beside the table."""
+    """Say where to look for each table's study: in the file that is `named`, or beside the table, and in those near."""
     files: dict[str, StudyFile] = {}
 
     def file(path: PathLike) -> StudyFile:
@@ -46,7 +55,7 @@ def sought_in_files(tables: Sequence[tuple[PathLike, TableInHand]], named: PathL
             table,
             Path(path).name,
             file(named or study_path(path)),
-            [] if named else list(map(file, studies_near(path))),
+            list(map(file, studies_near(path))),
         )
         for path, table in tables
     ]
@@ -70,6 +79,9 @@ def open_ledger(tables: Sequence[Sought], terms: Terms, progress: Progress) -> I
             # Which files to lock is known only once they are read, and they may change until they are locked.
             if needed <= wanted:
                 training = _ledger(tables[0], found[0], Terms(is_unsteered=True), None) if len(tables) > 1 else None
+                if training is not None:
+                    # None of its rows will ever judge, so it is no matter that they were seen.
+                    training.record = amend(training.record, was_seen=False)
                 ledger = _ledger(tables[-1], found[-1], terms, training)
                 ledger.check_terms()
                 yield ledger
@@ -92,21 +104,22 @@ def _find(sought: Sought, damaged: dict[StudyFile, InputError]) -> _Found:
     if home in damaged:
         raise damaged[home]
     records = {(file, place): each for file in (home, *others) for place, each in enumerate(file.tables)}
+    used = {where: each for where, each in records.items() if each.open_rows is not None or each.runs}
     if same := [where for where, each in records.items() if table.starts_with(each.fingerprint)]:
         # Of several, as when a study was copied, the one that has seen most stands.
-        return _Found(max(same, key=lambda where: (records[where].fingerprint.n_rows, len(records[where].runs))), ())
+        own = max(same, key=lambda where: (records[where].fingerprint.n_rows, len(records[where].runs), where in used))
+        if (added := table.after(records[own].fingerprint.n_rows)) is None:
+            return _Found(own, ())
+        return _Found(
+            own, [where for where in used if where not in same and added.has_rows_of(used[where].fingerprint)]
+        )
     for file in others:
         if file in damaged:
             raise damaged[file]
-    return _Found(
-        None,
-        [
-            where
-            for where, each in records.items()
-            if (each.open_rows is not None or each.runs)
-            and table.shares_rows_with(each.fingerprint, has_its_name=where[0] is home and each.name == name)
-        ],
-    )
+    if sharing := [where for where, each in used.items() if table.has_rows_of(each.fingerprint)]:
+        return _Found(None, sharing)
+    namesakes = [where for where, each in used.items() if where[0] is home and each.name == name]
+    return _Found(None, [where for where in namesakes if table.may_be_part_of(used[where].fingerprint)], is_sure=False)
 
 
 def _ledger(sought: Sought, found: _Found, terms: Terms, training: Ledger | None) -> Ledger:
@@ -119,20 +132,24 @@ def _ledger(sought: Sought, found: _Found, terms: Terms, training: Ledger | None
             _put(other, at, amend(other.tables[at], open_rows=_all_of(other.tables[at])))
         _put(file, place := len(file.tables) if place is None else place, record)
 
+    def add(record: TableRecord) -> None:
+        if all(each.fingerprint != record.fingerprint for each in file.tables):
+            _put(file, len(file.tables), record)
+
     if place is None:
         record = TableRecord(name=sought.name, fingerprint=sought.table.fingerprint)
     else:
         record = file.tables[place]
-    ledger = Ledger(record, save, found.sharing[0][0].name if found.sharing else file.name, terms, training)
+    ledger = Ledger(record, save, add, found.sharing[0][0].name if found.sharing else file.name, terms, training)
+    if (n_added := sought.table.n_rows - record.fingerprint.n_rows) > 0:
+        # New rows join the sealed ones. But once those have judged, they are spent, and new rows start afresh.
+        if record.runs and n_added >= min(_FEWEST_TO_START_AFRESH, record.fingerprint.n_rows / 10):
+            n_old, rows = record.fingerprint.n_rows, _all_of(record)
+            record = amend(record, open_rows=rows, early_rows=None, n_rows_split=n_old, runs=(), n_planned_runs=None)
+        ledger.record = amend(record, fingerprint=sought.table.fingerprint)
     if found.sharing:
-        ledger.start_again(
-            "Many of these rows have been seen before, in a table that has since been sorted, filtered or edited"
-        )
+        ledger.start_again(_SEEN if found.is_sure else _PERHAPS_SEEN)
         ledger.name = file.name
-    elif record.fingerprint.n_rows < sought.table.n_rows:
-        # New rows join the sealed ones. But once those have judged, they are spent, and the new rows start afresh.
-        spent = {"open_rows": _all_of(record), "runs": (), "n_planned_runs": None} if record.runs else {}
-        ledger.record = amend(record, fingerprint=sought.table.fingerprint, **spent)
     return ledger
 
 

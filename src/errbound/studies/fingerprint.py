@@ -22,6 +22,10 @@ _MOST_IN_HEAD, _FEWEST_IN_HEAD, _CELLS_IN_HEAD, _ROWS_IN_TAIL = 100_000, 2_000, 
 _MOST_COLUMNS_SKETCHED, _COLUMNS_IN_SKETCH = 50, 3
 # A sketch of a smaller part of a table would not be found among its rows, once they were shuffled.
 _LEAST_SHARE_SKETCHED = 0.1
+# Stretches that do not overlap are kept of the first columns, and so many of them must turn up to know a table by.
+_ROWS_IN_STRETCH, _COLUMNS_STRETCHED, _STRETCHES_KEPT, _STRETCHES_TO_KNOW = 48, 8, 12, 2
+# Of its first 32 steps, so many must differ from the step that is each of these lags later.
+_FIRST_STEPS, _FEWEST_TURNS, _LAGS = np.uint64(2**32 - 1), 9, range(1, 17)
 
 
 class Sketch(Record, frozen=True, kw_only=True):
@@ -32,13 +36,18 @@ class Sketch(Record, frozen=True, kw_only=True):
 
 
 class Fingerprint(Record, frozen=True, kw_only=True):
-    """A hash of each of the `columns` in order, and one of the `labels` that ignores what the classes are called."""
+    """A hash of each of the `columns` in order, and one of the `labels` that ignores what the classes are called.
+
+    The `contents`, the `sketches` and the `stretches` know its rows again once they are no longer in that order.
+    """
 
     n_rows: Count
     n_head: Count
     labels: Word
     columns: dict[str, Word]
     sketches: tuple[Sketch, ...]
+    contents: Word
+    stretches: tuple[Word, ...]
 
 
 class TableInHand:
@@ -72,6 +81,12 @@ class TableInHand:
             labels=_word(_numbered(hashes[self._target])),
             columns={name: _word(each) for name, each in hashes.items()},
             sketches=sketches,
+            contents=self._contents,
+            stretches=tuple(
+                f"{each:016x}"
+                for own in self._stretches[:_COLUMNS_STRETCHED]
+                for each in own[:: max(_ROWS_IN_STRETCH, len(own) // _STRETCHES_KEPT)].tolist()
+            ),
         )
 
     def column_hashes(self) -> dict[str, str]:
@@ -90,17 +105,51 @@ class TableInHand:
         # A tiny or a sorted table may have no such column.
         return bool(same) and (has_labels or (2 * len(same) >= len(old.columns) and not self._telling))
 
-    def shares_rows_with(self, old: Fingerprint, *, has_its_name: bool) -> bool:
-        """Say whether it has many of that table's rows, in any order. Where that cannot be told, its name decides."""
+    def has_rows_of(self, old: Fingerprint) -> bool:
+        """Say whether it has many of that table's rows: unchanged in any order, or edited but mostly in their order."""
         for place, sketch in enumerate(old.sketches):
             # If columns were renamed, the whole row is still the same.
             names = sketch.columns if self._head.keys() >= set(sketch.columns) else () if place else self._telling
             if names and sketch.rows.overlaps(self._row_hashes(names)):
                 return True
+        known = np.array([int(each, 16) for each in old.stretches], np.uint64)
+        n_found = np.isin(known, np.concatenate([known[:0], *self._stretches])).sum()
+        return n_found >= _STRETCHES_TO_KNOW or (old.n_rows, old.contents) == (self.n_rows, self._contents)
+
+    def may_be_part_of(self, old: Fingerprint) -> bool:
+        """Say whether it could be made of that table's rows, and yet not be known to have them."""
         is_blunt = (
             not old.sketches or not old.sketches[0].rows.is_sharp or old.n_head < _LEAST_SHARE_SKETCHED * old.n_rows
         )
-        return is_blunt and has_its_name and self.n_rows <= old.n_rows
+        return is_blunt and self.n_rows <= old.n_rows
+
+    def after(self, n_rows: int) -> "TableInHand | None":
+        """Take the first of the rows that come after so many, if any do."""
+        if n_rows >= self.n_rows:
+            return None
+        rows = self._stream.rows(n_rows, min(self.n_rows, n_rows + self._n_head))
+        return TableInHand(Stream.of_table(rows), self._target)
+
+    @cached_property
+    def _contents(self) -> str:
+        """A hash of the first rows that ignores their order, and the order and the names of the columns."""
+        return f"{int(mix(np.sum([mix(each) for each in self._head.values()], axis=0)).sum()):016x}"
+
+    @cached_property
+    def _stretches(self) -> list[Hashes]:
+        """For each telling column, a hash of each stretch of its ups and downs, which no change of units alters."""
+        table, found = self._ends(self.n_rows, self._n_head)[0], []
+        for name in self._telling:
+            numbers = as_numbers(table.column(name).head(self._n_head), table.reading.decimal)
+            cells = self._head[name] if np.isnan(numbers).all() else numbers
+            rises, n_stretches = cells[1:] > cells[:-1], max(0, len(cells) - _ROWS_IN_STRETCH)
+            bits = np.zeros(n_stretches, np.uint64)
+            for offset in range(_ROWS_IN_STRETCH):
+                bits = bits << np.uint64(1) | rises[offset : offset + n_stretches]
+            # One that is mostly flat, or that nearly repeats itself, could turn up in any table.
+            turns = (np.bitwise_count((bits ^ bits >> np.uint64(lag)) & _FIRST_STEPS) for lag in _LAGS)
+            found.append(mix(bits[np.all([each >= _FEWEST_TURNS for each in turns], axis=0)]))
+        return found
 
     @cached_property
     def _head(self) -> dict[str, Hashes]:

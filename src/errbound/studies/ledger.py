@@ -9,6 +9,7 @@ from msgspec.structs import replace as amend
 from errbound.claims.records import Run
 from errbound.errors import InputError
 from errbound.studies.file import RunRecord, TableRecord
+from errbound.studies.fingerprint import Fingerprint
 from errbound.support.arrays import Positions
 from errbound.support.text import counted
 from errbound.tables.split import packed, unpacked
@@ -34,11 +35,13 @@ class Ledger:
         self,
         record: TableRecord,
         save: Callable[[TableRecord], None],
+        add: Callable[[TableRecord], None],
         name: str,
         terms: Terms,
         training: "Ledger | None" = None,
     ) -> None:
         self.record, self._save, self.name, self._terms, self.training = record, save, name, terms, training
+        self._add = add
         # Rows past these came after the study last saw the table.
         self.n_known = record.fingerprint.n_rows
 
@@ -84,8 +87,14 @@ class Ledger:
         rows, n_rows = self.record.open_rows, self.record.fingerprint.n_rows
         return None if rows is None else unpacked(rows, n_rows)
 
-    def open(self, rows: Positions, seeds: tuple[int, int], derived_seed: int) -> None:
-        """Write down that these rows are open too. If they are the first, these seeds are the study's."""
+    @property
+    def early_rows(self) -> Positions:
+        """The positions of the rows that were opened for their time."""
+        rows = self.record.early_rows
+        return np.arange(0) if rows is None else unpacked(rows, self.record.fingerprint.n_rows)
+
+    def open(self, rows: Positions, seeds: tuple[int, int], derived_seed: int, early: Positions | None = None) -> None:
+        """Write down that these rows are open too, some for being `early`. The first seeds to come are the study's."""
         if self.training is not None:
             self.training.open(np.arange(self.training.record.fingerprint.n_rows), seeds, derived_seed)
         else:
@@ -93,10 +102,16 @@ class Ledger:
             self.record = amend(
                 record,
                 open_rows=packed(np.unique(rows) if before is None else np.union1d(rows, before)),
+                early_rows=record.early_rows if early is None else packed(np.union1d(early, self.early_rows)),
+                n_rows_split=record.n_rows_split or record.fingerprint.n_rows,
                 seeds=record.seeds or seeds,
                 derived_seed=record.derived_seed or f"{derived_seed:016x}",
             )
         self.save()
+
+    def add_open_table(self, name: str, fingerprint: Fingerprint) -> None:
+        """Put on record a table of nothing but open rows, so that no use of it can be taken for a use of this one."""
+        self._add(TableRecord(name=name, fingerprint=fingerprint, open_rows=packed(np.arange(fingerprint.n_rows))))
 
     def save(self) -> None:
         self._save(self.record)

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from errbound.cli import learning
@@ -24,17 +25,22 @@ def explore(
     from errbound.report.open_rows import OPEN_ROWS, write_open_rows
     from errbound.report.studies import exploration_view, study_lines, void_exploration
     from errbound.report.terminal import as_text, labelled
+    from errbound.studies.fingerprint import TableInHand
     from errbound.support.text import quoted
+    from errbound.tables.stream import Stream
 
     given.check_outputs(open_rows, OPEN_ROWS)
     try:
         with given.opened() as (rows, roles, job, ledger, progress, workers):
             found = explore_table(rows, roles, job, ledger, progress, workers)
+            if open_rows is not None:
+                written = Stream.of_table(write_open_rows(rows, found._open_rows, open_rows, force=given.force))
+                if ledger is not None:
+                    ledger.add_open_table(Path(open_rows).name, TableInHand(written, roles.target).fingerprint)
     except VoidBeforeSearchError as stop:
         given.stop_as_void(stop.causes, [open_rows], void_exploration(stop.causes))
     lines = study_lines(ledger)
     if open_rows is not None:
-        write_open_rows(rows, found._open_rows, open_rows, force=given.force)
         lines.append(("Saved", f"the open rows, in {quoted(open_rows)}"))
     if given.page is not None:
         write_page(given.page, found, rows)
