@@ -22,8 +22,8 @@ _MOST_IN_HEAD, _FEWEST_IN_HEAD, _CELLS_IN_HEAD, _ROWS_IN_TAIL = 100_000, 2_000, 
 _MOST_COLUMNS_SKETCHED, _COLUMNS_IN_SKETCH = 50, 3
 # A sketch of a smaller part of a table would not be found among its rows, once they were shuffled.
 _LEAST_SHARE_SKETCHED = 0.1
-# Stretches that do not overlap are kept of the first columns, and so many of them must turn up to know a table by.
-_ROWS_IN_STRETCH, _COLUMNS_STRETCHED, _STRETCHES_KEPT, _STRETCHES_TO_KNOW = 48, 8, 12, 2
+# Stretches that do not overlap are kept of the first columns, and those of so many must turn up to know a table.
+_ROWS_IN_STRETCH, _COLUMNS_STRETCHED, _STRETCHES_KEPT, _COLUMNS_TO_KNOW = 48, 8, 12, 2
 # Of its first 32 steps, so many must differ from the step that is each of these lags later.
 _FIRST_STEPS, _FEWEST_TURNS, _LAGS = np.uint64(2**32 - 1), 9, range(1, 17)
 
@@ -47,7 +47,7 @@ class Fingerprint(Record, frozen=True, kw_only=True):
     columns: dict[str, Word]
     sketches: tuple[Sketch, ...]
     contents: Word
-    stretches: tuple[Word, ...]
+    stretches: tuple[tuple[Word, ...], ...]
 
 
 class TableInHand:
@@ -74,7 +74,7 @@ class TableInHand:
             for names in dict.fromkeys(map(tuple, parts))
             if names
         )
-        hashes = self._ends(self.n_rows, self._n_head)[1]
+        hashes, (labels, *others) = self._ends(self.n_rows, self._n_head)[1], self._stretches
         return Fingerprint(
             n_rows=self.n_rows,
             n_head=self._n_head,
@@ -83,9 +83,8 @@ class TableInHand:
             sketches=sketches,
             contents=self._contents,
             stretches=tuple(
-                f"{each:016x}"
-                for own in self._stretches[:_COLUMNS_STRETCHED]
-                for each in own[:: max(_ROWS_IN_STRETCH, len(own) // _STRETCHES_KEPT)].tolist()
+                tuple(f"{each:016x}" for each in own[:: max(_ROWS_IN_STRETCH, len(own) // _STRETCHES_KEPT)].tolist())
+                for own in [labels, *(each for each in others if len(each))][:_COLUMNS_STRETCHED]
             ),
         )
 
@@ -112,9 +111,13 @@ class TableInHand:
             names = sketch.columns if self._head.keys() >= set(sketch.columns) else () if place else self._telling
             if names and sketch.rows.overlaps(self._row_hashes(names)):
                 return True
-        known = np.array([int(each, 16) for each in old.stretches], np.uint64)
-        n_found = np.isin(known, np.concatenate([known[:0], *self._stretches])).sum()
-        return n_found >= _STRETCHES_TO_KNOW or (old.n_rows, old.contents) == (self.n_rows, self._contents)
+        own = np.concatenate(self._stretches)
+        known = np.array([int(each, 16) for column in old.stretches for each in column], np.uint64)
+        columns = np.repeat(np.arange(len(old.stretches)), [len(each) for each in old.stretches])
+        found = np.unique(columns[np.isin(known, own)])
+        # Tables that were made up with one seed may share the ups and downs of every feature, but not of the labels.
+        is_known = len(found) >= _COLUMNS_TO_KNOW and (found[0] == 0 or not old.stretches[0])
+        return is_known or (old.n_rows, old.contents) == (self.n_rows, self._contents)
 
     def may_be_part_of(self, old: Fingerprint) -> bool:
         """Say whether it could be made of that table's rows, and yet not be known to have them."""
@@ -137,9 +140,9 @@ class TableInHand:
 
     @cached_property
     def _stretches(self) -> list[Hashes]:
-        """For each telling column, a hash of each stretch of its ups and downs, which no change of units alters."""
+        """For the labels and each telling column, a hash of each stretch of its ups and downs, in any units."""
         table, found = self._ends(self.n_rows, self._n_head)[0], []
-        for name in self._telling:
+        for name in dict.fromkeys([self._target, *self._telling]):
             numbers = as_numbers(table.column(name).head(self._n_head), table.reading.decimal)
             cells = self._head[name] if np.isnan(numbers).all() else numbers
             rises, n_stretches = cells[1:] > cells[:-1], max(0, len(cells) - _ROWS_IN_STRETCH)
@@ -148,7 +151,7 @@ class TableInHand:
                 bits = bits << np.uint64(1) | rises[offset : offset + n_stretches]
             # One that is mostly flat, or that nearly repeats itself, could turn up in any table.
             turns = (np.bitwise_count((bits ^ bits >> np.uint64(lag)) & _FIRST_STEPS) for lag in _LAGS)
-            found.append(mix(bits[np.all([each >= _FEWEST_TURNS for each in turns], axis=0)]))
+            found.append(mix(bits[np.all([each >= _FEWEST_TURNS for each in turns], axis=0) & (name in self._telling)]))
         return found
 
     @cached_property
