@@ -214,3 +214,16 @@ def test_true_is_higher_than_false():
     X, y = pl.DataFrame({"late": [True, True, False] * 60}), [1, 1, 0] * 60
     assert CertifiedClassifier("tree", increasing="late").fit(X, y).predict(X[:3]).tolist() == [1, 1, 0]
     assert CertifiedClassifier("tree", decreasing="late").fit(X, y).model_.size == 0
+
+
+@pytest.mark.parametrize("request_", [(), ("--max-error", "20%")])
+def test_a_direction_that_the_rows_go_against_is_named_as_the_cause(run, tmp_path, request_):
+    generator = np.random.default_rng(0)
+    score = generator.integers(400, 800, 1500)
+    is_bad = (600 - score) / 40 + generator.logistic(size=1500) > 0
+    pl.DataFrame({"score": score, "y": np.where(is_bad, "bad", "good")}).write_csv(table := tmp_path / "rows.csv")
+    command = ("fit", table, "--target", "y", "--positive", "bad", "--models", "tree", *request_)
+    outcome = run(*command, "--increasing", "score")
+    assert 'The rows go against --increasing "score": where it is higher, "bad" is less common' in outcome.err
+    assert "more rows" not in " ".join((outcome.out + outcome.err).split())
+    assert "go against" not in run(*command, "--decreasing", "score").err

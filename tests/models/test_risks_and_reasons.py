@@ -200,3 +200,13 @@ def test_format_1_gives_a_rule_but_nothing_that_it_did_not_save(run):
         outcome = run("predict", FORMAT_1 / f"{name}-list-prior.json", table, flag)
         assert (outcome.code, "format 1" in outcome.err) == (2, True)
     assert errbound.load(FORMAT_1 / "tree-list-prior.json").risks_ == ()
+
+
+@pytest.mark.parametrize("family", ["scorecard", "linear"])
+@pytest.mark.parametrize("asked", [{}, {"require": "recall>=0.95"}, {"require": "precision>=0.75"}], ids=str)
+def test_every_row_has_a_reason_wherever_the_threshold_is(family, asked, tmp_path):
+    generator = np.random.default_rng(0)
+    X = pl.DataFrame({"use": generator.integers(100, size=3000), "asks": generator.poisson(2, 3000)})
+    y = X["use"].to_numpy() / 25 + X["asks"].to_numpy() / 2 + generator.logistic(size=3000) > 4
+    errbound.CertifiedClassifier(family, **asked).fit(X, y).save(path := tmp_path / "model.json")
+    assert all(each.reasons for each in errbound.load(path).explain(X, reasons=2))

@@ -1,8 +1,12 @@
 """What --increasing, --decreasing and --order mean for this table, or why they can mean nothing."""
 
+import numpy as np
+import polars as pl
+
 from errbound.engine.true_labels import TrueLabels
 from errbound.errors import InputError
 from errbound.fitting.job import FitRoles, refuse_unless_features
+from errbound.fitting.proposal_rows import ParsedSample
 from errbound.fitting.target import Target
 from errbound.models.monotone import Directions
 from errbound.storage.provenance import Settings
@@ -10,6 +14,9 @@ from errbound.support.text import listed, quoted
 from errbound.tables.orders import declared_orders
 from errbound.tables.schema import Orders, Schema
 from errbound.tables.stream import Stream
+
+# A correlation contradicts a direction if it is this strong, and this many standard deviations from none.
+_LEAST_AGAINST, _DEVIATIONS_AGAINST = 0.05, 3.5
 
 
 def monotone_label(settings: Settings, target: Target, features: list[str], stream: Stream) -> str | None:
@@ -60,3 +67,26 @@ def _positive(settings: Settings, labels: TrueLabels) -> str:
             "is, with --positive."
         )
     return positive
+
+
+def contradictions(settings: Settings, sample: ParsedSample, label: str | None) -> tuple[str, ...]:
+    """Name each direction that the proposal rows clearly go against, by the correlation of ranks with the label."""
+    found = []
+    for name, sign in directions_for(settings, sample.schema).items():
+        is_on_scale = ~sample.rows.is_off_scale(name)
+        ranks = pl.Series(sample.rows.values[name][is_on_scale]).rank().to_numpy()
+        labels = sample.labels[is_on_scale]
+        if len(np.unique(ranks)) < 2 or len(np.unique(labels)) < 2:
+            continue
+        against = -sign * float(np.corrcoef(ranks, labels)[0, 1])
+        if against > max(_LEAST_AGAINST, _DEVIATIONS_AGAINST / len(np.unique(sample.draws[is_on_scale])) ** 0.5):
+            flag, way, other = (
+                ("--increasing", "less", "--decreasing")
+                if name in settings.increasing
+                else ("--decreasing", "more", "--increasing")
+            )
+            found.append(
+                f"The rows go against {flag} {quoted(name)}: where it is higher, {quoted(str(label))} is {way} common. "
+                f"Check --positive, give {other} if that was meant, or take any codes off its scale with --special."
+            )
+    return tuple(found)

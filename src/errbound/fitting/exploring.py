@@ -91,7 +91,7 @@ def explore_table(
         candidates=tuple(
             Rival(family=each.family, size=each.size, weight=math.exp(each.log_prior)) for each in draft.candidates
         ),
-        warnings=(*draft.notes, *draft.warnings),
+        warnings=(*draft.notes, *draft.warnings, *draft.contradictions),
         _draft=draft,
         _open_rows=index.in_table(places),
     )

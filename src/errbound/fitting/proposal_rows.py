@@ -12,6 +12,7 @@ from msgspec.structs import replace as amend
 from errbound.breaches.identifiers import identifiers_in, left_out_text
 from errbound.errors import InputError
 from errbound.models.condition import Cell
+from errbound.models.decision import Decision
 from errbound.models.families import Model
 from errbound.models.typical import Typical, stand_ins_for
 from errbound.support.arrays import Codes, Mask, Numbers, Positions
@@ -52,8 +53,8 @@ class ParsedSample:
         """Where these rows never say what a missing cell means, it takes a typical cell's path."""
         return model.with_stand_ins(self.schema, self.stand_ins)
 
-    def typical(self, model: Model) -> Typical:
-        return Typical.of(model, self.rows, self.weights, self.stand_ins, len(self.schema.labels))
+    def typical(self, model: Model, decision: Decision | None) -> Typical:
+        return Typical.of(model, decision, self.rows, self.weights, self.stand_ins, len(self.schema.labels))
 
     def mistakes(self, model: Model) -> Mask:
         wrong: Mask = model.predict(self.rows) != self.labels

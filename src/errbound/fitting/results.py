@@ -15,6 +15,7 @@ from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import request_assumptions
 from errbound.claims.records import FitCertificate, Run, commonest_label
 from errbound.fitting.counting import TableFacts
+from errbound.fitting.directions import contradictions
 from errbound.fitting.judging import Winner, group_tallies
 from errbound.fitting.proposing import Proposal
 from errbound.fitting.target import python_values
@@ -102,7 +103,7 @@ def _result(
         model=model,
         decision=winner.decision,
         calibration=calibration,
-        typical=prior.proposal.typical(model),
+        typical=prior.proposal.typical(model, winner.decision),
         monotone_label=proposal.monotone_label,
         schema=schema,
         classes=python_values(list(tally.classes)),
@@ -136,6 +137,7 @@ def _result(
         positive=positive,
         estimates=estimates_of(request, tally, 0, positive),
         shortfall=winner.shortfall,
+        contradictions=contradictions(proposal.job.settings, prior.proposal, proposal.monotone_label),
         confusion=tally.confusion(0) if len(tally.classes) <= MOST_CLASSES_IN_CONFUSION else (),
         **others,
     )

@@ -54,8 +54,12 @@ def result_warnings(fitted: FittedModel) -> list[str]:
     if certificate.verdict == "void":
         return []
     if certificate.verdict == "not_shown":
-        return ["No model was shown to meet the requirements, so this one, which came closest, has no guarantee."]
-    warnings, upper = [], certificate.error_upper
+        return [
+            *fitted.contradictions,
+            "No model was shown to meet the requirements, so this one, which came closest, has no guarantee.",
+        ]
+    warnings, upper = list(fitted.contradictions), certificate.error_upper
+    remedy = "" if fitted.contradictions else " It needs more rows or more telling columns."
     if (rare := fitted.ignored_class) is not None:
         label, n_caught, n_rows = rare
         warnings.append(
@@ -66,9 +70,9 @@ def result_warnings(fitted: FittedModel) -> list[str]:
     if certificate.is_vacuous:
         warnings.append("The bound is vacuous: any model has an error of at most 100%. It needs more rows.")
     elif upper is not None and upper >= baseline.error and fitted.walk is None:
-        advice = "" if rare else " It needs more rows or more telling columns."
+        advice = "" if rare else remedy
         if (fitted.frontier[-1].error_upper or 1) < baseline.error:
-            advice = " A smaller --within would do better."
+            advice = " --within 0 would do better."
         warnings.append(
             f"The bound is vacuous in practice: it is no better than always guessing {quoted(baseline.label)}, "
             f"which errs on about {percent(baseline.error)}.{advice}"
@@ -78,11 +82,7 @@ def result_warnings(fitted: FittedModel) -> list[str]:
         what = "decided judging row" if fitted.settings.asked.abstain else "judging row"
         warnings.append(
             f"This model gives every {what} the label {quoted(str(answers.pop()))}."
-            + (
-                ""
-                if fitted.settings.asked.abstain
-                else " That meets the request, but tells no rows apart: it needs more rows or more telling columns."
-            )
+            + ("" if fitted.settings.asked.abstain else f" That meets the request, but tells no rows apart.{remedy}")
         )
     pooled = certificate.n_errors / certificate.n_judged
     if certificate.groups is not None and upper is not None and pooled > upper:

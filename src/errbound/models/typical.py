@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from errbound.models.base import BaseModel
 from errbound.models.condition import Cell
+from errbound.models.decision import Decision
 from errbound.models.forms import Totals
 from errbound.support.arrays import Numbers
 from errbound.support.digits import roundings
@@ -18,6 +19,10 @@ from errbound.tables.schema import Schema
 _AROUND_THE_MEDIAN = (45, 50, 55)
 # Nearly all rows lie within a span. No one row's value can be read from so few digits, or from its ends.
 _SPAN_PERCENTILES, _SPAN_DIGITS, _MEAN_DIGITS = (5, 95), 2, 6
+# The rows that get a label have means of their own if there are this many, and no more than so many labels.
+_FEWEST_AVERAGED, _MOST_LABELS_AVERAGED = 5, 8
+
+Means = tuple[tuple[float, ...], ...]
 
 
 class Typical(Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,24 +30,43 @@ class Typical(Struct, frozen=True, forbid_unknown_fields=True):
 
     `stand_ins` are the cells whose path a missing one takes, in the tested columns that had none.
     A model with totals also has the `means` of its amounts' factors, by label, and the `spans` of the numbers.
+    The `means_by_answer` are those of the rows that it gives each label, if there were enough.
     """
 
     stand_ins: dict[str, Cell] = {}
-    means: tuple[tuple[float, ...], ...] = ()
+    means: Means = ()
     spans: dict[str, tuple[float, float]] = {}
+    means_by_answer: tuple[Means, ...] = ()
 
     @classmethod
-    def of(cls, model: BaseModel, rows: Rows, weights: Numbers, cells: Mapping[str, Cell], n_labels: int) -> Self:
+    def of(
+        cls,
+        model: BaseModel,
+        decision: Decision | None,
+        rows: Rows,
+        weights: Numbers,
+        cells: Mapping[str, Cell],
+        n_labels: int,
+    ) -> Self:
         tested = {name: cells[name] for name in sorted({test.column for test in model.conditions()} & cells.keys())}
         if not isinstance(form := model.form(None, n_labels), Totals):
             return cls(tested)
-        means = [[np.average(each.factors(rows), weights=weights) for each in own] for own in form.amounts]
+
+        def means(among: Numbers) -> Means:
+            found = ((np.average(each.factors(rows), weights=among) for each in own) for own in form.amounts)
+            return tuple(tuple(_in_digits(mean, _MEAN_DIGITS) for mean in own) for own in found)
+
+        answers = model.predict(rows) if decision is None else model.decide(rows, decision, n_labels)
+        by_answer = tuple(
+            means(weights * is_given) if _FEWEST_AVERAGED <= is_given.sum() <= rows.n_rows - _FEWEST_AVERAGED else ()
+            for is_given in (answers == label for label in range(n_labels if n_labels <= _MOST_LABELS_AVERAGED else 0))
+        )
         spans = {}
         for name in sorted(model.columns):
             if rows.columns[name].kind == "number" and len(present := rows.finite(name)):
                 low, high = _percentiles(present, _SPAN_PERCENTILES)
                 spans[name] = _in_digits(low, _SPAN_DIGITS), _in_digits(high, _SPAN_DIGITS)
-        return cls(tested, tuple(tuple(_in_digits(mean, _MEAN_DIGITS) for mean in own) for own in means), spans)
+        return cls(tested, means(weights), spans, by_answer)
 
     def check(self, model: BaseModel, schema: Schema) -> None:
         """Raise ValueError unless this is true to the model, whose printed text relies on it."""
@@ -58,7 +82,12 @@ class Typical(Struct, frozen=True, forbid_unknown_fields=True):
             or any(test.op in ("missing", "present") and test.column in self.stand_ins for test in model.conditions())
         ):
             raise ValueError("its stand-ins for missing cells are not those that its tests use")
-        if self.means and (not isinstance(form, Totals) or [*map(len, self.means)] != [*map(len, form.amounts)]):
+        shape = [*map(len, form.amounts)] if isinstance(form, Totals) else None
+        every = filter(None, [self.means, *self.means_by_answer])
+        if any([*map(len, each)] != shape for each in every) or len(self.means_by_answer) not in (
+            0,
+            len(schema.labels),
+        ):
             raise ValueError("its means are not those of its amounts")
 
 

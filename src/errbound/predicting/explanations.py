@@ -90,21 +90,28 @@ def _reasons(fitted: Predictor, rows: Rows, predicted: Codes, n_reasons: int) ->
 def _pushes(
     fitted: Predictor, form: Totals, rows: Rows, predicted: Codes
 ) -> tuple[Numbers, list[Callable[[int], str]]]:
-    """For each column and each combined test, how much more it gave each row than it gives on average.
+    """For each column and each combined test, how much more it gave each row than it gives a row of the rival label.
 
-    That is its gift to the row's label, less its gift to the best other label.
+    The rival is the best other label, and a gift is to the row's label less that one. The average row that gets the
+    rival falls short of this row in all, so some part always counts. An undecided row is set against the average of
+    all.
     """
     totals, everywhere = fitted.model.scores(rows, len(form.starts)), np.arange(rows.n_rows)
     own: Positions = np.where(predicted < len(form.starts), predicted, totals.argmax(axis=1))
     totals[everywhere, own] = -np.inf
     rival, pushes, texts = totals.argmax(axis=1), dict[object, Numbers](), []
+    typical, reference = fitted.typical, np.where(predicted < len(form.starts), rival, len(form.starts))
     with np.errstate(all="ignore"):
-        for label, (amounts, means) in enumerate(zip(form.amounts, fitted.typical.means, strict=True)):
+        for label, amounts in enumerate(form.amounts):
+            # A line for each rival, and a last one for an undecided row.
+            lines = [
+                (each or typical.means)[label] for each in (*(typical.means_by_answer or [()] * len(form.starts)), ())
+            ]
             side = (own == label).astype(np.float64) - (rival == label)
-            for amount, mean in zip(amounts, means, strict=True):
+            for amount, means in zip(amounts, np.array(lines).T, strict=True):
                 if (part := amount.column or amount.tests) not in pushes:
                     texts.append(_describer(amount, rows, fitted.wording))
-                pushes[part] = pushes.get(part, 0) + side * amount.weight * (amount.factors(rows) - mean)
+                pushes[part] = pushes.get(part, 0) + side * amount.weight * (amount.factors(rows) - means[reference])
     return np.array(list(pushes.values())), texts
 
 

@@ -75,6 +75,7 @@ class FittedModel(Predictor, Provenance):
     One with a `shortfall` has no guarantee, and all its figures are from validation within the open rows.
 
     `warnings` quote no cell but a label. `notes` may, and so are only ever printed: no file, page or export has them.
+    `contradictions` are the directions that the rows go against, which a file keeps among the warnings.
     """
 
     certificate: FitCertificate
@@ -87,6 +88,7 @@ class FittedModel(Predictor, Provenance):
     baseline: Baseline
     warnings: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    contradictions: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # What a predictor needs to know of the rest is worked out afresh, and so can never disagree with it.
