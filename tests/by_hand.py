@@ -111,7 +111,9 @@ def looked_up(table, cell):
     def covers(cells):
         if cell is not None and codes and (exact(cell) in codes or cells.startswith("exactly ")):
             return cells == f"exactly {cell:g}"
-        cells = cells.removeprefix("else ")
+        if cell is None and cells.endswith(", or missing"):
+            return True
+        cells = cells.removeprefix("else ").removesuffix(", or missing")
         if cell is None or cells == "missing":
             return cell is None and cells == "missing"
         if (sides := re.findall(r"(over|up to) ([^,]+)", cells)) or cells == "any value":
@@ -119,7 +121,7 @@ def looked_up(table, cell):
         return cell in cells.split(", ")
 
     (points,) = [points for cells, points in table if covers(cells)] or [
-        points for cells, points in table if cells.endswith("any other")
+        points for cells, points in table if cells.removesuffix(", or missing").endswith("any other")
     ]
     slope, is_sloped, constant = points.partition(" * value")
     return Fraction(slope) * exact(cell) + Fraction(constant.replace(" ", "") or 0) if is_sloped else Fraction(points)

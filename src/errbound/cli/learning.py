@@ -174,7 +174,7 @@ def _learning(
         option("COL", "Learn from the earlier rows by this date or number, and be judged on the latest 30%.", "--time"),
     ] = None,
     within: Annotated[
-        str | None, option("D", "Take the smallest model whose bound or objective is within this of the best, as 0.5%.")
+        str | None, option("D", "Take the smallest model within this of the best, as 0.5%. 0 takes the very best.")
     ] = None,
     increasing: Annotated[
         list[str] | None, option("COL", "A higher value must never make the positive class less likely. Repeatable.")

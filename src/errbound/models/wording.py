@@ -78,12 +78,16 @@ class Wording:
             yield (f"{start} Add one line for each column:" if sheet.tables else start), sheet
 
     def table_lines(self, table: ColumnTable) -> Iterator[tuple[str, Points]]:
-        for name, points in zip(table.column.special_names, table.if_special, strict=True):
-            yield f"exactly {name}", Points(points)
+        for name, own in zip(table.column.special_names, table.if_special, strict=True):
+            yield f"exactly {name}", Points(own)
         other = "else " * bool(table.if_special)
-        for line in table.lines:
-            yield from ((other + text, line.points) for text in _cells_text(table.column, line))
-        yield "missing", Points(table.if_missing)
+        lines = [(other + text, line.points) for line in table.lines for text in _cells_text(table.column, line)]
+        # A missing cell shares the last line that has its points.
+        alike = [place for place, (_, points) in enumerate(lines) if points == Points(table.if_missing)]
+        for place, (text, points) in enumerate(lines):
+            yield text + ", or missing" * (place in alike[-1:]), points
+        if not alike:
+            yield "missing", Points(table.if_missing)
 
     def combined_lines(self, sheet: Sheet) -> list[tuple[str, Points]]:
         return [(self.tests(each.tests), Points(as_printed(each.weight))) for each in sheet.combined]

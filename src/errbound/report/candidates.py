@@ -82,7 +82,15 @@ def size_lines(fitted: FittedModel) -> Lines:
     within, measure = fitted.settings.within, "objective" if fitted.certificate.verdict else "bound"
     if within is None and len(fitted.frontier) < 2:
         return []
-    free = "picks from the same candidates, so trying several costs nothing"
+    free, best = "picks from the same candidates, so trying several costs nothing", fitted.frontier[-1]
+    if within is None and best != fitted.candidates[fitted.chosen]:
+        figure = (
+            f"about {value_text(fitted.objective, best.observed)}"
+            if best.bound is None
+            else objective_bound_text(fitted, best.bound)
+        )
+        other = f"size {best.size:,}, {metric_words(fitted.objective)} {figure}"
+        return [("Size", f"the simplest that is not clearly worse. --within 0 is free, and gives {other}")]
     if within is None:
         example = "1%" if is_share(fitted.objective) else "0.01"
         return [("Size", f"for the smallest model whose {measure} is near the best, add --within {example}. It {free}")]

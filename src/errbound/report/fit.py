@@ -10,15 +10,16 @@ from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.records import FitCertificate, Run, metric_words, value_text
 from errbound.models.families import FAMILY_TITLES, READABLE_FAMILIES
 from errbound.models.forms import Branches
+from errbound.report.answer import answer_text, brief_lines
 from errbound.report.candidates import frontier_table, objective_bound_text, size_lines
 from errbound.report.model_drawing import draw_model
 from errbound.report.periods import period_lines, period_tables
 from errbound.report.requests import (
+    not_shown_text,
     outlook_lines,
     request_lines,
     request_workings,
     run_lines,
-    verdict_text,
 )
 from errbound.report.risks import risk_tables
 from errbound.report.statements import (
@@ -92,10 +93,10 @@ def fit_view(fitted: FittedModel) -> View:
     if fitted.shortfall is not None:
         view, chosen = draft_view(fitted), fitted.candidates[fitted.chosen]
         closest = f"a {FAMILY_TITLES[chosen.family]} of size {chosen.size:,}, which the figures below are about"
-        return replace(view, facts=[*run_lines(fitted), ("Closest", closest), *view.facts])
+        first = [*run_lines(fitted), ("Closest", closest)]
+        return replace(view, facts=[*first, *view.facts], brief=[*first, *view.brief])
     guarantee = certificate_lines(certificate, asked.abstain)
     is_no_better = (certificate.error_upper or 0) >= fitted.baseline.error and not fitted.has_request
-    summary = f"This model's {guarantee[0][1].replace('<=', 'is at most').replace('>=', 'is at least')}."
     risks, page_risks = risk_tables(fitted)
     tables = [*risks, frontier_table(fitted), *period_tables(fitted)]
     if len(claims) > 1:
@@ -104,26 +105,27 @@ def fit_view(fitted: FittedModel) -> View:
         )
     for_average = [BINOMIAL_AVERAGE.id] if "like-its-average" in fitted.assumptions else []
     besides = [*for_average, *([] if certificate.run is None else [STUDY_RUNS.id])]
+    facts = [
+        *run_lines(fitted),
+        *period_lines(fitted),
+        *(request_lines(fitted) if fitted.has_request else ()),
+        *_observed_lines(fitted),
+        *_recall_lines(fitted),
+        *(estimate_lines(fitted.estimates, fitted.positive, certificate.groups) if fitted.has_request else ()),
+        *_direction_lines(fitted),
+        *size_lines(fitted),
+        *_readability_lines(fitted),
+        _guessing_line(fitted, "; the bound is no better" if is_no_better else ""),
+        *_table_lines(fitted),
+    ]
     theorems = dict.fromkeys([*(claim.theorem for claim in claims), certificate.theorem, *besides])
     return View(
         title=f"Certificate for a model of {quoted(fitted.schema.target.name)}",
-        headline=verdict_text(fitted),
-        summary=summary if len(claims) == 1 else "These bounds hold together.",
+        headline=answer_text(fitted, is_no_better=is_no_better),
         tone="not_shown" if is_no_better else certificate.verdict or "neutral",
         guarantee=guarantee,
-        facts=[
-            *run_lines(fitted),
-            *period_lines(fitted),
-            *(request_lines(fitted) if fitted.has_request else ()),
-            *_observed_lines(fitted),
-            *_recall_lines(fitted),
-            *(estimate_lines(fitted.estimates, fitted.positive, certificate.groups) if fitted.has_request else ()),
-            *_direction_lines(fitted),
-            *size_lines(fitted),
-            *_readability_lines(fitted),
-            _guessing_line(fitted, "; the bound is no better" if is_no_better else ""),
-            *_table_lines(fitted),
-        ],
+        facts=facts,
+        brief=brief_lines(fitted, facts),
         assumptions=certificate.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in theorems],
         model=shown_model(fitted),
@@ -135,8 +137,7 @@ def fit_view(fitted: FittedModel) -> View:
         if fitted.has_request
         else [_explanation(fitted), *map(explanation_lines, besides)],
         warnings=fitted.warnings,
-        # A long model would push the guarantee off the screen.
-        terminal_order=("model", "tables", "facts", "explanation"),
+        terminal_order=("facts", "model", "tables", "explanation"),
     )
 
 
@@ -158,10 +159,11 @@ def draft_view(fitted: FittedModel) -> View:
     )
     return View(
         title=f"No certificate for a model of {quoted(fitted.schema.target.name)}",
-        headline=verdict_text(fitted),
+        headline=not_shown_text(fitted),
         tone="not_shown",
         guarantee=[("Guarantee", "none")],
         facts=facts,
+        brief=brief_lines(fitted, facts),
         advice=outlook_lines(fitted),
         tables=[
             claims_table(
@@ -175,7 +177,7 @@ def draft_view(fitted: FittedModel) -> View:
         page_tables=confusion_tables(fitted.confusion, "Confusion matrix in validation on the open rows"),
         explanation=[[("Estimates", how)]],
         warnings=fitted.warnings,
-        terminal_order=("model", "tables", "facts", "explanation"),
+        terminal_order=("facts", "model", "tables", "explanation"),
     )
 
 

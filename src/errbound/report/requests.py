@@ -21,16 +21,13 @@ from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import counted, quoted
 
 
-def verdict_text(fitted: FittedModel) -> str:
+def not_shown_text(fitted: FittedModel) -> str:
     certificate = fitted.certificate
-    wanted = wanted_text(certificate.claims, fitted.settings.asked.abstain) + per_group(certificate.groups, "in")
+    wanted = wanted_text(certificate.claims, fitted.abstain, fitted.data.by) + per_group(certificate.groups, "in")
     wanted += labelled_scope(certificate)
-    if certificate.verdict == "not_shown" and is_unspent(fitted):
+    if is_unspent(fitted):
         return f"NOT SHOWN: {wanted} has under one chance in four, by the open rows. It was not judged."
-    if certificate.verdict == "not_shown":
-        return f"NOT SHOWN: these rows cannot confirm, for any model, {wanted}. That does not prove that none would do."
-    remark = " But it is barely better than guessing." if fitted.is_barely_better else ""
-    return f"PASS: this model meets {wanted}.{remark}" if certificate.verdict else ""
+    return f"NOT SHOWN: these rows cannot confirm, for any model, {wanted}. That does not prove that none would do."
 
 
 def is_unspent(fitted: FittedModel) -> bool:
@@ -87,6 +84,10 @@ def outlook_lines(fitted: FittedModel) -> Lines:
     lines = [
         ("Obstacle", f"{subject_text(obstacle, abstain)} {limit_text(obstacle)}, where the open rows give about {seen}")
     ]
+    lines += [
+        ("" if place else "Cause", text.partition(". Check --positive")[0])
+        for place, text in enumerate(fitted.contradictions)
+    ]
     if outlook.within_reach:
         lines.append(("Next", f"within reach, four times in five: {limits_text(outlook.within_reach, abstain)}"))
     else:
@@ -95,6 +96,8 @@ def outlook_lines(fitted: FittedModel) -> Lines:
         ("", f"or keep the rest, and ask for {limits_text([each], abstain)}")
         for each in _once_each(outlook.alternatives)
     ]
+    if fitted.contradictions:
+        return lines
     if outlook.n_rows is None:
         lines.append(
             ("", "as it stands it is missed even as observed, so it needs more telling columns, or far more rows")

@@ -112,7 +112,10 @@ def _verdict_text(result: Check) -> str:
     deciding = [claim for claim in result.claims if claim.verdict == result.verdict]
     if result.verdict is None or not deciding:
         return ""
-    has_rivals, wanted = len(result.candidates) > 1, wanted_text(deciding, result.abstain)
+    has_rivals, wanted = (
+        len(result.candidates) > 1,
+        wanted_text(deciding, result.abstain, result._by, are_all=len(deciding) == len(result.claims)),
+    )
     whose = per_group(result.n_groups, "in") + (f" for {quoted(str(result.best))}" if has_rivals else "")
     whose += of_labelled_rows(result)
     if result.threshold is not None:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from errbound.claims.assumptions import WORDS
@@ -155,12 +156,32 @@ def subject_text(claim: Claim, abstain: str | None) -> str:
     return metric_text(claim) + ("" if abstain is None or claim.metric == "coverage" else " among decided rows")
 
 
-def wanted_text(claims: Sequence[Claim], abstain: str | None) -> str:
-    """The first few requirements."""
-    wanted = " and ".join(
-        f"{subject_text(claim, abstain)} {limit_text(claim) or bound_text(claim)}" for claim in claims[:2]
-    )
-    return wanted + (f" and {len(claims) - 2:,} more" if len(claims) > 2 else "")
+def wanted_text(claims: Sequence[Claim], abstain: str | None, by: str | None = None, *, are_all: bool = True) -> str:
+    """Name the first few requirements. Unless the claims `are_all` that were made, each names its subgroup of `by`."""
+    each = for_each(claims, by) if are_all else ""
+    claims = without_subgroups(claims) if each else claims
+
+    def text(claim: Claim) -> str:
+        own = f" where {quoted(by)} is {quoted(claim.subgroup)}" if by and claim.subgroup is not None else ""
+        subject = subject_text(replace(claim, subgroup=None) if own else claim, abstain)
+        return f"{subject} {limit_text(claim) or bound_text(claim)}{own}"
+
+    return " and ".join(map(text, claims[:2])) + (f" and {len(claims) - 2:,} more" if len(claims) > 2 else "") + each
+
+
+def for_each(claims: Sequence[Claim], by: str | None) -> str:
+    """Give the words that make claims ones about every subgroup, or none if they are not."""
+    return f" for each {quoted(by)}" if by and any(claim.subgroup is not None for claim in claims) else ""
+
+
+def without_subgroups(claims: Sequence[Claim]) -> list[Claim]:
+    """Join the subgroups' claims of each requirement into the weakest of them, which holds for all."""
+    found: dict[object, Claim] = {}
+    for claim in claims:
+        other = found.setdefault(key := (claim.metric, claim.label, claim.limit), claim)
+        bound = (max if claim.side == "upper" else min)(claim.bound, other.bound)
+        found[key] = replace(claim, subgroup=None, bound=bound)
+    return list(found.values())
 
 
 def guarantee_lines(claims: Sequence[Claim], level: str, groups: object, abstain: str | None) -> Lines:

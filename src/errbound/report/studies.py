@@ -18,7 +18,7 @@ def exploration_view(found: Exploration) -> View:
     if found.chance is None:
         headline = f"EXPLORED: four times in five, fit would show {limits_text(found.within_reach, draft.abstain)}."
     else:
-        wanted = wanted_text(draft.certificate.claims, draft.abstain)
+        wanted = wanted_text(draft.certificate.claims, draft.abstain, draft.data.by)
         headline = f"EXPLORED: fit has {chance_text(found.chance)} of showing {wanted}."
     if found.obstacle is None:
         advice.append(("Next", "if this model will do, run errbound fit with the same options"))
@@ -32,6 +32,7 @@ def exploration_view(found: Exploration) -> View:
         tone="neutral",
         guarantee=[("Guarantee", "none: these are estimates")],
         facts=[*view.facts, ("Rows", rows)],
+        brief=[*view.brief, ("Rows", rows)],
         advice=advice,
         model=shown_model(draft),
     )

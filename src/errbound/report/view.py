@@ -78,6 +78,8 @@ class View:
     tone: Verdict | Literal["neutral"] = "neutral"
     guarantee: Sequence[tuple[str, str]] = ()
     facts: Sequence[tuple[str, str]] = ()
+    # What stands for the facts, the assumptions and the theorems where all must fit one screen.
+    brief: Sequence[tuple[str, str]] = ()
     assumptions: Sequence[str] = ()
     theorem_names: Sequence[str] = ()
     advice: Sequence[tuple[str, str]] = ()

@@ -106,6 +106,7 @@ def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> 
         assumes=assumptions(job, evidence),
         warnings=advice,
         _advice=advice,
+        _by=None if job.roles is None else job.roles.by,
         objective=_objective(request, evidence, positive) if job.chooses_threshold else None,
         abstain=request.abstain,
         n_decided=None if request.abstain is None else decided.n_rows,

@@ -113,6 +113,8 @@ class Check(Displayed, TrueIfPassed):
     _advice: tuple[str, ...] = field(default=(), repr=False)
     # Whether a bound is looser than its own counts would give.
     _is_loosened: bool = field(default=False, repr=False)
+    # The column of the subgroups.
+    _by: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

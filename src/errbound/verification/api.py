@@ -92,6 +92,7 @@ def verify_file(model: PathLike, table: Any, options: ReadOptions, test: Any = N
         abstain=fitted.settings.asked.abstain,
         void_if=void_if,
         n_unlabelled=fitted.data.n_unlabelled,
+        _by=fitted.data.by,
     )
 
 

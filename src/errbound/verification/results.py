@@ -1,6 +1,6 @@
 """What `verify` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from errbound.claims.records import Claim, Verdict
 from errbound.support.display import Displayed
@@ -35,6 +35,7 @@ class Verification(Displayed):
     claims: tuple[Claim, ...] = ()
     abstain: str | None = None
     n_unlabelled: int = 0
+    _by: str | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return self.verified

@@ -47,6 +47,11 @@ def explore(
     if given.as_json:
         print_json(found)
     else:
-        text = as_text(exploration_view(found), explain=given.explain, source=reading_text(found._draft, rows.name))
+        text = as_text(
+            exploration_view(found),
+            explain=given.explain,
+            is_brief=not given.explain,
+            source=reading_text(found._draft, rows.name),
+        )
         print("\n".join(filter(None, [text, labelled(lines)])))
     print_warnings(found.warnings)

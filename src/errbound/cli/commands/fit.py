@@ -60,7 +60,8 @@ def fit(
     if given.as_json:
         print_json(fit_summary(fitted))
     else:
-        print(as_text(fit_view(fitted), explain=given.explain, source=reading_text(fitted, rows.name)))
+        source = reading_text(fitted, rows.name)
+        print(as_text(fit_view(fitted), explain=given.explain, source=source, is_brief=not given.explain))
         lines = study_lines(ledger)
         if out is not None:
             saved = f"{quoted(out)}, for errbound predict, export and verify"

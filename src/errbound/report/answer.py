@@ -1,0 +1,95 @@
+"""A fit's answer in plain words, and the few lines that go with it on one screen."""
+
+from collections.abc import Sequence
+
+from errbound.claims.assumptions import Assumption
+from errbound.claims.records import Claim, metric_words
+from errbound.report.statements import bound_text, for_each, labelled_scope, per_group, without_subgroups
+from errbound.report.view import Lines
+from errbound.storage.fitted_model import FittedModel
+from errbound.support.text import confidence, percent, quoted
+
+_MOST_CLAIMS_WORDED = 3
+# `rows` is the word for the rows that count, `label` the class, and `amount` such words as "at least 80%".
+_PLAIN_WORDS = {
+    "error": "this model gets {amount} of future {rows} wrong",
+    "accuracy": "this model gets {amount} of future {rows} right",
+    "recall": "of future {label} {rows}, this model flags {amount}",
+    "fnr": "of future {label} {rows}, this model misses {amount}",
+    "fpr": "of future {rows} that are not {label}, this model flags {amount}",
+    "specificity": "of future {rows} that are not {label}, this model leaves {amount} unflagged",
+    "precision": "of future rows that this model flags as {label}, {amount} are so",
+    "fdr": "of future rows that this model flags as {label}, {amount} are not",
+    "coverage": "this model decides {amount} of future rows",
+    "cost": "on future {rows}, this model's mistakes cost {amount} a row",
+}
+_OTHER_WORDS = "on future {rows}, this model's {metric} is {amount}"
+# Every certificate has these, or their like, so one screen leaves them to --explain.
+_STANDING: set[Assumption] = {
+    "no-peeking", "no-step-fitted", "sealed-unseen", "runs-recorded", "no-other-class", "seen-subgroups",
+    "one-subgroup-each", "rows-apart",
+}  # fmt: skip
+
+
+def answer_text(fitted: FittedModel, *, is_no_better: bool) -> str:
+    """Say what is guaranteed, as a sentence for a reader who knows no metric."""
+    certificate = fitted.certificate
+    claims, by = without_subgroups(certificate.claims), for_each(certificate.claims, fitted.data.by)
+    parts = [_plain_text(claim, fitted.abstain) for claim in claims[:_MOST_CLAIMS_WORDED]]
+    parts[1:] = [part.replace("this model's", "its").replace("this model", "it") for part in parts[1:]]
+    if len(claims) > len(parts):
+        parts.append(f"{len(claims) - len(parts):,} more bounds hold")
+    scope = "".join(f",{each}" for each in (by, per_group(certificate.groups, "in")) if each)
+    remark = " But it is barely better than guessing." if certificate.verdict and fitted.is_barely_better else ""
+    remark = " But that is no better than guessing." if is_no_better else remark
+    sentence = (
+        f"{'; and '.join(parts)}{scope}{labelled_scope(certificate)} ({confidence(certificate.delta)} confidence)"
+    )
+    return f"{'PASS' if certificate.verdict else 'GUARANTEED'}: {sentence}.{remark}"
+
+
+def _plain_text(claim: Claim, abstain: str | None) -> str:
+    label = "" if claim.label is None else quoted(claim.label)
+    return _PLAIN_WORDS.get(claim.metric, _OTHER_WORDS).format(
+        rows="rows" if abstain is None else "decided rows",
+        label=label,
+        metric=metric_words(claim.metric) + (label and f" of {label}"),
+        amount=bound_text(claim).replace("<=", "at most").replace(">=", "at least"),
+    )
+
+
+def price_lines(fitted: FittedModel) -> Lines:
+    """Say what a limit on one kind of mistake costs in the other kind, beside what chance would give."""
+    seen = {each.metric: each.value for each in fitted.estimates}
+    if (
+        fitted.abstain is not None
+        or fitted.objective_label not in (None, fitted.positive)
+        or not ({"recall", "specificity"} <= seen.keys())
+    ):
+        return []
+    caught, alarms = _roughly(seen["recall"]), _roughly(1 - seen["specificity"])
+    if fitted.objective in ("fpr", "specificity"):
+        return [("Cost", f"it also flags about {alarms} of the others; flagging at random would flag {caught}")]
+    if fitted.objective in ("recall", "fnr"):
+        label = quoted(str(fitted.positive))
+        return [("Cost", f"it catches about {caught} of {label}; flagging at random would catch {alarms}")]
+    return []
+
+
+def _roughly(share: float) -> str:
+    return f"{share:.0%}" if 0.1 <= share <= 0.95 else f"{share:.1%}" if 0.01 <= share <= 0.99 else percent(share)
+
+
+def brief_lines(fitted: FittedModel, facts: Sequence[tuple[str, str]]) -> Lines:
+    """Pick the facts that go on one screen, and add the assumptions that are this certificate's own."""
+    price, kept, label = price_lines(fitted), [], ""
+    hidden = {"Estimates", "Monotone", *(["Objective", "Baseline", "Recall"] if price else [])}
+    hidden |= {"Size"} if fitted.shortfall or fitted.candidates[fitted.chosen] == fitted.frontier[-1] else set()
+    for line in facts:
+        if (label := line[0] or label) not in hidden:
+            kept.append(line)
+    if fitted.shortfall is not None:
+        return [*price, *kept]
+    own = zip(fitted.assumptions, fitted.certificate.assumes, strict=True)
+    assumed = "; ".join(words for each, words in own if each not in _STANDING)
+    return [*price, *kept, ("Assumes", f"{assumed}; no peeking. --explain says more")]
