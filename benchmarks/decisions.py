@@ -89,7 +89,11 @@ def ours(models, sample, future, limit, tasks):
         model = CertifiedClassifier(models, n_jobs=1, **requests[task]).fit(sample.drop("target"), sample["target"])
         seconds = time.process_time() - start
         predicted = None if model.certificate_.verdict == "not_shown" else model.predict(future.drop("target"))
-        found[task] = {"value": result(task, predicted, future["target"].to_numpy()), "seconds": seconds}
+        found[task] = {
+            "value": result(task, predicted, future["target"].to_numpy()),
+            "seconds": seconds,
+            "size": model.model_.size,
+        }
     return found
 
 

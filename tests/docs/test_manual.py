@@ -18,6 +18,7 @@ from errbound.cli.options import DETECTED, in_groups
 from errbound.fitting import tuning
 from errbound.models.large import MOST_VECTORS
 from errbound.search.tuning import FEWEST_SCREENED, MOST_SCREENED
+from errbound.storage.candidates import CLEAR_MARGIN
 from errbound.tables.sample import MOST_TRAINING_ROWS
 
 ROOT = Path(__file__).parents[2]
@@ -158,10 +159,11 @@ def current_method():
         f"The share under {tuning.FEWEST_TO_FORECAST} draws, or with your own estimators": f"{tuning.USUAL_SHARE:.0%}",
         "The share that `explore` opens": f"{tuning.OPEN_SHARE:.0%}, up to {MOST_TRAINING_ROWS:,} rows",
         "Proposal rows under `--no-holdout`": f"About {tuning.VOCABULARY_FACTOR} sqrt(n)",
-        "The weight kept for the frontier": (
-            f"{tuning.FRONTIER_SHARE:.0%}; beside large families, {tuning.FRONTIER_SHARE_BESIDE_LARGE:.0%}; "
-            f"under a request, {tuning.FRONTIER_SHARE_FOR_SCORES:.0%}"
+        "The favourite's own share of the weight": f"{tuning.FAVOURITE_SHARE:.0%}",
+        "The share of the rest that is kept for the frontier": (
+            f"{tuning.FRONTIER_SHARE:.0%}; beside large families or under a request, {tuning.LESSER_FRONTIER_SHARE:.0%}"
         ),
+        "How many more mistakes than the best the default pick may make": f"{CLEAR_MARGIN:.0%}",
         "The most models that get a path": tuning.MOST_PATHS,
         f"Candidates judged, from {tuning.HUGE_DRAWS:,} draws on": tuning.MOST_OF_HUGE,
         "A readable model's largest size, without `--max-size`": f"{tuning.SIZE_PER_LABEL} for each class",

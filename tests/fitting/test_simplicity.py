@@ -12,6 +12,7 @@ from errbound import verify
 from errbound.fitting import judging
 from errbound.models.by_column import Sheet
 from errbound.search import tuning
+from errbound.storage.candidates import JudgedModel, picked
 from errbound.storage.file import checksum, save_record
 
 
@@ -30,7 +31,7 @@ def test_where_validation_cannot_tell_the_smaller_model_wins(monkeypatch):
         return np.mean([sum(np.exp(each.log_prior) for each in own.candidates if each.size == 1) for own in records])
 
     charged = weight_on_the_smallest()
-    monkeypatch.setattr("errbound.fitting.tuning.NATS_PER_LENGTH", 0)
+    monkeypatch.setattr("errbound.fitting.tuning.PRICE_OF_SIZE", 0)
     assert weight_on_the_smallest() < charged > 0.75
 
 
@@ -62,7 +63,7 @@ def test_a_quirk_does_not_pay_for_a_zigzag_but_a_real_dip_does(monkeypatch):
 )
 def test_within_takes_the_smallest_that_is_near_the_best_and_changes_nothing_else(asked, tmp_path):
     frame = fading(4000)
-    best = fitted(frame, **asked)
+    best = fitted(frame, within=0, **asked)
     values = [best.standing(each)[1] for each in best.frontier]
     assert len(values) > 1
     assert best.frontier[-1] == best.candidates[best.chosen]
@@ -97,7 +98,7 @@ def test_judging_in_several_passes_picks_the_same(monkeypatch):
 def test_the_output_shows_the_frontier_and_a_file_cannot_hide_the_pick(run, tmp_path):
     fading(1500).write_csv(table := tmp_path / "rows.csv")
     command = ("fit", table, "--target", "repaid", "--models", "tree", "--within", "30%")
-    text = " ".join(run(*command, "--out", path := tmp_path / "model.json").out.split())
+    text = " ".join(run(*command, "--explain", "--out", path := tmp_path / "model.json").out.split())
     assert "The frontier" in text
     assert "Any other --within picks from the same candidates, so trying several costs nothing" in text
     result = run(*command, "--json").json
@@ -106,3 +107,54 @@ def test_the_output_shows_the_frontier_and_a_file_cannot_hide_the_pick(run, tmp_
     document["settings"]["within"] = None
     path.write_text(json.dumps(document | {"checksum": checksum(document)}))
     assert [each.name for each in verify(path).checks if not each.passed] == ["candidates"]
+
+
+def judged(size, weight, bound):
+    figures = {"proposal_error": 0, "n_errors": 0, "error": 0, "penalty": bound, "error_upper": bound}
+    return JudgedModel(family="linear", size=size, log_prior=np.log(weight), **figures)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "place"),
+    [
+        ((0.3, 0.215, 0.205, 0.2), 1),
+        ((0.3, 0.23, 0.215, 0.2), 2),
+        ((0.3, 0.23, 0.225, 0.2), 3),
+        ((0.21, 0.21, 0.2, 0.2), 0),
+    ],
+)
+def test_the_favourite_gives_way_only_to_a_clear_margin_or_a_smaller_model_that_is_as_good(bounds, place):
+    candidates = list(map(judged, (1, 4, 9, 30), (0.05, 0.6, 0.15, 0.2), bounds))
+    assert picked(candidates, "error", None) == place
+    assert picked(candidates, "error", 0) == np.argmin(bounds)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("asked", [{}, {"require": "recall>=0.8"}], ids=str)
+def test_on_many_rows_a_sure_but_slight_gain_does_not_buy_a_larger_model(asked):
+    frame = fading(20_000, weights=(2, 1.5, *[0.12] * 12))
+    usual, best = fitted(frame, **asked), fitted(frame, within=0, **asked)
+    assert usual.model.size <= 4 < best.model.size
+    assert (usual.candidates, usual.split) == (best.candidates, best.split)
+    assert np.exp(usual.candidates[usual.chosen].log_prior) > 0.55
+
+
+def with_twin(n_rows=2000):
+    minutes = np.random.default_rng(0).normal(180, 50, n_rows).round(1)
+    return minutes, pl.DataFrame({"minutes": minutes, "charge": (minutes * 0.17).round(2)})
+
+
+@pytest.mark.parametrize("family", ["tree", "list", "scorecard", "linear"])
+def test_two_columns_of_one_fact_do_not_both_enter(family):
+    minutes, frame = with_twin()
+    is_yes = (minutes - 180) / 20 + np.random.default_rng(1).logistic(size=len(frame)) > 0
+    frame = frame.with_columns(repaid=np.where(is_yes, "yes", "no"))
+    assert len(fitted(frame, models=family, within=0).model.columns) == 1
+    assert fitted(frame, models=family, within=0, increasing="minutes").model.columns == {"minutes"}
+
+
+def test_unless_their_difference_is_what_tells():
+    minutes, frame = with_twin()
+    extra = np.random.default_rng(1).normal(size=len(frame))
+    frame = frame.with_columns(charge=minutes + 5 * extra, repaid=np.where(extra > 0, "yes", "no"))
+    assert fitted(frame, models="linear").certificate.error_upper < 0.1

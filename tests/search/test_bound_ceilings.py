@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::errbound.GuaranteeWarning")
 )
 def test_the_mean_bound_on_a_bundled_data_set_stays_under_its_ceiling(name, n_seeds, ceiling):
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-    fits = [CertifiedClassifier(random_state=seed, n_jobs=1).fit(X, y) for seed in range(n_seeds)]
+    fits = [CertifiedClassifier(random_state=seed, within=0, n_jobs=1).fit(X, y) for seed in range(n_seeds)]
     assert mean(fit.certificate_.error_upper for fit in fits) < ceiling
 
 

@@ -76,14 +76,23 @@ def all_steps(n_edges: int, shape: Shape) -> Positions:
 
 
 def plan_path(
-    curve: Curve, shape: Shape, questions: Sequence[Question], objective: Quantity, growth: float
+    curve: Curve,
+    shape: Shape,
+    questions: Sequence[Question],
+    objective: Quantity,
+    growth: float,
+    *,
+    daring: float = 0.0,
 ) -> StepPath:
-    """Plan a path for `growth` times as many judging rows as the curve has. With no limits, there is one step."""
+    """Plan a path for `growth` times as many judging rows as the curve has. With no limits, there is one step.
+
+    If the curve understates the model, its main start may give up a `daring` share of the room for a bolder step.
+    """
     steps = all_steps(curve.n_edges, shape)
     losses = np.nan_to_num(curve.values(objective, steps), nan=np.inf)
     room = curve.room(questions, steps, growth)
     kept = _frontier(losses, room) if np.isfinite(room).any() else np.array([losses.argmin()])
-    weights = _starts(room[kept])
+    weights = _starts(room[kept], daring)
     first = int(np.flatnonzero(weights)[0])
     kept = kept[first:]
     return StepPath([Step(*step) for step in steps[kept].tolist()], weights[first:].tolist(), room[kept], losses[kept])
@@ -103,11 +112,12 @@ def _frontier(losses: Numbers, room: Numbers) -> Positions:
     return np.append(before, after[np.unique(np.linspace(0, len(after) - 1, _MOST_STEPS).round().astype(np.intp))])
 
 
-def _starts(room: Numbers) -> Numbers:
+def _starts(room: Numbers, daring: float) -> Numbers:
     weights, peak = np.zeros(len(room)), len(room) - 1 - int(room[::-1].argmax())
     if not 0 < room[peak] < _SURE_ROOM:
         weights[peak] = 1
         return weights
+    peak = int(np.flatnonzero(room >= (1 - daring) * room[peak])[-1])
     weights[peak] = _WEIGHT_AT_PEAK
     share, weight = _START_BEFORE
     weights[np.abs(room[: peak + 1] - share * room[peak]).argmin()] += weight

@@ -119,7 +119,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The metric to make as good as it can be, such as "f1". By default it follows from the rest: most coverage,
         least cost, fewest false alarms under a floor on recall, most recall under one on precision, or least error.
     within : float, optional
-        Take the smallest model whose bound, or objective, is within this of the best. Trying other values is free.
+        Take the smallest model whose bound, or objective, is within this of the best, so 0 takes the best. By default
+        it is the simplest that is not clearly worse. Trying other values is free.
     increasing, decreasing : str or list of str, optional
         Columns in which a higher value must never make the positive class less likely, or never more likely. An
         array's columns are "x0", "x1" and so on.

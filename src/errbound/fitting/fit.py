@@ -102,7 +102,7 @@ def _judge(proposal: Proposal, run: Run | None) -> FittedModel | None:
         proposal.workers,
     )
     winner, causes = pick_winner(
-        proposal.candidates, judging, target.index.n_draws, settings.within, inspection.readings
+        proposal.candidates, judging, target.index.n_draws, settings.leeway, inspection.readings
     )
     for column in schema.features:
         if column.is_ordered and column.name in judging.facts.unparsed:

@@ -18,12 +18,13 @@ from errbound.fitting.priors import WeightedModel, log_down
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows
 from errbound.fitting.search_guide import ModelPath, SearchGuide
 from errbound.fitting.searches import Search, listed_searches
+from errbound.fitting.shares import shares_of_rungs
 from errbound.fitting.trial import Trial, error_rates
 from errbound.fitting.validation import Validator
 from errbound.models.calibration import Calibration
 from errbound.models.families import LARGE_FAMILIES, READABLE_FAMILIES, Model
-from errbound.storage.provenance import SavedWeights
-from errbound.support.arrays import Codes, Mask, Numbers, Positions
+from errbound.storage.provenance import SavedWeights, Settings
+from errbound.support.arrays import Codes, Numbers, Positions
 from errbound.support.progress import Progress
 
 # Keeps the weights' sum below 1 in exact arithmetic.
@@ -44,8 +45,8 @@ class ListPrior:
     def __init__(self, rows: ProposalRows, job: FitJob, request: Request, progress: Progress) -> None:
         self._validator, searches, trial = _validate_in_stages(rows, job, request, progress)
         self.proposal = self._validator.sample
-        models, self._trial = _trained(self._validator, searches, trial, job.settings.max_size)
-        weighted = _weighted(self._validator, models, self._trial, job.settings.max_size, request)
+        models, self._trial = _trained(self._validator, searches, trial, job.settings)
+        weighted = _weighted(self._validator, models, self._trial, job.settings, request)
         self._rungs, self._weights = [rung for rung, *_ in weighted], tuple(weight for _, _, weight, _ in weighted)
         self.weighted = [
             WeightedModel(
@@ -179,7 +180,7 @@ def _worth_more_rows(trial: Trial, validator: Validator, request: Request) -> li
 
 
 def _trained(
-    validator: Validator, searches: Sequence[Search], trial: Trial | None, most: int | None
+    validator: Validator, searches: Sequence[Search], trial: Trial | None, settings: Settings
 ) -> tuple[list[Model], Trial | None]:
     """The ladders of the searches that would get some weight, and any blend, with the trial of just those rungs."""
     if trial is None:
@@ -187,26 +188,31 @@ def _trained(
     recipe = validator.recipe(trial)
     whole = trial if recipe is None else validator.with_blend(trial, recipe)
     pilots = whole.folds[-1].models
-    shares = np.bincount(whole.owners, _shares_of_rungs(whole, whole.errors, pilots, np.ones(len(pilots), np.bool_)))
+    by_rung = shares_of_rungs(
+        whole, whole.errors, pilots, np.ones(len(pilots), np.bool_), prefers_simple=settings.prefers_simple
+    )
+    shares, most = np.bincount(whole.owners, by_rung), settings.max_size
     n_searches, blended = len(trial.searches), trial.owners[list(recipe.rungs)].tolist() if recipe else []
     # Under a limit on size, there is no telling yet which searches will keep within it.
     is_needed = [
         shares[place] >= tuning.LEAST_SHARE_TRAINED or (most is not None and not search.is_readable)
         for place, search in enumerate(trial.searches)
     ]
-    kept = sorted({*np.flatnonzero(is_needed).tolist(), *blended, n_searches - 1})
+    # The last search gains most from more rows, so it stays unless it is far behind.
+    is_needed[-1] |= trial.least_lags[-1] < tuning.FAR_BEHIND
+    kept = sorted({*np.flatnonzero(is_needed).tolist(), *blended})
     models = validator.learn([trial.searches[place] for place in kept])
     if recipe is None:
         return models, trial.of(kept)
-    by_rung = dict(zip(np.flatnonzero(np.isin(trial.owners, kept)).tolist(), models, strict=True))
-    return [*models, recipe.blend(by_rung, validator.training.n_labels)], whole.of([*kept, n_searches])
+    trained = dict(zip(np.flatnonzero(np.isin(trial.owners, kept)).tolist(), models, strict=True))
+    return [*models, recipe.blend(trained, validator.training.n_labels)], whole.of([*kept, n_searches])
 
 
 def _weighted(
-    validator: Validator, models: Sequence[Model], trial: Trial | None, most: int | None, request: Request
+    validator: Validator, models: Sequence[Model], trial: Trial | None, settings: Settings, request: Request
 ) -> list[tuple[int, Model, float, float]]:
     """Each different model of at most this size that is worth judging, with its rung, weight and training error."""
-    sizes = np.array([model.size for model in models])
+    sizes, most = np.array([model.size for model in models]), settings.max_size
     allowed = np.array([most is None or model.size <= most or model.family == "estimator" for model in models])
     if not allowed.any():
         raise InputError(
@@ -222,7 +228,7 @@ def _weighted(
     if trial is not None and trial.is_stale:
         # The gap between training and validation error closes about as the root of the number of rows.
         errors = rates + (errors - trial.training_errors) * math.sqrt(trial.n_trained / validator.n_draws)
-    shares = _shares_of_rungs(trial, errors, models, allowed)
+    shares = shares_of_rungs(trial, errors, models, allowed, prefers_simple=settings.prefers_simple)
 
     # Of rungs that are the same model, or that err on the same rows of a large sample, one stands for all.
     alike: dict[Hashable, list[int]] = {}
@@ -251,44 +257,3 @@ def _weighted(
         )
         for place, weight in zip(places, weights, strict=True)
     ]
-
-
-def _shares_of_rungs(trial: Trial | None, errors: Numbers, models: Sequence[Model], allowed: Mask) -> Numbers:
-    """Most goes to the likely winner. The rest is kept for the likely best of each size, which make the frontier."""
-    sizes = np.array([model.size for model in models])
-    is_readable = allowed & [model.family in READABLE_FAMILIES for model in models]
-    is_open = not (allowed == is_readable).all()
-    budgets = [is_readable & (sizes <= most) for most in (*tuning.FRONTIER_SIZES, math.inf)]
-    lengths = np.log1p(np.minimum(sizes, tuning.LARGEST_SIZE_CHARGED))
-    if is_for_scores := trial is not None and trial.readings is not None:
-        lengths *= tuning.SIZE_CHARGE_FOR_SCORES
-    elif trial is not None:
-        n_errors = trial.errors.min() * trial.losses.shape[1]
-        lengths *= (n_errors + 1) / (n_errors + 1 + tuning.ERRORS_TO_HALVE_CHARGE)
-    on_frontier = [_shares(trial, errors, lengths, among) for among in budgets if among.any()]
-    is_blend = np.array([model.family == "blend" for model in models])
-    charges = lengths * (tuning.SIZE_CHARGE_BESIDE_LARGE if is_open else 1) - tuning.FAVOUR_OF_BLEND * is_blend
-    best = _shares(trial, errors, charges, allowed)
-    if not on_frontier:
-        return best
-    kept = (
-        tuning.FRONTIER_SHARE_BESIDE_LARGE
-        if is_open
-        else tuning.FRONTIER_SHARE_FOR_SCORES
-        if is_for_scores
-        else tuning.FRONTIER_SHARE
-    )
-    shares: Numbers = (1 - kept) * best + kept * np.mean(on_frontier, axis=0)
-    return shares
-
-
-def _shares(trial: Trial | None, errors: Numbers, lengths: Numbers, among: Mask) -> Numbers:
-    """Roughly the chance that each rung is the best of these, less a charge for its length."""
-    log_promise = np.zeros(len(among))
-    if trial is not None:
-        lags = np.abs(trial.lags(np.where(among, trial.smoothed(errors), np.inf)))
-        log_promise -= tuning.NATS_PER_LAG * lags + lags**2 + tuning.NATS_PER_LENGTH * lengths
-        log_promise *= 1 if trial.readings is None else tuning.SHARPNESS_FOR_SCORES
-    promise = np.exp(np.where(among, log_promise - log_promise[among].max(), -np.inf))
-    shares: Numbers = promise / promise.sum()
-    return shares

@@ -37,6 +37,8 @@ from errbound.tables.words import word_counts
 _MOST_PROSPECTS, _MOST_STEPS_ASKED, _FEWEST_STEPS = 3, 4000, 20
 # However likely a pass seemed, a run that has failed says that the open rows may mislead.
 _MOST_CHANCE_OF_FAILED = 0.9
+# A lighter candidate is shown only if its chance is greater by more than this.
+_SLIGHT_CHANCE = 0.1
 # In the log of the odds of a mistake. To hold one limit exactly can cost another everything.
 _WORTH_EASING_ALL = 0.5
 
@@ -68,7 +70,7 @@ class Rehearsal:
         """Describe the favourite as a run of this weight would leave it, with the outlook for a run of the next."""
         if not self._limits:
             bounds = self._forecast(log_weight).likely_bounds(0, tuning.CHANCE_WITHIN_REACH)
-            winner = self._winner(Step(*self._prospects[0].steps[0].tolist()))
+            winner = self._winner(self._places[0], Step(*self._prospects[0].steps[0].tolist()))
             reach = tuple(map(_with_bound, winner.claims, bounds))
             return replace(winner, shortfall=Outlook(chance=None, within_reach=reach))
         chances = (now := self._forecast(log_weight)).chances(self._limits)
@@ -76,11 +78,11 @@ class Rehearsal:
         # Whatever would pass where the request did not must do so four times in five of the rest.
         wanted = 1 - (1 - tuning.CHANCE_WITHIN_REACH) * (1 - has_failed * min(chance, _MOST_CHANCE_OF_FAILED))
         if not has_failed and chance >= wanted:
-            winner = self._winner(self._likely_step(chances))
+            winner = self._winner(*self._likely_end(chances))
             reach = tuple(replace(each, bound=each.limit or 0.0) for each in winner.claims)
             return replace(winner, shortfall=Outlook(chance=round(chance, 2), within_reach=reach))
         ways = self._ways_out(forecast, wanted)
-        winner = self._winner(self._likely_step(chances if chance >= 0.5 or not ways else forecast.chances(ways[0])))
+        winner = self._winner(*self._likely_end(chances if chance >= 0.5 or not ways else forecast.chances(ways[0])))
         reach, *others = [self._claims_at(winner.claims, limits) for limits in ways] or [()]
         outlook = Outlook(
             chance=round(chance, 2),
@@ -143,14 +145,15 @@ class Rehearsal:
             self._prospects, self._walker.questions, math.log(self._request.delta) + log_weight, growth, scale
         )
 
-    def _likely_step(self, chances: Numbers) -> Step:
-        """Find the favourite's best step of those that are about as likely to pass as not, or else its likeliest."""
-        scores, steps, _ = self._prospects[0]
-        own = chances[: len(steps)]
+    def _likely_end(self, chances: Numbers) -> tuple[int, Step]:
+        """Find the heaviest candidate that is as likely to pass as not, or else the likeliest, and its best step."""
+        by_prospect = np.split(chances, np.cumsum([len(each.steps) for each in self._prospects])[:-1])
+        enough = min(0.5, chances.max() - _SLIGHT_CHANCE)
+        rank = next(at for at, own in enumerate(by_prospect) if own.max() >= enough)
+        (scores, steps, _), own = self._prospects[rank], by_prospect[rank]
         steps = steps[own >= min(0.5, own.max())]
-        return Step(
-            *steps[np.nan_to_num(scores.curve.values(self._walker.objective, steps), nan=np.inf).argmin()].tolist()
-        )
+        values = np.nan_to_num(scores.curve.values(self._walker.objective, steps), nan=np.inf)
+        return self._places[rank], Step(*steps[values.argmin()].tolist())
 
     def _ways_out(self, forecast: Forecast, wanted: float) -> list[Limits]:
         """List the ways to ease one requirement alone, the least first. Easing them all leads if it is far less."""
@@ -186,9 +189,9 @@ class Rehearsal:
         scale = least_scale(lambda scale: self._forecast(log_weight, scale).chances(self._limits).max() >= wanted)
         return None if scale is None else math.ceil(scale * self._proposal.target.index.n_rows)
 
-    def _winner(self, step: Step) -> Winner:
-        """Report every candidate as not shown: the favourite at this step, and each other at its own plan's first."""
-        request, candidates, chosen = self._request, self._proposal.candidates, self._places[0]
+    def _winner(self, chosen: int, step: Step) -> Winner:
+        """Report every candidate as not shown: the `chosen` at this step, and each other at its own plan's first."""
+        request, candidates = self._request, self._proposal.candidates
         steps = [step if place == chosen else self._first_step(place) for place in range(len(candidates))]
         tally = tally_at(self._scores, steps)
         judgement = judge_at_limits(request, tally, [None] * len(steps))

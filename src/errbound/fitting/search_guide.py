@@ -36,10 +36,12 @@ from errbound.search.training import Training
 from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.words import word_counts
 
-# A row for each model and a column for each row of the table, with a last axis for its lead and its best label.
+# A row for each model and a column for each row of the table, with a last axis for its lead, its best label, and the
+# share of the rows that tie with it.
 Readings = NDArray[np.float32]
 # A lead beyond any real one, and still finite in single precision.
 _FAR = 1e30
+_PLACES = 9
 
 
 @dataclass(frozen=True)
@@ -124,15 +126,21 @@ class SearchGuide:
         return model.facing(self.focus) if self.focus is not None and training.n_labels == 2 else model
 
     def read(self, model: Model, rows: Positions) -> Readings:
-        """Each row's lead and best label. A readable model's lead is given as its rank, which every fold shares."""
+        """Read these rows by a model. A readable model's lead is given as its rank, which every fold shares."""
         if model.family not in READABLE_FAMILIES:
-            return np.column_stack(self._leads(model, rows)).astype(np.float32)
+            return np.column_stack([*self._leads(model, rows), np.zeros(len(rows))]).astype(np.float32)
         leads, best = self._leads(model)
-        return np.column_stack([_ranks(leads[rows], leads), best[rows]]).astype(np.float32)
+        rising = np.sort(leads)
+        n_below, n_up_to = (np.searchsorted(rising, leads[rows], side=side) for side in ("left", "right"))
+        # Ties count as a half, and a rank is never quite 0 or 1.
+        ranks = (n_below + n_up_to + 1) / (2 * len(leads) + 2)
+        return np.column_stack([ranks, best[rows], (n_up_to - n_below) / len(leads)]).astype(np.float32)
 
     def _leads(self, model: Model, rows: Positions | None = None) -> tuple[Numbers, Codes]:
         some = self._sample.rows if rows is None else self._sample.rows.take(rows)
         leads, best = Ruler(self.focus, ()).leads(model.scores(some, len(self._counts)))
+        # Totals that are equal may differ in their last digits, and no cut should fall between those.
+        leads = leads.clip(-_FAR, _FAR).round(_PLACES) if model.family == "linear" else leads
         return np.nan_to_num(leads, nan=-_FAR, posinf=_FAR, neginf=-_FAR).clip(-_FAR, _FAR), best
 
     def losses(self, held: Readings, rows: Positions, n_in_all: int) -> Numbers:
@@ -156,6 +164,11 @@ class SearchGuide:
             # Where models differ in their hits, a hit that is lacking is as bad as one that is not flagged.
             n_lost = hits * (1 - flagged) + ~hits * (self.focus is None)
             losses += (odds * n_lost + flagged * ~hits) / np.sqrt(odds)
+            if self._request.has_limits:
+                # No threshold can fall among tied rows, so on average a walk must stop half of them short.
+                nearness = flagged * (1 - flagged)
+                ties = (nearness * held[..., 2]).sum(axis=1, keepdims=True) / nearness.sum(axis=1, keepdims=True)
+                losses += tuning.COST_OF_TIES * ties * min(odds, 1 / odds) ** 0.5
         return losses
 
     def _are_hits(self, best: NDArray[Any], rows: Any) -> Mask:
@@ -215,18 +228,13 @@ class SearchGuide:
         )
         curve = Curve(summed(by_level).sort(pl.all()), len(edges), self._marking).smoothed()
         growth = max(n_judging, 1) / self._sample.weights[rows].sum()
-        return edges, plan_path(curve, self.shape, self._questions, self._quantity, growth)
+        daring = 0.0 if self._request.abstain is None else tuning.DARING
+        return edges, plan_path(curve, self.shape, self._questions, self._quantity, growth, daring=daring)
 
 
 def positions_of(folds: Sequence[Mask]) -> Positions:
     """The rows of each fold in turn."""
     return np.concatenate([np.flatnonzero(fold) for fold in folds])
-
-
-def _ranks(values: NDArray[Any], among: NDArray[Any]) -> Numbers:
-    """The share of `among` that is below each value, with ties as a half, and never quite 0 or 1."""
-    rising = np.sort(among)
-    return (np.searchsorted(rising, values) + np.searchsorted(rising, values, side="right") + 1) / (2 * len(among) + 2)
 
 
 def _odds_against(ranks: Numbers, is_hit: Mask, rank: float) -> float:

@@ -17,6 +17,8 @@ from errbound.storage.provenance import Settings
 from errbound.tables.schema import Column
 
 Learner = Callable[[Training, Sequence[int]], Sequence[Model]]
+# With more labels each search is slow, and a decision gets the same ones as plain error.
+_MOST_LABELS_RANKED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +26,13 @@ class Search:
     """`learn` gives a ladder of models, and always as many for the same sizes.
 
     One that `is_variant` is seldom far better than the rest of its family, so it is the first to go where time matters.
+    Where a threshold can be moved, a model of the log odds learns with the classes' costs to the power `tilt`.
     """
 
     family: str
     learn: Learner
     is_variant: bool = False
+    tilt: float = 0.0
 
     @property
     def is_readable(self) -> bool:
@@ -39,7 +43,21 @@ def listed_searches(job: FitJob, target: Column, *, has_decision: bool = False) 
     """They differ in what suits clean, intricate data and what suits noisy data. The slowest come first."""
     literals, families = job.settings.max_literals, job.settings.families
     boosting, forest = partial(learn_boosting, n_rounds=400, rate=0.06), partial(learn_forest, n_trees=100)
-    ranking = Search("linear", partial(learn_linear_rules, max_tests=1, thresholds=False, ridge=20.0))
+    shaped = partial(learn_linear_rules, thresholds=True)
+    straight = partial(learn_linear_rules, max_tests=1, thresholds=False)
+    linear = [
+        Search("linear", partial(shaped, max_tests=min(2, literals), ridge=3.0)),
+        Search("linear", partial(straight, ridge=1.0)),
+    ]
+    if has_decision and len(target.categories) <= _MOST_LABELS_RANKED:
+        # A rare class has few rows, and a ranking of them gains much from being held to small weights.
+        linear = [
+            *(
+                Search("linear", partial(shaped, max_tests=min(3, literals), ridge=ridge), tilt=tilt)
+                for ridge, tilt in ((5.0, 0.5), (7.0, 0))
+            ),
+            *(Search("linear", partial(straight, ridge=ridge)) for ridge in (3.0, 20.0)),
+        ]
     searches = [
         *(Search("estimator", partial(learn_outside, estimator, target)) for estimator in job.estimators),
         Search("boosting", partial(boosting, depth=7)),
@@ -49,11 +67,8 @@ def listed_searches(job: FitJob, target: Column, *, has_decision: bool = False) 
         Search("kernel", partial(learn_kernel_machine, penalty=100.0, reach=2.0)),
         Search("kernel", partial(learn_kernel_machine, penalty=10.0, reach=0.5)),
         Search("kernel", partial(learn_kernel_machine, penalty=1.0, reach=2.0), is_variant=True),
-        Search("linear", partial(learn_linear_rules, max_tests=literals, thresholds=True, ridge=0.25), is_variant=True),
-        Search("linear", partial(learn_linear_rules, max_tests=min(2, literals), thresholds=True, ridge=3.0)),
-        Search("linear", partial(learn_linear_rules, max_tests=1, thresholds=False, ridge=1.0)),
-        # A rare class has few rows, and a ranking of them gains much from being held to small weights.
-        *([ranking] if has_decision else []),
+        Search("linear", partial(shaped, max_tests=literals, ridge=0.25), is_variant=True),
+        *linear,
         Search("scorecard", partial(learn_scorecards, max_tests=literals, ridge=0.05)),
         Search("scorecard", partial(learn_scorecards, max_tests=1, ridge=1.0), is_variant=True),
         # A decision weighs the classes itself, and lists are slow to learn from weighted rows, so it has just one.

@@ -19,6 +19,8 @@ N_FOLDS, N_FIRST_FOLDS, VALIDATED_DRAWS, VALIDATED_FOR_BLEND = 5, 3, 2000, 1200
 DRAWS_PER_TEST, LEAST_SIZE_CAP = 32, 100
 # A search that trails the best by this many standard deviations is dropped. Where time matters, only a few others stay.
 HOPELESS_LAG, MOST_RIVALS = 3.0, 2
+# One that trails by this many is not trained on all the rows, though it would gain most from them.
+FAR_BEHIND = 6.0
 # With fewer draws than this, readable searches are quick, and time does not matter.
 QUICK_DRAWS = 700
 
@@ -40,19 +42,21 @@ NATS_OF_PRIOR, VARIANCE_FACTOR = 1.0, 1.2
 OWN_SAY, NEIGHBOURS_SAY, NEIGHBOURS_REACH = 0.6, 0.4, 3
 # The log of a rung's weight falls by this for each standard deviation that it trails, besides that lag squared.
 NATS_PER_LAG = 6
-# A rung's length is the log of its size, up to a size past which none is read. It pays these nats for each unit of
-# that, so a model of twice the size must validate up to 0.7 deviations better.
-NATS_PER_LENGTH, LARGEST_SIZE_CHARGED = 7.0, 200
-# With few errors, a deviation is much of the bound. So with only this many in validation, it pays half.
-ERRORS_TO_HALVE_CHARGE = 40
-# The share of that which is paid where large models were asked for, and where many weak columns help to rank rows.
-SIZE_CHARGE_BESIDE_LARGE, SIZE_CHARGE_FOR_SCORES = 0.07, 0.07
+# A rung's length is the log of its size, up to a size past which none is read. It pays these nats for each unit.
+NATS_PER_LENGTH, LARGEST_SIZE_CHARGED = 0.5, 200
+# The share of the weight that goes to the favourite.
+FAVOURITE_SHARE = 0.6
+# In choosing that, a rung pays so many standard deviations for each unit of the log of its size plus this much. So a
+# size of 16 must validate 0.8 deviations better than one of 6. Many weak columns do help to rank rows, so pay less.
+PRICE_OF_SIZE, PRICE_OF_SIZE_IN_SCORES, SIZE_AT_A_GLANCE = 1.3, 0.5, 6
+# However many rows there are, a gap of this share of the leader's loss counts as one deviation at most.
+SLIGHT_GAP, SLIGHT_GAP_IN_SCORES = 0.04, 0.17
 # The share of the weight that is spread evenly, so that no candidate is shut out.
 FLOOR_SHARE = 0.015
-# The share that is kept for the frontier, and spread evenly over the best models of at most these sizes.
+# The share of the rest that is kept for the frontier, and spread evenly over the best models of at most these sizes.
 FRONTIER_SHARE, FRONTIER_SIZES = 0.16, (2, 6, 16)
-# Beside larger models it is less. It is still enough for their bounds to show what readability costs.
-FRONTIER_SHARE_BESIDE_LARGE = 0.04
+# Beside larger models, and under a request, it is less. That is still enough to show what readability costs.
+LESSER_FRONTIER_SHARE = 0.05
 # A search whose rungs would get less weight than this is not trained on all the proposal rows.
 LEAST_SHARE_TRAINED = 0.03
 # A large model is slow to judge, so it is left out if it has less than this share of the favourite's weight.
@@ -73,8 +77,8 @@ PULL_TO_ZERO, PULL_TO_EQUAL = 0.05, 0.3
 LEAST_PART_OF_BLEND, LEAST_SPREAD = 0.07, 1e-3
 # A search that trails by up to this many deviations may still add to a blend.
 HOPELESS_LAG_IN_BLEND = 5.0
-# Where validation cannot tell a blend from its members, it is most often the better. It is spared this much length.
-FAVOUR_OF_BLEND = 0.5
+# Where validation cannot tell a blend from its members, it is most often the better. It is spared these nats.
+NATS_FOR_BLEND = 3.5
 
 # Under a code, this times the root of n fixes the vocabulary, with a threshold for every so many rows: each doubling of
 # the thresholds costs a bit a test, which only a larger sample can afford.
@@ -99,13 +103,17 @@ USUAL_JUDGED = 0.5
 # Validation averages over thresholds within this factor over the root of the rare rows, in normal scores, or the
 # widest.
 WINDOW_FACTOR, WIDEST_WINDOW = 6.0, 1.0
+# The share of the rows that tie at a threshold which end on its wrong side.
+COST_OF_TIES = 0.5
 # How far from a threshold, in normal scores, rows still say what its odds are.
 ODDS_REACH = 0.4
-# With few rare rows, each model's share of delta costs it a safer threshold. So the weights are raised to this power,
-# and the frontier keeps only this share.
-SHARPNESS_FOR_SCORES, FRONTIER_SHARE_FOR_SCORES = 4.0, 0.05
+# With few rare rows, each model's share of delta costs it a safer threshold. So the weights are raised to this power.
+SHARPNESS_FOR_SCORES = 4.0
+# Validation blurs a ranking, since each fold's model had fewer rows. So a walk with abstention starts at a step that
+# decides more, and seems to have this share less room.
+DARING = 0.25
 # Only this many models get a path, since each must be planned and walked.
-MOST_PATHS = 12
+MOST_PATHS = 8
 # Learning from t rows of the rare class leaves the objective worse than it could be by about this over t, of itself.
 RARE_ROWS_TO_LEARN = 16.0
 # With no requirement, the objective's bound is above it by about this over the root of the rare rows judged, of itself.

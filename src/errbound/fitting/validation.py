@@ -20,10 +20,10 @@ from errbound.fitting.trial import Fold, Losses, Trial, error_rates
 from errbound.models.calibration import Calibration
 from errbound.models.families import BLENDED_FAMILIES, READABLE_FAMILIES, Model
 from errbound.search.grid import find_vocabularies
-from errbound.search.objective import PLAIN_ERROR
 from errbound.search.screening import most_columns, telling_columns
 from errbound.search.sharp_cuts import find_sharp_cuts
 from errbound.search.training import Training
+from errbound.search.twins import repeated_columns
 from errbound.support.arrays import Mask, Numbers, Positions
 from errbound.support.progress import Progress
 from errbound.support.threads import run_all
@@ -59,7 +59,11 @@ class Validator:
         n_thresholds = min(
             tuning.MOST_THRESHOLDS, tuning.FEWEST_LISTED_THRESHOLDS + self.n_draws // tuning.DRAWS_PER_THRESHOLD
         )
-        vocabularies = find_vocabularies(sample.rows, n_thresholds, for_code=False)
+        settings, searched = job.settings, sample.rows
+        if settings.prefers_simple:
+            repeated = repeated_columns(searched, sample.labels, (*settings.increasing, *settings.decreasing))
+            searched = searched.narrowed(name for name in searched.columns if name not in repeated)
+        vocabularies = find_vocabularies(searched, n_thresholds, for_code=False)
         weights = sample.weights / sample.weights.mean()
         training = Training.of(
             sample.rows, sample.labels, weights, n_labels, vocabularies, objective=self.guide.objective
@@ -228,9 +232,11 @@ class Validator:
             if (fold := held_out.tobytes()) not in self._sharp_cuts:
                 self._sharp_cuts[fold] = find_sharp_cuts(training)
             training = training.with_thresholds(self._sharp_cuts[fold])
-        # With a threshold to move, a model of the log odds does best to learn them as they are.
+        # With a threshold to move, a model of the log odds does best to learn them nearly as they are.
         is_free = self.guide.shape is not None and search.family in tuning.UNWEIGHTED_FAMILIES
-        models = search.learn(replace(training, objective=PLAIN_ERROR) if is_free else training, sizes)
+        models = search.learn(
+            replace(training, objective=training.objective.tempered(search.tilt)) if is_free else training, sizes
+        )
         return _once_each(lambda model: self.guide.scored(training.made_monotone(model), training), models)
 
     def _tried(self, models: Sequence[Model], held_out: Mask) -> _Outcome:
@@ -250,7 +256,7 @@ class Validator:
             return np.array(_once_each(lambda model: self.guide.read(model, positions), models))
         rows, labels = self.training.rows.take(positions), self.training.labels[positions]
         losses = self.training.scaled_objective.losses
-        return np.array(_once_each(lambda model: losses(labels, model.predict(rows)), models))
+        return np.array(_once_each(lambda model: losses(labels, model.predict_roughly(rows)), models))
 
     def calibration(self, model: Model, trial: Trial | None, rung: int) -> Calibration:
         """From how the models of its rung did on rows that they had not learned from.

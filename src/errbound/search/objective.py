@@ -78,6 +78,12 @@ class Objective:
         weights: Numbers = regrets.sum(axis=1) / (n_labels - 1)
         return weights.clip(min=_LEAST_LABEL_WEIGHT * weights.max())
 
+    def tempered(self, power: float) -> "Objective":
+        """Raise each cost to a power, so that 0 gives plain error."""
+        if self.costs is None or not power:
+            return PLAIN_ERROR
+        return Objective(tuple(tuple(cost**power for cost in own) for own in self.costs))
+
     def scaled(self, counts: Numbers) -> Self:
         """The same preferences, on the scale of plain error for rows with this weight of each label.
 

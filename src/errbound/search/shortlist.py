@@ -61,6 +61,7 @@ class FeatureSearch:
             for each, is_special in zip(training.grid.vocabularies, training.grid.is_special, strict=True)
         ]
         self._promise: dict[tuple[int, BinTests], float] = {}
+        self._breadth = tuning.BREADTH_FOR_SCORES if training.is_for_scores and training.n_labels == 2 else 1
         # A code also pays for an item's label.
         self._overhead = math.log(training.n_labels) if training.code and training.n_labels > 2 else 0.0
 
@@ -89,12 +90,12 @@ class FeatureSearch:
         # A lone test costs half as much as a pair.
         gains[0, gains[0] > 0] *= 2
 
-        ranked = np.argsort(-gains, axis=1, kind="stable")[:, : tuning.TESTS_SHORTLISTED].tolist()
+        ranked = np.argsort(-gains, axis=1, kind="stable")[:, : tuning.TESTS_SHORTLISTED * self._breadth].tolist()
         ranked[1:] = [columns[: tuning.TESTS_PER_PARENT] for columns in ranked[1:]]
         best = [(place, column) for place, columns in enumerate(ranked) for column in columns]
         features: list[Feature] = []
         for place, column in sorted(best, key=gains.__getitem__, reverse=True):
-            if gains[place, column] == -math.inf or len(features) >= 2 * tuning.TESTS_SHORTLISTED:
+            if gains[place, column] == -math.inf or len(features) >= 2 * tuning.TESTS_SHORTLISTED * self._breadth:
                 break
             test = splits.test(place, column)
             for each in (test, self.tests.opposite(test)) if place else (test,):
@@ -123,7 +124,7 @@ class FeatureSearch:
                 parents += shortened(feature)
         promise = self._promise
         parents = sorted(dict.fromkeys(parents), key=lambda parent: -promise.get((label, parent), math.inf))
-        for passed_over in parents[tuning.PARENTS_PER_STEP :]:
+        for passed_over in parents[tuning.PARENTS_PER_STEP * self._breadth :]:
             if (label, passed_over) in promise:
                 promise[label, passed_over] += tuning.PROMISE_GROWTH
-        return [(), *parents[: tuning.PARENTS_PER_STEP]]
+        return [(), *parents[: tuning.PARENTS_PER_STEP * self._breadth]]

@@ -22,6 +22,13 @@ SPLITS_SHARPENED, SHARP_GAIN, SHARP_SHARE = 8, 3.0, 0.02
 # The least that a change to a list or an additive model must gain, so that rounding cannot send the search in circles.
 LEAST_IMPROVEMENT = 1e-3
 
+# Twins
+
+# Columns of numbers repeat each other if their ranks correlate this well, over this many rows at least and at most.
+TWIN_CORRELATION, FEWEST_FOR_TWINS, MOST_FOR_TWINS = 0.97, 30, 5000
+# Unless their difference goes with a label by this many standard deviations, within so many bands of one of them.
+TWIN_DEVIATIONS, TWIN_BANDS = 5.0, 16
+
 # Very wide tables
 
 # A search sees as many columns as there are draws, within these limits.
@@ -91,13 +98,13 @@ MOVES_PER_DRAW = 10
 # The shapes of an additive model
 
 # The flaws in a column's points that turn round. One peak or dip is natural; a zigzag is not.
-FIRST_TURN_COST, FURTHER_TURN_COST = 0.2, 2.5
+FIRST_TURN_COST, FURTHER_TURN_COST = 1.0, 2.5
 # The flaws in an item that joins columns: it is printed apart from their tables, and is harder to explain.
-INTERACTION_COST = 0.08
+INTERACTION_COST = 0.4
 # Each flaw costs a test, and this share of the loss that is left.
 FLAW_SHARE_OF_LOSS = 0.008
 # The multiple of its choice cost that a group of categories must earn: among so many groups, some fit by luck.
-GROUP_STRICTNESS = 2.0
+GROUP_STRICTNESS = 3.0
 
 # The shortlist of features for one move. Each one listed costs a pass over the rows for each feature present.
 
@@ -107,6 +114,8 @@ PARENTS_PER_STEP = 4
 PROMISE_GROWTH = 0.1
 # Lone tests listed, and half the number of conjunctions in all.
 TESTS_SHORTLISTED = 8
+# Both are this many times more for a ranking, in which a rare class's small corners count.
+BREADTH_FOR_SCORES = 2
 # Further tests listed for one conjunction, so that it cannot crowd out the rest.
 TESTS_PER_PARENT = 2
 # Whole and capped numbers listed. More are whole, because a column alone is a poor guide to its worth beside others.

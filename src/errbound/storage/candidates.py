@@ -9,6 +9,8 @@ from errbound.claims.records import Verdict
 
 # So that 3% is within 1% of 2%, however their doubles fall.
 _ROUNDING = 1e-12
+# A model is clearly better than another that makes this share more mistakes.
+CLEAR_MARGIN = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,8 +68,20 @@ def frontier(candidates: Sequence[JudgedModel], objective: str) -> list[int]:
     return places
 
 
+def worst_allowed(candidates: Sequence[JudgedModel], objective: str, within: float | None) -> float:
+    """Find the worst standing that the pick may have: `within` this of the best, or by default the favourite's.
+
+    The favourite has most weight. It gives way only to a model that is clearly better.
+    """
+    best = min(standing(each, objective) for each in candidates)[1]
+    if within is not None:
+        return best + (within + _ROUNDING if within else 0)
+    mistakes = 1 + best if METRICS[objective].is_complement else best
+    is_out, own = standing(max(candidates, key=lambda each: each.log_prior), objective)
+    return min(math.inf if is_out else own, best + CLEAR_MARGIN * mistakes)
+
+
 def picked(candidates: Sequence[JudgedModel], objective: str, within: float | None) -> int | None:
-    """The place of the smallest that is `within` this of the best, or None if none passed."""
-    values = {place: standing(candidates[place], objective)[1] for place in frontier(candidates, objective)}
-    most = min(values.values(), default=0) + (within + _ROUNDING if within else 0)
-    return next((place for place, value in values.items() if value <= most), None)
+    """Find the place of the smallest that is good enough, or None if none passed."""
+    most = worst_allowed(candidates, objective, within)
+    return next((at for at in frontier(candidates, objective) if standing(candidates[at], objective)[1] <= most), None)

@@ -11,6 +11,7 @@ from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.verdicts import Fact
 from errbound.models.code import Vocabulary
 from errbound.models.decision import Decision
+from errbound.models.families import READABLE_FAMILIES
 from errbound.storage.candidates import JudgedModel, frontier, standing
 from errbound.storage.profile import Count
 from errbound.tables.schema import Column
@@ -77,6 +78,16 @@ class Settings(Record, frozen=True, kw_only=True):
     decreasing: tuple[str, ...] = ()
     asked: Asked = Asked()
     assume: tuple[Fact, ...] = ()
+
+    @property
+    def prefers_simple(self) -> bool:
+        """Whether readability is the aim. A code charges for size itself, and large models are asked for accuracy."""
+        return self.holdout and set(self.families) <= set(READABLE_FAMILIES)
+
+    @property
+    def leeway(self) -> float | None:
+        """How far from the best the pick may be, or None if that is for the weights to say."""
+        return self.within if self.prefers_simple else self.within or 0.0
 
 
 class Data(Record, frozen=True, kw_only=True):

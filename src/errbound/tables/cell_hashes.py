@@ -101,12 +101,14 @@ def _word_bits(words: pl.Series, decimal: DecimalMark) -> Hashes:
     flags = keys.replace_strict({"true": 1.0, "false": 0.0}, default=None, return_dtype=pl.Float64)
     bits = _number_bits(np.fmax(as_numbers(words, decimal), flags.to_numpy()))
     rest = np.flatnonzero((bits == _MISSING) & ~keys.is_in(["", *_NO_VALUE]).to_numpy())
-    seconds = as_dates(words.gather(rest), "day-first", has_time=True)
-    if len(undated := np.flatnonzero(np.isnan(seconds))):
-        seconds[undated] = as_dates(words.gather(rest[undated]), "month-first", has_time=True)
-    bits[rest] = _date_bits(seconds)
-    rest = rest[np.isnan(seconds)]
-    bits[rest] = _number_bits(seconds := as_durations(words.gather(rest)))
-    rest = rest[np.isnan(seconds)]
+    # It is slow to try each form of date, and none is without a digit.
+    if len(timed := rest[words.gather(rest).str.contains(r"\d").to_numpy()]):
+        seconds = as_dates(words.gather(timed), "day-first", has_time=True)
+        if len(undated := np.flatnonzero(np.isnan(seconds))):
+            seconds[undated] = as_dates(words.gather(timed[undated]), "month-first", has_time=True)
+        bits[timed] = _date_bits(seconds)
+        timed = timed[np.isnan(seconds)]
+        bits[timed] = _number_bits(as_durations(words.gather(timed)))
+    rest = rest[bits[rest] == _MISSING]
     bits[rest] = np.frombuffer(b"".join(hashlib.sha256(key.encode()).digest()[:8] for key in keys.gather(rest)), "<u8")
     return bits

@@ -11,7 +11,7 @@ from errbound.claims.assumptions import Assumption, fit_assumptions, needs_alike
 from errbound.claims.metrics import METRICS
 from errbound.claims.records import GroupTally
 from errbound.models.families import FAMILY_TITLES
-from errbound.storage.candidates import JudgedModel
+from errbound.storage.candidates import JudgedModel, worst_allowed
 from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel
 from errbound.storage.provenance import CountedRate, SavedWeights, Walk, WalkedStep
 from errbound.support.text import counted
@@ -168,7 +168,7 @@ def _candidates(fitted: FittedModel) -> Finding:
             or all(isclose(chosen.error, each.observed or 0, rel_tol=ROUNDING) for each in claims)
         )
     )
-    better = "is better by more than was allowed" if fitted.settings.within else "is better"
+    better = "is better" if fitted.settings.leeway == 0 else "is better by more than was allowed"
     return Finding("candidates", passed, f"the other candidates' figures are possible, and by them none {better}")
 
 
@@ -199,11 +199,8 @@ def _is_possible(fitted: FittedModel, each: JudgedModel) -> bool:
 
 
 def _is_the_pick(fitted: FittedModel) -> bool:
-    (is_out, own), (_, best) = (
-        fitted.standing(fitted.candidates[fitted.chosen]),
-        min(map(fitted.standing, fitted.candidates)),
-    )
-    return not is_out and own <= best + (fitted.settings.within + ROUNDING if fitted.settings.within else 0)
+    is_out, own = fitted.standing(fitted.candidates[fitted.chosen])
+    return not is_out and own <= worst_allowed(fitted.candidates, fitted.objective, fitted.settings.leeway)
 
 
 def _confusion(fitted: FittedModel) -> Finding:
