@@ -67,7 +67,9 @@ def test_labels_come_back_as_they_went_in_also_from_a_file(labels, tmp_path):
 @pytest.mark.slow
 def test_the_command_and_the_estimator_agree(run, tmp_path):
     FRAME.write_csv(tmp_path / "loans.csv")
-    printed = run("fit", tmp_path / "loans.csv", "--target", "repaid", "--json", "--out", tmp_path / "model.json").json
+    printed = run(
+        "fit", tmp_path / "loans.csv", "--target", "repaid", "--runs", 1, "--json", "--out", tmp_path / "model.json"
+    ).json
     model = CertifiedClassifier().fit(X, Y)
     assert (printed["error_upper"], printed["model"]["text"]) == (model.certificate_.error_upper, model.model_.text)
     assert errbound.load(tmp_path / "model.json").predict(FRAME[:, ::-1]).tolist() == model.predict(X).tolist()

@@ -52,7 +52,7 @@ def usual_handler():
 
 
 @pytest.mark.parametrize("instead", [None, SystemError, ValueError], ids=["dropped", "as by Numba", "as bad input"])
-@pytest.mark.parametrize("place", ["errbound.fitting.searches.learn_trees", "errbound.fitting.fit.sketches_of"])
+@pytest.mark.parametrize("place", ["errbound.fitting.searches.learn_trees", "errbound.fitting.results.sketches_of"])
 def test_an_interrupt_that_is_caught_inside_fit_still_ends_it(run, usual_handler, monkeypatch, place, instead):
     real, calls = resolve_name(place), []
 

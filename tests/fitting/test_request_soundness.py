@@ -8,7 +8,7 @@ from scipy.stats import binom
 from sklearn.tree import DecisionTreeClassifier
 
 from errbound import CertifiedClassifier
-from errbound.fitting import fit as fitting
+from errbound.fitting import proposing
 from errbound.fitting.list_prior import ListPrior
 from errbound.fitting.proposal_rows import ProposalRows
 from errbound.fitting.search_guide import SearchGuide
@@ -131,7 +131,7 @@ def test_replacing_the_judging_rows_leaves_the_paths_and_weights_unchanged(
     priors, draws = [], np.arange(n_rows) // per_group
     # The seed of the split is the one thing that every row has a say in.
     monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
-    monkeypatch.setattr(fitting, "ListPrior", lambda *given: priors.append(ListPrior(*given)) or priors[-1])
+    monkeypatch.setattr(proposing, "ListPrior", lambda *given: priors.append(ListPrior(*given)) or priors[-1])
 
     def fit(frame):
         frame, group = (frame.with_columns(family=draws), "family") if per_group > 1 else (frame, None)

@@ -121,7 +121,9 @@ def test_a_request_catches_the_class_that_least_error_ignores(run, tmp_path):
     assert 'all but ignores "bad loan"' in plain.out
     assert "Recall" in plain.out
     assert "more rows" not in plain.err
-    asked = run(*shlex.split(plain.out.splitlines()[-1])[1:], "--json").json
+    _, command, *options = shlex.split(plain.out.splitlines()[-1])
+    assert (command, run(command, *options).code) == ("explore", 0)
+    asked = run("fit", *options, "--json").json
     estimates = {each["metric"]: each["value"] for each in asked["estimates"]}
     assert asked["verdict"] == "pass"
     # The best threshold with a true recall of 80% has a specificity of 64%.
@@ -142,7 +144,7 @@ def test_when_nothing_passes_nothing_is_saved(run, table, tmp_path):
     out.write_text("an older model")
     outcome = run("fit", table, *QUICK, "--max-error", "3%", "--out", out, "--force")
     assert (outcome.code, out.read_text()) == (3, "an older model")
-    assert all(words in outcome.out for words in ("NOT SHOWN", "could probably show", "is another run"))
+    assert all(words in outcome.out for words in ("NOT SHOWN", "within reach", "none was spent"))
     result = run("fit", table, *QUICK, "--max-error", "3%", "--json").json
     assert (result["verdict"], result["error_upper"]) == ("not_shown", 1)
     assert result["shortfall"]["within_reach"][0]["bound"] > 0.03

@@ -6,8 +6,7 @@ import pytest
 from samples import fitted, loans
 from scipy.stats import binom
 
-from errbound.fitting import fit as fitting
-from errbound.fitting import validation
+from errbound.fitting import proposing, validation
 from errbound.fitting.list_prior import ListPrior
 from errbound.fitting.priors import CodePrior
 from errbound.fitting.proposal_rows import ProposalRows
@@ -228,7 +227,7 @@ def assert_the_judging_rows_have_no_say(frame, per_group, options, monkeypatch):
     # The seed of the split is the one thing that every row has a say in.
     monkeypatch.setattr("errbound.tables.seeds.derive_seed", lambda seed, sums: seed)
     for name, kind in {"ListPrior": ListPrior, "CodePrior": CodePrior}.items():
-        monkeypatch.setattr(fitting, name, lambda *given, kind=kind: priors.append(kind(*given)) or priors[-1])
+        monkeypatch.setattr(proposing, name, lambda *given, kind=kind: priors.append(kind(*given)) or priors[-1])
     draws = np.arange(n_rows) // per_group
 
     def fit(frame):

@@ -9,7 +9,7 @@ from samples import fitted, loans
 
 import errbound
 from errbound import CertifiedClassifier, InputError
-from errbound.fitting import fit as fitting
+from errbound.fitting import proposing
 from errbound.storage.file import checksum
 
 pytestmark = pytest.mark.filterwarnings("ignore::errbound.GuaranteeWarning")
@@ -40,7 +40,7 @@ def fit(run, tmp_path):
 
 def test_void_exits_with_3_before_any_search_and_writes_nothing(fit, tmp_path, monkeypatch):
     keys = fit(frauds(300), "--json").json.keys()
-    monkeypatch.setattr(fitting, "ListPrior", None)
+    monkeypatch.setattr(proposing, "ListPrior", None)
     outputs = ["--out", tmp_path / "model.json", "--report", tmp_path / "page.html"]
     outcome = fit(OVERSAMPLED, "--max-error", "40%", *outputs)
     assert (outcome.code, outcome.out[:4], "%" in outcome.out) == (3, "VOID", False)
@@ -121,7 +121,7 @@ def test_rows_that_were_picked_for_a_label_need_declaring(fit, where, options):
 
 def test_labels_that_are_missing_at_random_need_nothing_but_the_words(fit):
     outcome = fit(unlabelled(frauds(4000), pl.int_range(4000) % 3 == 0), "--max-error", "20%")
-    assert "PASS: this model meets error <= 20%, of rows that get a label." in outcome.out
+    assert "PASS: this model gets at most 20% of future rows wrong, of rows that get a label (" in outcome.out
 
 
 def test_a_few_unlike_rows_leave_a_pass_that_survives_their_worst_labels():

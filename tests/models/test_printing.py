@@ -1,10 +1,11 @@
 """What is printed is what predicts: a reader of the text alone, in exact arithmetic, gets the same labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 from by_hand import Reader
-from msgspec.structs import replace
 from samples import FAMILIES_AND_PRIORS, fitted, loans
 
 from errbound import verify

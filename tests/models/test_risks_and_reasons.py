@@ -203,7 +203,7 @@ def test_format_1_gives_a_rule_but_nothing_that_it_did_not_save(run):
 
 
 @pytest.mark.parametrize("family", ["scorecard", "linear"])
-@pytest.mark.parametrize("asked", [{}, {"require": "recall>=0.95"}, {"require": "precision>=0.75"}], ids=str)
+@pytest.mark.parametrize("asked", [{}, {"require": "recall>=0.95"}, {"require": "precision>=0.6"}], ids=str)
 def test_every_row_has_a_reason_wherever_the_threshold_is(family, asked, tmp_path):
     generator = np.random.default_rng(0)
     X = pl.DataFrame({"use": generator.integers(100, size=3000), "asks": generator.poisson(2, 3000)})

@@ -53,11 +53,11 @@ def test_a_tree_of_format_1_says_why_it_has_none():
 
 def test_a_decision_is_saved_and_applied_but_not_opened_on_the_old_counts(run, tmp_path):
     frame, path = loans(noise=0.4), tmp_path / "model.json"
-    record = replace(fitted(frame, models="linear"), decision=Cut(1, 1.0, Band(-1.0, "review")))
+    record = replace(fitted(frame, models="linear", within=0), decision=Cut(1, 1.0, Band(0.0, "review")))
     save_record(record, path)
     frame.write_csv(tmp_path / "loans.csv")
     totals = record.model.scores(record.parse(Table(frame)), 2)[:, 1].round(9)
-    expected = np.select([totals >= 1, totals >= -1], ["yes", "review"], "no").tolist()
+    expected = np.select([totals >= 1, totals >= 0], ["yes", "review"], "no").tolist()
     assert set(expected) == {"yes", "review", "no"}
     saved = load_record(path)
     assert [saved.labels[code] for code in saved.label(saved.parse(Table(frame)))] == expected

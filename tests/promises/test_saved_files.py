@@ -185,9 +185,9 @@ def test_every_way_to_open_a_file_rechecks_it(run, tmp_path):
 
 
 def test_assumptions_can_be_reworded_in_any_format(monkeypatch):
-    monkeypatch.setitem(WORDS, "one-run", "you ran this once")
+    monkeypatch.setitem(WORDS, "independent-rows", "the rows are a fair draw")
     for path in (FOLDER / "linear-list-prior.json", FOLDER_2 / "tree-plain.json", FOLDER_3 / "tree-left-out.json"):
-        assert "you ran this once" in errbound.load(path).certificate_.assumes
+        assert "the rows are a fair draw" in errbound.load(path).certificate_.assumes
     assert WORDS.keys() == set(get_args(Assumption))
 
 
@@ -225,7 +225,7 @@ STUDIES = FOLDER.with_name("study-1")
 def test_a_study_of_format_1_knows_its_table_its_open_rows_and_its_runs(run_again, tmp_path):
     (study := tmp_path / "study.json").write_bytes((STUDIES / "two-runs.json").read_bytes())
     line = ("--target", "repaid", "--models", "tree", "--study", study, "--json")
-    found = run_again("explore", FOLDER_3 / "table.csv", *line).json
+    found = run_again("explore", FOLDER_3 / "table.csv", *line, "--time", "opened").json
     assert found["n_sealed"] == errbound.load(FOLDER_3 / "tree-second-run.json").certificate_.n_judged
     assert found["next_run"] == {"number": 3, "weight": pytest.approx(1 / 48)}
     assert "seen before" in run_again("explore", STUDIES / "second.csv", *line).err

@@ -82,7 +82,7 @@ def test_fit_on_a_folder_is_fit_on_the_table(run, stored, tmp_path, options, mon
 
 
 def test_the_proposal_rows_are_capped_and_never_judged(run, stored, tmp_path, monkeypatch):
-    monkeypatch.setattr("errbound.fitting.fit.MOST_TRAINING_ROWS", 500)
+    monkeypatch.setattr("errbound.fitting.dividing.MOST_TRAINING_ROWS", 500)
     found = run("fit", stored / "parts", *FIT, "--out", tmp_path / "model.json").json
     assert (
         found["n_rows"] - found["n_judged"]

@@ -25,8 +25,10 @@ def passes(monkeypatch, tmp_path, run):
     def measure(names, command, *options):
         pl.DataFrame(columns).select(names).write_parquet(path := tmp_path / "rows.parquet")
         assert run(command, path, *options).code == 0
-        return {name: n_read[name] / N_ROWS for name in names}
+        return {name: round(n_read[name] / N_ROWS, 1) for name in names}
 
+    # A study reads a fixed number of first and last rows, which is next to nothing of a table of this kind.
+    monkeypatch.setattr("errbound.studies.fingerprint._MOST_IN_HEAD", 2000)
     monkeypatch.setattr(ParquetFile, "read", counting)
     return measure
 

@@ -89,8 +89,8 @@ def test_every_container_gives_one_certificate_and_one_set_of_predictions(
         outcome = run("fit", path, *options, *decimal)
         assert outcome.code == 0, outcome.err
     for place, each in enumerate(frames):
-        CertifiedClassifier(family, use="joined").fit(
-            each[[name for name in each.columns if name != "y"]], each["y"]
+        errbound.Study(each[[name for name in each.columns if name != "y"]], each["y"]).fit(
+            CertifiedClassifier(family, use="joined")
         ).save(saved / f"frame {place}")
     models = {path: errbound.load(path) for path in sorted(saved.iterdir())}
     assert len({model.certificate_ for model in models.values()}) == 1

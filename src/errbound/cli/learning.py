@@ -47,13 +47,18 @@ if TYPE_CHECKING:
     from errbound.support.workers import Workers
     from errbound.tables.stream import Stream
 
-GROUPS = {
-    "Start here": "--target --example --ignore --use --positive --require --out --open-rows --report",
+_GROUPS = {
+    "Start here": "--target --example --ignore --use --positive --require {output} --report",
     "Other things to ask for": "--max-error --cost --abstain --objective --by --delta",
     "How the rows were drawn, and are split": "--group --time --assume --seed --no-holdout",
     "Trying more than once": "--test --study --runs --anyway",
     "The shape of the model": "--models --max-size --within --increasing --decreasing --order --special --max-literals",
 }
+
+
+def groups_with(output: str) -> dict[str, str]:
+    """Give the help's groups of flags, with a command's own flag for its `output`."""
+    return {heading: flags.format(output=output) for heading, flags in _GROUPS.items()}
 
 
 class Opened(NamedTuple):

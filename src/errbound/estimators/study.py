@@ -55,6 +55,11 @@ class Study:
     random_state : int, optional
         With the labels, it fixes which rows are open. By default it is the file's, or the first estimator's.
 
+    Attributes
+    ----------
+    open_rows : array of int
+        The positions of the rows that you may look at.
+
     Examples
     --------
     >>> generator = np.random.default_rng(0)

@@ -139,8 +139,9 @@ def _chance_below(bounds: Numbers, limit: float) -> Numbers:
     """Find the chance that each column's bound, which rises with ill luck, is within the limit."""
     n_within, steps = (bounds <= limit).sum(axis=0), np.arange(bounds.shape[1])
     low, high = (n_within - 1).clip(0), n_within.clip(max=len(_LUCK) - 1)
-    way = (limit - bounds[low, steps]) / np.maximum(bounds[high, steps] - bounds[low, steps], 1e-300)
-    chances: Numbers = ndtr(_LUCK[low] + way.clip(0, 1) * (_LUCK[high] - _LUCK[low]) - tuning.FLATTERY) * (n_within > 0)
+    width = np.maximum(bounds[high, steps] - bounds[low, steps], 1e-300)
+    way = (limit - bounds[low, steps]).clip(0, width) / width
+    chances: Numbers = ndtr(_LUCK[low] + way * (_LUCK[high] - _LUCK[low]) - tuning.FLATTERY) * (n_within > 0)
     return chances
 
 

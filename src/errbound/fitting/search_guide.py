@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from errbound.claims.costs import COST_UNITS
-from errbound.claims.metrics import COST
+from errbound.claims.metrics import COST, FALSE_ALARM, MISS
 from errbound.claims.questions import find_positive, pose_questions, steering_quantity
 from errbound.claims.rates import Quantity
 from errbound.claims.request import Request
@@ -164,11 +164,13 @@ class SearchGuide:
             # Where models differ in their hits, a hit that is lacking is as bad as one that is not flagged.
             n_lost = hits * (1 - flagged) + ~hits * (self.focus is None)
             losses += (odds * n_lost + flagged * ~hits) / np.sqrt(odds)
-            if self._request.has_limits:
-                # No threshold can fall among tied rows, so on average a walk must stop half of them short.
-                nearness = flagged * (1 - flagged)
-                ties = (nearness * held[..., 2]).sum(axis=1, keepdims=True) / nearness.sum(axis=1, keepdims=True)
-                losses += tuning.COST_OF_TIES * ties * min(odds, 1 / odds) ** 0.5
+            if self._request.has_limits and self.shape == "cut":
+                n_caught, aim = hits[leader][ranks[leader] >= end].sum(), self._request.objective.metric.loss
+                if aim == FALSE_ALARM:
+                    losses += _overshoots(ranks, held[..., 2], hits[leader], n_caught) / np.sqrt(odds)
+                elif aim == MISS:
+                    n_spared = (~hits[leader])[ranks[leader] < end].sum()
+                    losses += _overshoots(-ranks, held[..., 2], ~hits[leader], n_spared) * np.sqrt(odds)
         return losses
 
     def _are_hits(self, best: NDArray[Any], rows: Any) -> Mask:
@@ -235,6 +237,22 @@ class SearchGuide:
 def positions_of(folds: Sequence[Mask]) -> Positions:
     """The rows of each fold in turn."""
     return np.concatenate([np.flatnonzero(fold) for fold in folds])
+
+
+def _overshoots(ranks: Numbers, ties: Readings, is_hit: Mask, n_wanted: int) -> Numbers:
+    """For each model, the share of the rows that it flags in vain, as no threshold can fall among rows that tie.
+
+    To catch about `n_wanted` hits it must take all the rows that tie with the last, of which half come after that one.
+    """
+    n_rows, n_hits = ranks.shape[1], int(is_hit.sum())
+    spread = np.sqrt(n_wanted * (1 - n_wanted / max(1, n_hits)))
+    wanted, shares = (n_wanted + spread * np.linspace(-1.5, 1.5, 7)).clip(0, n_hits), []
+    for own, widths in zip((-ranks).argsort(axis=1), ties, strict=True):
+        n_others = (~is_hit[own]).cumsum()
+        places = np.searchsorted(is_hit[own].cumsum(), wanted).clip(max=n_rows - 1)
+        ends = (places + widths[own[places]] * n_rows / 2).astype(np.intp).clip(max=n_rows - 1)
+        shares.append((n_others[ends] - n_others[places]).mean() / n_rows)
+    return np.array(shares)[:, None]
 
 
 def _odds_against(ranks: Numbers, is_hit: Mask, rank: float) -> float:

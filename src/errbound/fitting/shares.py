@@ -42,7 +42,9 @@ def _favourite(trial: Trial, errors: Numbers, sizes: Numbers, allowed: Mask) -> 
     slight = (tuning.SLIGHT_GAP if is_plain else tuning.SLIGHT_GAP_IN_SCORES) * smooth.min()
     with np.errstate(all="ignore"):
         gaps = np.nan_to_num(1 / np.hypot(1 / trial.lags(smooth), slight / (smooth - smooth.min())), posinf=np.inf)
-    price = tuning.PRICE_OF_SIZE if is_plain else tuning.PRICE_OF_SIZE_IN_SCORES
+    n_errors = smooth.min() * trial.losses.shape[1] + 1
+    plain_price = tuning.PRICE_OF_SIZE * n_errors / (n_errors + tuning.ERRORS_TO_HALVE_PRICE)
+    price = plain_price if is_plain else tuning.PRICE_OF_SIZE_IN_SCORES
     return int(np.where(allowed, gaps + price * np.log(tuning.SIZE_AT_A_GLANCE + sizes), np.inf).argmin())
 
 

@@ -49,6 +49,8 @@ FAVOURITE_SHARE = 0.6
 # In choosing that, a rung pays so many standard deviations for each unit of the log of its size plus this much. So a
 # size of 16 must validate 0.8 deviations better than one of 6. Many weak columns do help to rank rows, so pay less.
 PRICE_OF_SIZE, PRICE_OF_SIZE_IN_SCORES, SIZE_AT_A_GLANCE = 1.3, 0.5, 6
+# With few errors, a deviation is much of the bound. So with only this many in validation, size costs half as much.
+ERRORS_TO_HALVE_PRICE = 40
 # However many rows there are, a gap of this share of the leader's loss counts as one deviation at most.
 SLIGHT_GAP, SLIGHT_GAP_IN_SCORES = 0.04, 0.17
 # The share of the weight that is spread evenly, so that no candidate is shut out.
@@ -103,8 +105,6 @@ USUAL_JUDGED = 0.5
 # Validation averages over thresholds within this factor over the root of the rare rows, in normal scores, or the
 # widest.
 WINDOW_FACTOR, WIDEST_WINDOW = 6.0, 1.0
-# The share of the rows that tie at a threshold which end on its wrong side.
-COST_OF_TIES = 0.5
 # How far from a threshold, in normal scores, rows still say what its odds are.
 ODDS_REACH = 0.4
 # With few rare rows, each model's share of delta costs it a safer threshold. So the weights are raised to this power.

@@ -256,7 +256,7 @@ class Validator:
             return np.array(_once_each(lambda model: self.guide.read(model, positions), models))
         rows, labels = self.training.rows.take(positions), self.training.labels[positions]
         losses = self.training.scaled_objective.losses
-        return np.array(_once_each(lambda model: losses(labels, model.predict_roughly(rows)), models))
+        return np.array(_once_each(lambda model: losses(labels, model.predict(rows)), models))
 
     def calibration(self, model: Model, trial: Trial | None, rung: int) -> Calibration:
         """From how the models of its rung did on rows that they had not learned from.

@@ -131,9 +131,6 @@ class LinearRule(BaseModel, frozen=True, tag="linear"):
     def predict(self, rows: Rows) -> Codes:
         return self._settled(rows, has_clear_winner, lambda totals, _: best_labels(totals))
 
-    def predict_roughly(self, rows: Rows) -> Codes:
-        return best_labels(self.scores(rows, len(self.starts)))
-
     def scores(self, rows: Rows, n_labels: int) -> Numbers:
         return self._totals(rows)[0]
 

@@ -30,10 +30,6 @@ class BaseModel(Struct, frozen=True, dict=True, tag_field="family", forbid_unkno
         """The labels that the model was trained to give."""
         raise NotImplementedError
 
-    def predict_roughly(self, rows: Rows) -> Codes:
-        """Predict for validation, where it does not matter how a tie falls."""
-        return self.predict(rows)
-
     def scores(self, rows: Rows, n_labels: int) -> Numbers:
         """A column for each label, higher where it is likelier. They are in the family's own units."""
         raise NotImplementedError

@@ -203,8 +203,7 @@ def _left_out_lines(fitted: FittedModel) -> Lines:
 
 def _table_lines(fitted: FittedModel) -> Lines:
     lines = _left_out_lines(fitted)
-    # A study keeps its seed.
-    if is_drawn(seed := fitted.split.seed) and fitted.certificate.run is None:
+    if is_drawn(seed := fitted.split.seed):
         lines.append(("Seed", f"{seed}, drawn at random. --seed {seed} repeats this run"))
     return lines
 

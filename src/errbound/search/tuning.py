@@ -25,7 +25,7 @@ LEAST_IMPROVEMENT = 1e-3
 # Twins
 
 # Columns of numbers repeat each other if their ranks correlate this well, over this many rows at least and at most.
-TWIN_CORRELATION, FEWEST_FOR_TWINS, MOST_FOR_TWINS = 0.97, 30, 5000
+TWIN_CORRELATION, FEWEST_FOR_TWINS, MOST_FOR_TWINS = 0.99, 30, 5000
 # Unless their difference goes with a label by this many standard deviations, within so many bands of one of them.
 TWIN_DEVIATIONS, TWIN_BANDS = 5.0, 16
 

@@ -15,7 +15,7 @@ from errbound.tables.seeds import is_varied, sum_in_order
 from errbound.tables.split import mix
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, joined
-from errbound.tables.words import is_plain
+from errbound.tables.words import check_plain, is_plain
 
 # A large table is known by its start and its end. Any row that comes or goes between them moves the end.
 _MOST_IN_HEAD, _FEWEST_IN_HEAD, _CELLS_IN_HEAD, _ROWS_IN_TAIL = 100_000, 2_000, 5_000_000, 1_000
@@ -56,6 +56,8 @@ class TableInHand:
     def __init__(self, stream: Stream, target: str) -> None:
         uncalculated = stream.source.uncalculated if isinstance(stream.source, Table) else ()
         names = [name for name, kind in stream.schema.items() if is_plain(kind) and name not in uncalculated]
+        if target not in names:
+            check_plain(target, stream.select([target]).rows(0, 1).column(target).dtype)
         self._stream, self._target, self.n_rows = stream.select(names), target, stream.n_rows
         self._n_head = min(self.n_rows, _MOST_IN_HEAD, max(_FEWEST_IN_HEAD, _CELLS_IN_HEAD // len(names)))
         self._read: dict[tuple[int, int], tuple[Table, dict[str, Hashes]]] = {}

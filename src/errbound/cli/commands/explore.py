@@ -7,7 +7,7 @@ from errbound.cli.options import option
 from errbound.cli.output import print_json, print_warnings, write_page
 
 EXAMPLE = "errbound explore loans.csv --target status --positive bad --require 'recall>=0.8'"
-GROUPS = learning.GROUPS
+GROUPS = learning.groups_with("--open-rows")
 
 
 @learns

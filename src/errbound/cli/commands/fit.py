@@ -10,7 +10,7 @@ from errbound.cli.options import option
 from errbound.cli.output import ARGUMENTS, ExitCode, print_json, print_warnings, write_page
 
 EXAMPLE = "errbound fit loans.csv --target status --out model.json"
-GROUPS = learning.GROUPS
+GROUPS = learning.groups_with("--out")
 
 
 @learns

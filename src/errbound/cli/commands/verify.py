@@ -7,7 +7,7 @@ from errbound.cli.output import ExitCode, print_result
 from errbound.tables.options import ReadOptions
 
 EXAMPLE = "errbound verify model.json loans.csv"
-GROUPS: dict[str, str] = {}
+GROUPS = {"For a model of two tables": "--test"}
 
 
 @reads_table
