@@ -573,3 +573,41 @@ def test_the_file_of_open_rows_may_be_learned_from(explore, fit, run_of):
     assert fit("--test", "fresh.csv", table="open.csv").code == 0
     assert run_of() == (1, 0.75)
     assert len(open_rows()) == 480
+
+
+def test_nor_do_new_rows_whose_rare_label_has_yet_to_come(fit):
+    rare = FINE.with_columns(repaid=pl.when(pl.col("a") > 1).then(pl.lit("no")).otherwise(pl.lit("yes")))
+    rare[:400].write_csv("rows.csv")
+    assert fit().code == 0
+    pl.concat([rare[:400], rare[400:].with_columns(repaid=pl.lit("yes"))]).write_csv("rows.csv")
+    assert fit().out.startswith("VOID")
+
+
+def test_nor_do_old_rows_that_come_again_in_fewer_digits(fit):
+    FINE[:600].write_csv("rows.csv")
+    assert fit().code == 0
+    pl.concat([FINE[:600], FINE[400:].with_columns(pl.col(*"abcd").round(3))]).write_csv("rows.csv")
+    assert "seen before" in fit().err
+
+
+def test_a_test_table_may_grow_and_keeps_its_count_of_runs(run_of):
+    more_rows(400).write_csv("fresh.csv")
+    assert run_of("--test", "fresh.csv") == (1, 0.75)
+    pl.concat([more_rows(400), more_rows(300, seed=6)]).write_csv("fresh.csv")
+    assert run_of("--test", "fresh.csv") == (2, 0.125)
+
+
+def test_last_months_table_can_repeat_its_run_and_make_no_other(fit, run_of):
+    pl.concat([FRAME, more_rows(400)]).write_csv("longer.csv")
+    assert [run_of(), run_of(table="longer.csv"), run_of()] == [(1, 0.75)] * 3
+    assert "has had all of its 1 run" in fit("--ignore", "age").err
+
+
+@pytest.mark.parametrize("rate", [0.15, 0.3, 0.5])
+def test_many_fresh_rows_of_many_flags_are_not_taken_for_old_ones(rate):
+    flags = pl.DataFrame(np.random.default_rng(0).random((40_000, 30)) < rate)
+    first, second, both = (
+        TableInHand(Stream.of_table(Table(each)), "column_0") for each in (flags[:20_000], flags[20_000:], flags)
+    )
+    assert not second.has_rows_of(first.fingerprint)
+    assert not both.repeats_rows_before(20_000)

@@ -18,8 +18,9 @@ from errbound.tables.split import SPLIT_BY_LABELS, SPLIT_BY_STUDY, leading_posit
 from errbound.tables.words import as_keys
 
 _MOST_CELLS_GATHERED = 20_000_000
-# Appended rows are doubted if one class's share of them is this much higher, and chance would do that this seldom.
-_GROSS_CHANGE_OF_MIX, _CHANCE_OF_MIX = 0.2, 1e-6
+# Appended rows are doubted if one class's share of them is this much higher, or has lost this part of itself from
+# more than a few, and chance would do that this seldom.
+_GROSS_RISE, _GROSS_FALL, _FEW, _CHANCE_OF_MIX = 0.2, 0.5, 0.01, 1e-6
 
 
 class Division(NamedTuple):
@@ -148,12 +149,16 @@ def unlike_appended_rows(target: Target, ledger: Ledger) -> list[str]:
     if not counts.sum(axis=1).all() or _chance_of(counts) > _CHANCE_OF_MIX:
         return []
     before, after = counts / counts.sum(axis=1, keepdims=True)
-    if (after - before)[place := int((after - before).argmax())] < _GROSS_CHANGE_OF_MIX:
+    changes = np.maximum(
+        (after - before) / _GROSS_RISE, (1 - after / before.clip(1e-9)) / _GROSS_FALL * (before > _FEW)
+    )
+    if changes[place := int(changes.argmax())] < 1:
         return []
     return [
         f"The class {quoted(list(target.labels.classes)[place])} is {after[place]:.0%} of the rows that were appended, "
-        f"and {before[place]:.0%} of the others, as if it had been oversampled. Those rows would judge, so use the "
-        "table as it was. If they came naturally, and the future is like them, say so with --assume independent."
+        f"and {before[place]:.0%} of the others, as if they were oversampled, or some labels had yet to come. Those "
+        "rows would judge, so use the table as it was. If they came naturally, and the future is like them, say so "
+        "with --assume independent."
     ]
 
 

@@ -110,6 +110,8 @@ def _find(sought: Sought, damaged: dict[StudyFile, InputError]) -> _Found:
         own = max(same, key=lambda where: (records[where].fingerprint.n_rows, len(records[where].runs), where in used))
         if (added := table.after(records[own].fingerprint.n_rows)) is None:
             return _Found(own, ())
+        if own in used and table.repeats_rows_before(used[own].fingerprint.n_rows):
+            return _Found(own, [own])
         return _Found(
             own, [where for where in used if where not in same and added.has_rows_of(used[where].fingerprint)]
         )
@@ -124,6 +126,7 @@ def _find(sought: Sought, damaged: dict[StudyFile, InputError]) -> _Found:
 
 def _ledger(sought: Sought, found: _Found, terms: Terms, training: Ledger | None) -> Ledger:
     file, place = found.own or (sought.home, None)
+    spent: TableRecord | None = None
 
     def save(record: TableRecord) -> None:
         nonlocal place
@@ -131,6 +134,8 @@ def _ledger(sought: Sought, found: _Found, terms: Terms, training: Ledger | None
         for other, at in found.sharing:
             _put(other, at, amend(other.tables[at], open_rows=_all_of(other.tables[at])))
         _put(file, place := len(file.tables) if place is None else place, record)
+        if spent is not None:
+            add(spent)
 
     def add(record: TableRecord) -> None:
         if all(each.fingerprint != record.fingerprint for each in file.tables):
@@ -143,7 +148,10 @@ def _ledger(sought: Sought, found: _Found, terms: Terms, training: Ledger | None
     ledger = Ledger(record, save, add, found.sharing[0][0].name if found.sharing else file.name, terms, training)
     if (n_added := sought.table.n_rows - record.fingerprint.n_rows) > 0:
         # New rows join the sealed ones. But once those have judged, they are spent, and new rows start afresh.
-        if record.runs and n_added >= min(_FEWEST_TO_START_AFRESH, record.fingerprint.n_rows / 10):
+        is_enough = n_added >= min(_FEWEST_TO_START_AFRESH, record.fingerprint.n_rows / 10)
+        if record.runs and is_enough and training is None and not found.sharing:
+            # The table as it was may still repeat its runs, and make no other.
+            spent = amend(record, n_planned_runs=len(record.runs))
             n_old, rows = record.fingerprint.n_rows, _all_of(record)
             record = amend(record, open_rows=rows, early_rows=None, n_rows_split=n_old, runs=(), n_planned_runs=None)
         ledger.record = amend(record, fingerprint=sought.table.fingerprint)

@@ -24,6 +24,10 @@ _MOST_COLUMNS_SKETCHED, _COLUMNS_IN_SKETCH = 50, 3
 _LEAST_SHARE_SKETCHED = 0.1
 # Stretches that do not overlap are kept of the first columns, and those of so many must turn up to know a table.
 _ROWS_IN_STRETCH, _COLUMNS_STRETCHED, _STRETCHES_KEPT, _COLUMNS_TO_KNOW = 48, 8, 12, 2
+# A column turns up if so many of those do or, where all its stretches are at hand, so many of them.
+_STRETCHES_TO_KNOW, _STRETCHES_REPEATED = 2, 50
+# A stretch must change direction this often, which no column does in the same way by chance.
+_FEWEST_CHANGES = 20
 # Of its first 32 steps, so many must differ from the step that is each of these lags later.
 _FIRST_STEPS, _FEWEST_TURNS, _LAGS = np.uint64(2**32 - 1), 9, range(1, 17)
 
@@ -116,7 +120,7 @@ class TableInHand:
         own = np.concatenate(self._stretches)
         known = np.array([int(each, 16) for column in old.stretches for each in column], np.uint64)
         columns = np.repeat(np.arange(len(old.stretches)), [len(each) for each in old.stretches])
-        found = np.unique(columns[np.isin(known, own)])
+        found = np.flatnonzero(np.bincount(columns[np.isin(known, own)]) >= _STRETCHES_TO_KNOW)
         # Tables that were made up with one seed may share the ups and downs of every feature, but not of the labels.
         is_known = len(found) >= _COLUMNS_TO_KNOW and (found[0] == 0 or not old.stretches[0])
         return is_known or (old.n_rows, old.contents) == (self.n_rows, self._contents)
@@ -127,6 +131,13 @@ class TableInHand:
             not old.sketches or not old.sketches[0].rows.is_sharp or old.n_head < _LEAST_SHARE_SKETCHED * old.n_rows
         )
         return is_blunt and self.n_rows <= old.n_rows
+
+    def repeats_rows_before(self, n_rows: int) -> bool:
+        """Say whether the rows after so many go over some of the last of those again, as an overlapping export does."""
+        rows = self._stream.rows(max(0, n_rows - self._n_head), n_rows)
+        old = np.concatenate(TableInHand(Stream.of_table(rows), self._target)._stretches)
+        new = () if (added := self.after(n_rows)) is None else added._stretches
+        return sum(int(np.isin(each, old).sum() >= _STRETCHES_REPEATED) for each in new) >= _COLUMNS_TO_KNOW
 
     def after(self, n_rows: int) -> "TableInHand | None":
         """Take the first of the rows that come after so many, if any do."""
@@ -153,7 +164,9 @@ class TableInHand:
                 bits = bits << np.uint64(1) | rises[offset : offset + n_stretches]
             # One that is mostly flat, or that nearly repeats itself, could turn up in any table.
             turns = (np.bitwise_count((bits ^ bits >> np.uint64(lag)) & _FIRST_STEPS) for lag in _LAGS)
-            found.append(mix(bits[np.all([each >= _FEWEST_TURNS for each in turns], axis=0) & (name in self._telling)]))
+            is_rich = np.all([each >= _FEWEST_TURNS for each in turns], axis=0)
+            is_rich &= np.bitwise_count(bits ^ bits >> np.uint64(1)) >= _FEWEST_CHANGES
+            found.append(mix(bits[is_rich & (name in self._telling)]))
         return found
 
     @cached_property
