@@ -146,7 +146,7 @@ def test_when_nothing_passes_nothing_is_saved(run, table, tmp_path):
     assert (outcome.code, out.read_text()) == (3, "an older model")
     assert all(words in outcome.out for words in ("NOT SHOWN", "within reach", "none was spent"))
     result = run("fit", table, *QUICK, "--max-error", "3%", "--json").json
-    assert (result["verdict"], result["error_upper"]) == ("not_shown", 1)
+    assert (result["verdict"], result["error_upper"]) == ("not_shown", None)
     assert result["shortfall"]["within_reach"][0]["bound"] > 0.03
 
 

@@ -80,17 +80,15 @@ def test_overlapping_tests_become_bands_and_each_category_is_named_once():
     record = with_model(Scorecard((0, -4), items))
     assert [" ".join(line.split()) for line in Reader(record.model_text).lines[1:]] == [
         "The total for yes starts at -6. Add one line for each column:",
-        "age up to 30 0",
+        "age up to 30, or missing 0",
         "over 30, up to 40 +5",
         "over 40, up to 50 +3",
         "over 50, up to 60 +5",
         "over 60 +4",
-        "missing 0",
         "job nurse +5",
-        "pilot +3",
+        "pilot, or missing +3",
         "cook +2",
         "clerk, any other 0",
-        "missing +3",
         "Add each of these that holds:",
         "+4 if age > 30 and job is missing",
     ]

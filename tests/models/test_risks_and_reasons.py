@@ -158,7 +158,10 @@ def test_the_reason_in_a_tree_or_a_list_is_a_path_that_holds(family):
     reader, rows, labels = Reader(model.model_.text), loans(100, seed=3), {}
     for row, each in zip(rows.iter_rows(named=True), model.explain(rows), strict=True):
         (reason,) = each.reasons
-        assert reason == "no rule holds" or reader.all_pass(reason, row)
+        if reason.startswith("not ("):
+            assert not any(reader.all_pass(rule, row) for rule in reason[5:-1].split(") and not ("))
+        else:
+            assert reader.all_pass(reason, row)
         assert labels.setdefault(reason, each.prediction) == each.prediction
     assert len(labels) > 2
 

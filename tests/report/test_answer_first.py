@@ -9,7 +9,7 @@ from samples import loans, with_sites
 from errbound.report.terminal import as_text
 from errbound.report.view import ReportTable, View
 
-QUICK = ("--target", "repaid", "--models", "linear", "--max-size", "4")
+QUICK = ("--target", "repaid", "--positive", "yes", "--models", "linear", "--max-size", "4")
 
 
 @pytest.fixture
@@ -42,6 +42,11 @@ def table(tmp_path):
             "Undecided",
         ),
         (("--require", "f1>=0.3"), 'PASS: on future rows, this model\'s F1 of "yes" is at least 0.3', "Observed"),
+        (
+            ("--require", "recall[no]>=0.8"),
+            'PASS: of future "no" rows, this model labels at least 80% as "no"',
+            'of the others as "no"',
+        ),
         ((), "GUARANTEED: this model gets at most ", "Baseline"),
     ],
 )

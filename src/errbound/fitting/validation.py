@@ -70,6 +70,7 @@ class Validator:
         )
         self.training = replace(
             training,
+            is_for_reading=settings.prefers_simple,
             is_for_scores=self.guide.shape is not None,
             directions=directions_for(job.settings, sample.schema),
         )

@@ -9,6 +9,7 @@ import numpy as np
 from errbound.errors import InputError
 from errbound.models.calibration import log_shares
 from errbound.models.condition import all_hold, cell_text, word_text
+from errbound.models.decision import Cut
 from errbound.models.families import FAMILY_TITLES, READABLE_FAMILIES
 from errbound.models.forms import Amount, Totals
 from errbound.models.wording import Wording
@@ -76,6 +77,10 @@ def reasons_of(fitted: Predictor, rows: Rows, predicted: Codes, n_reasons: int) 
 def _reasons(fitted: Predictor, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
     if (leaves := fitted.printed_leaves) is not None:
         names = fitted.wording.leaves(leaves)
+        if fitted.model.family == "list":
+            otherwise, *ruled = leaves.leaf_labels
+            failed = [f"not ({name})" for name, label in zip(names[1:], ruled, strict=True) if label != otherwise]
+            names[0] = " and ".join(failed) or names[0]
         return [(names[leaf],) if len(names) > 1 else () for leaf in leaves.leaves(rows).tolist()]
     if not isinstance(form := fitted.model.form(None, len(fitted.schema.labels)), Totals) or not any(form.amounts):
         return [()] * rows.n_rows
@@ -98,6 +103,8 @@ def _pushes(
     """
     totals, everywhere = fitted.model.scores(rows, len(form.starts)), np.arange(rows.n_rows)
     own: Positions = np.where(predicted < len(form.starts), predicted, totals.argmax(axis=1))
+    if isinstance(fitted.decision, Cut):
+        totals[:, fitted.decision.positive] -= fitted.decision.at_least
     totals[everywhere, own] = -np.inf
     rival, pushes, texts = totals.argmax(axis=1), dict[object, Numbers](), []
     typical, reference = fitted.typical, np.where(predicted < len(form.starts), rival, len(form.starts))

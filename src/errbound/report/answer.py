@@ -8,22 +8,24 @@ from errbound.report.statements import bound_text, for_each, labelled_scope, per
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import confidence, percent, quoted
+from errbound.tables.word_keys import word_key
 
 _MOST_CLAIMS_WORDED = 3
-# `rows` is the word for the rows that count, `label` the class, and `amount` such words as "at least 80%".
+# `rows` is the word for the rows that count, `label` the class, and `amount` such words as "at least 80%". To flag a
+# row is to give it the label, so where another class could be meant, `as_label` names it.
 _PLAIN_WORDS = {
-    "error": "this model gets {amount} of future {rows} wrong",
-    "accuracy": "this model gets {amount} of future {rows} right",
-    "recall": "of future {label} {rows}, this model flags {amount}",
-    "fnr": "of future {label} {rows}, this model misses {amount}",
-    "fpr": "of future {rows} that are not {label}, this model flags {amount}",
-    "specificity": "of future {rows} that are not {label}, this model leaves {amount} unflagged",
-    "precision": "of future rows that this model flags as {label}, {amount} are so",
-    "fdr": "of future rows that this model flags as {label}, {amount} are not",
-    "coverage": "this model decides {amount} of future rows",
-    "cost": "on future {rows}, this model's mistakes cost {amount} a row",
+    "error": "{it} gets {amount} of future {rows} wrong",
+    "accuracy": "{it} gets {amount} of future {rows} right",
+    "recall": "of future {label} {rows}, {it} {flags} {amount}{as_label}",
+    "fnr": "of future {label} {rows}, {it} misses {amount}",
+    "fpr": "of future {rows} that are not {label}, {it} {flags} {amount}{as_label}",
+    "specificity": "of future {rows} that are not {label}, {it} gives {amount} another label",
+    "precision": "of future rows that {it} {flags} as {label}, {amount} are so",
+    "fdr": "of future rows that {it} {flags} as {label}, {amount} are not",
+    "coverage": "{it} decides {amount} of future rows",
+    "cost": "on future {rows}, {its} mistakes cost {amount} a row",
 }
-_OTHER_WORDS = "on future {rows}, this model's {metric} is {amount}"
+_OTHER_WORDS = "on future {rows}, {its} {metric} is {amount}"
 # Every certificate has these, or their like, so one screen leaves them to --explain.
 _STANDING: set[Assumption] = {
     "no-peeking", "no-step-fitted", "sealed-unseen", "runs-recorded", "no-other-class", "seen-subgroups",
@@ -35,8 +37,7 @@ def answer_text(fitted: FittedModel, *, is_no_better: bool) -> str:
     """Say what is guaranteed, as a sentence for a reader who knows no metric."""
     certificate = fitted.certificate
     claims, by = without_subgroups(certificate.claims), for_each(certificate.claims, fitted.data.by)
-    parts = [_plain_text(claim, fitted.abstain) for claim in claims[:_MOST_CLAIMS_WORDED]]
-    parts[1:] = [part.replace("this model's", "its").replace("this model", "it") for part in parts[1:]]
+    parts = [_plain_text(claim, fitted, is_first=not at) for at, claim in enumerate(claims[:_MOST_CLAIMS_WORDED])]
     if len(claims) > len(parts):
         parts.append(f"{len(claims) - len(parts):,} more bounds hold")
     scope = "".join(f",{each}" for each in (by, per_group(certificate.groups, "in")) if each)
@@ -48,10 +49,24 @@ def answer_text(fitted: FittedModel, *, is_no_better: bool) -> str:
     return f"{'PASS' if certificate.verdict else 'GUARANTEED'}: {sentence}.{remark}"
 
 
-def _plain_text(claim: Claim, abstain: str | None) -> str:
-    label = "" if claim.label is None else quoted(claim.label)
+def _is_flagged(label: str | None, fitted: FittedModel) -> bool:
+    """Say whether a reader would take "flags" to be about this class: of two, the one named positive, or the rarer."""
+    sizes, named = {each: n_rows for each, (_, n_rows) in fitted.recalls.items()}, fitted.settings.asked.positive
+    keys = [
+        word_key(each or "", fitted.schema.spelling)
+        for each in (label, named or min(sizes, key=sizes.__getitem__, default=""))
+    ]
+    return len(fitted.classes) == 2 and keys[0] == keys[1]
+
+
+def _plain_text(claim: Claim, fitted: FittedModel, *, is_first: bool) -> str:
+    label, is_flagged = "" if claim.label is None else quoted(claim.label), _is_flagged(claim.label, fitted)
     return _PLAIN_WORDS.get(claim.metric, _OTHER_WORDS).format(
-        rows="rows" if abstain is None else "decided rows",
+        it="this model" if is_first else "it",
+        its="this model's" if is_first else "its",
+        flags="flags" if is_flagged else "labels",
+        as_label="" if is_flagged else f" as {label}",
+        rows="rows" if fitted.abstain is None else "decided rows",
         label=label,
         metric=metric_words(claim.metric) + (label and f" of {label}"),
         amount=bound_text(claim).replace("<=", "at most").replace(">=", "at least"),
@@ -68,11 +83,13 @@ def price_lines(fitted: FittedModel) -> Lines:
     ):
         return []
     caught, alarms = _roughly(seen["recall"]), _roughly(1 - seen["specificity"])
-    if fitted.objective in ("fpr", "specificity"):
+    label = quoted(str(fitted.positive))
+    if fitted.objective in ("fpr", "specificity") and _is_flagged(fitted.positive, fitted):
         return [("Cost", f"it also flags about {alarms} of the others; flagging at random would flag {caught}")]
+    if fitted.objective in ("fpr", "specificity"):
+        return [("Cost", f"it also labels about {alarms} of the others as {label}; chance would label {caught} so")]
     if fitted.objective in ("recall", "fnr"):
-        label = quoted(str(fitted.positive))
-        return [("Cost", f"it catches about {caught} of {label}; flagging at random would catch {alarms}")]
+        return [("Cost", f"it catches about {caught} of {label}; chance would catch {alarms}")]
     return []
 
 

@@ -22,7 +22,7 @@ def as_text(view: View, *, explain: bool = False, source: str | None = None, is_
     facts = [*view.facts, *((label, "; ".join(parts)) for label, parts in basis if parts)]
     read, tables = [("Read", source)] if source else [], view.tables
     if is_brief:
-        lines = [*view.guarantee, *view.advice, *view.brief]
+        lines = [*view.guarantee, *view.brief, *view.advice]
         tables = [each for each in tables if each.title == "Claims" and len(view.guarantee) == 1]
     else:
         lines, read = [*view.guarantee, *facts, *view.advice, *read], []

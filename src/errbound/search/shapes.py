@@ -44,6 +44,7 @@ class Shapes:
 
     def __init__(self, search: FeatureSearch) -> None:
         self._search, self._traits = search, cache(self._traits_of)
+        self._strictness = 1.0 if search.training.is_for_reading else tuning.STRICTNESS_BESIDE_LARGE
 
     def contrary(self, features: Sequence[Feature], weights: Numbers) -> int:
         """The place of the first feature whose weight goes against a column's direction, or 0."""
@@ -53,7 +54,7 @@ class Shapes:
     def cost(self, features: Sequence[Feature], shapes: Steps, rates: Rates) -> float:
         """The cost of a whole total, whose steps are `shapes`."""
         traits = list(map(self._traits, features))
-        flaws = sum([each.flaws for each in traits]) + sum(map(_roughness, shapes.values()))
+        flaws = sum([each.flaws for each in traits]) + sum(map(self._roughness, shapes.values()))
         return rates.cost(flaws, sum([each.nats for each in traits]))
 
     def added_cost(self, feature: Feature, weight: float, shapes: Steps, rates: Rates) -> float:
@@ -62,7 +63,7 @@ class Shapes:
         flaws = own.flaws
         for column, steps in own.steps.items():
             before = shapes.get(column, [])
-            flaws += _roughness(before + [(at, way * sign) for at, way in steps]) - _roughness(before)
+            flaws += self._roughness(before + [(at, way * sign) for at, way in steps]) - self._roughness(before)
         return rates.cost(flaws, own.nats) if sign in own.pulls else _FORBIDDEN
 
     def steps(self, features: Sequence[Feature], weights: Numbers) -> Steps:
@@ -94,12 +95,11 @@ class Shapes:
                 values = bins >> 1
                 edge = (values & -values if way > 0 else values + 1).bit_length() - 0.5
                 steps.setdefault(column, []).append((edge, way))
-        flaws = tuning.INTERACTION_COST * (len({column for column, _ in feature}) > 1)
+        flaws = self._strictness * tuning.INTERACTION_COST * (len({column for column, _ in feature}) > 1)
         return _Traits(search.tests.allowed_pulls(feature), steps, flaws, nats * tuning.GROUP_STRICTNESS)
 
-
-def _roughness(steps: Sequence[tuple[float, int]]) -> float:
-    if len(steps) < 2:
-        return 0.0
-    n_turns = sum([first[1] != second[1] for first, second in pairwise(sorted(steps))])
-    return n_turns and tuning.FIRST_TURN_COST + tuning.FURTHER_TURN_COST * (n_turns - 1)
+    def _roughness(self, steps: Sequence[tuple[float, int]]) -> float:
+        if len(steps) < 2:
+            return 0.0
+        n_turns = sum([first[1] != second[1] for first, second in pairwise(sorted(steps))])
+        return n_turns and self._strictness * tuning.FIRST_TURN_COST + tuning.FURTHER_TURN_COST * (n_turns - 1)

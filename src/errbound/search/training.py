@@ -37,7 +37,8 @@ class Training:
     `weights` say how much each row counts, whatever its label: the objective's costs are not in them. With a `code`,
     tests stay within its vocabularies and cost their length. Otherwise each test costs 1. A model `is_for_scores` if a
     decision will be made of them, so that a test may be worth its place though it changes no label. One that
-    `is_pilot` is only to be validated, so a slow learner may make a rougher one on the same scale.
+    `is_pilot` is only to be validated, so a slow learner may make a rougher one on the same scale. Unless it
+    `is_for_reading`, its shapes may be rougher.
     """
 
     rows: Rows
@@ -51,6 +52,7 @@ class Training:
     objective: Objective
     is_for_scores: bool = False
     is_pilot: bool = False
+    is_for_reading: bool = True
     directions: Directions = field(default_factory=dict)
 
     @classmethod

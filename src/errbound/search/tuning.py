@@ -101,6 +101,8 @@ MOVES_PER_DRAW = 10
 FIRST_TURN_COST, FURTHER_TURN_COST = 1.0, 2.5
 # The flaws in an item that joins columns: it is printed apart from their tables, and is harder to explain.
 INTERACTION_COST = 0.4
+# The share of those for a first turn and for an interaction that counts where large models were asked for.
+STRICTNESS_BESIDE_LARGE = 0.2
 # Each flaw costs a test, and this share of the loss that is left.
 FLAW_SHARE_OF_LOSS = 0.008
 # The multiple of its choice cost that a group of categories must earn: among so many groups, some fit by luck.
