@@ -159,7 +159,9 @@ def current_method():
         f"The share under {tuning.FEWEST_TO_FORECAST} draws, or with your own estimators": f"{tuning.USUAL_SHARE:.0%}",
         "The share that `explore` opens": f"{tuning.OPEN_SHARE:.0%}, up to {MOST_TRAINING_ROWS:,} rows",
         "Proposal rows under `--no-holdout`": f"About {tuning.VOCABULARY_FACTOR} sqrt(n)",
-        "The favourite's own share of the weight": f"{tuning.FAVOURITE_SHARE:.0%}",
+        "The favourite's own share of the weight": (
+            f"{tuning.FAVOURITE_SHARE:.0%}; under a request, {tuning.FAVOURITE_SHARE_FOR_SCORES:.0%}"
+        ),
         "The share of the rest that is kept for the frontier": (
             f"{tuning.FRONTIER_SHARE:.0%}; beside large families or under a request, {tuning.LESSER_FRONTIER_SHARE:.0%}"
         ),

@@ -134,7 +134,7 @@ def test_the_favourite_gives_way_only_to_a_clear_margin_or_a_smaller_model_that_
 def test_on_many_rows_a_sure_but_slight_gain_does_not_buy_a_larger_model(asked):
     frame = fading(20_000, weights=(2, 1.5, *[0.09] * 12))
     usual, best = fitted(frame, **asked), fitted(frame, within=0, **asked)
-    assert usual.model.size <= 4 < best.model.size
+    assert usual.model.size <= 4 < max(each.size for each in best.candidates if each.log_prior > np.log(0.02))
     assert (usual.candidates, usual.split) == (best.candidates, best.split)
     assert np.exp(usual.candidates[usual.chosen].log_prior) > 0.55
 

@@ -26,8 +26,9 @@ def shares_of_rungs(
         kept = tuning.FRONTIER_SHARE if is_plain else tuning.LESSER_FRONTIER_SHARE
         shares = (1 - kept) * shares + kept * np.mean(on_frontier, axis=0)
     if prefers_simple and trial is not None:
-        shares *= 1 - tuning.FAVOURITE_SHARE
-        shares[_favourite(trial, errors, sizes, allowed)] += tuning.FAVOURITE_SHARE
+        own = tuning.FAVOURITE_SHARE if trial.readings is None else tuning.FAVOURITE_SHARE_FOR_SCORES
+        shares *= 1 - own
+        shares[_favourite(trial, errors, sizes, allowed)] += own
     return shares
 
 

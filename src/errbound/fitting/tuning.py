@@ -44,15 +44,15 @@ OWN_SAY, NEIGHBOURS_SAY, NEIGHBOURS_REACH = 0.6, 0.4, 3
 NATS_PER_LAG = 6
 # A rung's length is the log of its size, up to a size past which none is read. It pays these nats for each unit.
 NATS_PER_LENGTH, LARGEST_SIZE_CHARGED = 0.5, 200
-# The share of the weight that goes to the favourite.
-FAVOURITE_SHARE = 0.6
+# The share of the weight that goes to the favourite. With few rare rows, less would cost it a much safer threshold.
+FAVOURITE_SHARE, FAVOURITE_SHARE_FOR_SCORES = 0.6, 0.85
 # In choosing that, a rung pays so many standard deviations for each unit of the log of its size plus this much. So a
-# size of 16 must validate 0.8 deviations better than one of 6. Many weak columns do help to rank rows, so pay less.
-PRICE_OF_SIZE, PRICE_OF_SIZE_IN_SCORES, SIZE_AT_A_GLANCE = 1.3, 0.5, 6
+# size of 16 must validate 0.9 deviations better than one of 6. Many weak columns do help to rank rows, so pay less.
+PRICE_OF_SIZE, PRICE_OF_SIZE_IN_SCORES, SIZE_AT_A_GLANCE = 1.5, 0.25, 6
 # With few errors, a deviation is much of the bound. So with only this many in validation, size costs half as much.
-ERRORS_TO_HALVE_PRICE = 40
+ERRORS_TO_HALVE_PRICE = 10
 # However many rows there are, a gap of this share of the leader's loss counts as one deviation at most.
-SLIGHT_GAP, SLIGHT_GAP_IN_SCORES = 0.04, 0.17
+SLIGHT_GAP, SLIGHT_GAP_IN_SCORES = 0.05, 0.3
 # The share of the weight that is spread evenly, so that no candidate is shut out.
 FLOOR_SHARE = 0.015
 # The share of the rest that is kept for the frontier, and spread evenly over the best models of at most these sizes.
