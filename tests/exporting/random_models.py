@@ -147,6 +147,8 @@ def random_rows(n_rows, seed=0, *, is_precise=True):
     numbers = [*NUMBERS, *AWKWARD_NUMBERS[:3]]
     if is_precise:
         numbers += [*AWKWARD_NUMBERS[3:], *np.nextafter(numbers, 9).tolist(), np.nan, np.inf, -np.inf, -0.0, 1e300]
+    # A spreadsheet's 15 digits hold a time to the millisecond.
+    step = 1 if is_precise else 1000
     words = [*WORDS, *(f" {word} " for word in WORDS), *map(str.upper, WORDS), "", " ", "new", "a", "3.0", "7"]
     kinds = (pl.Float64, pl.Float64, pl.Float32, pl.Int32, pl.Boolean, pl.String, pl.String, pl.Boolean, pl.Int64)
     values = (
@@ -160,7 +162,7 @@ def random_rows(n_rows, seed=0, *, is_precise=True):
         (True, False),
         (1, 2, -3, 4),
         DAYS,
-        [each.replace(tzinfo=UTC) for each in MOMENTS],
+        [each.replace(tzinfo=UTC, microsecond=each.microsecond // step * step) for each in MOMENTS],
     )
 
     def cells(own):

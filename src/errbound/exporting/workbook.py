@@ -120,6 +120,8 @@ def _write_about(book: Any, fitted: FittedModel, form: Branches | Totals) -> Non
     differences = [
         "a spreadsheet keeps 15 digits, so a number that needs more may fall on the other side of a threshold"
     ]
+    if any(read.column.kind == "date" for read in inputs_of(fitted).values()):
+        differences.append("a time is read to the nearest millisecond")
     if isinstance(fitted.model, LinearRule) and isinstance(form, Totals):
         differences.append(
             f"totals are rounded to {_DIGITS} digits of the size of their parts, so one that misses a tie by less is "
