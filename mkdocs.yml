@@ -57,6 +57,8 @@ nav:
       - Ship and watch a model: shipping.md
       - Check and compare models: sign-off.md
       - Choose a threshold: scores.md
+      - Bound a gap between subgroups: fairness.md
+      - Check a language model: evaluations.md
       - Plan a sample size: bound-and-plan.md
       - Keep a guarantee valid: guarantees.md
       - When to use something else: alternatives.md

@@ -57,6 +57,32 @@ def february(generator):
     return loans(generator, 500, "2026-02-01", 28).with_columns(pl.col("income") * 1000)
 
 
+def hiring(generator, n_rows=4000):
+    merit = generator.normal(size=n_rows)
+    columns = {"sex": generator.choice(["F", "M"], n_rows), "age": generator.choice(["under 40", "40 or over"], n_rows)}
+    for name in ("hired", "shortlisted"):
+        columns[name] = np.where(merit + generator.normal(0, 0.4, n_rows) > 0.5, "yes", "no")
+    return pl.DataFrame(columns)
+
+
+def graded(generator, n_rows=3000):
+    true = generator.choice([1, 2, 3, 4, 5], n_rows, p=[0.03, 0.05, 0.12, 0.3, 0.5])
+    judge = (true + generator.choice([-1, 0, 1], n_rows, p=[0.05, 0.8, 0.15])).clip(1, 5)
+    rows = pl.DataFrame({"llm": judge, "human": true})
+    return rows.with_columns(pl.when(pl.Series(generator.random(n_rows) < 0.07)).then("human").alias("human"))
+
+
+def tickets(generator, n_rows=3000):
+    queues, confidence = np.array(["billing", "fault", "legal", "sales"]), generator.beta(4, 0.8, n_rows).round(3)
+    true = generator.integers(4, size=n_rows)
+    routed = (true + (generator.random(n_rows) > confidence) * generator.integers(1, 4, n_rows)) % 4
+    return pl.DataFrame({"queue": queues[true], "routed": queues[routed], "confidence": confidence})
+
+
+def march(generator):
+    return payments(generator.spawn(1)[0])
+
+
 if __name__ == "__main__":
-    for make in (payments, answers, loans, history, january, february):
+    for make in (payments, answers, loans, history, january, february, hiring, graded, tickets, march):
         make(np.random.default_rng(0)).write_csv(Path(__file__).with_name(f"{make.__name__}.csv"))

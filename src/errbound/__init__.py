@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from errbound.report.plots import plot as plot
     from errbound.signoff.api import check as check
     from errbound.signoff.api import compare as compare
-    from errbound.verification.api import verify as verify
+    from errbound.signoff.verifying import verify as verify
 
 # Imported on first use, so that a quick command never pays for scikit-learn or Numba.
 _HOMES = {
@@ -44,7 +44,7 @@ _HOMES = {
     "load": "estimators.certified",
     "plan": "planning.plans",
     "training_bound": "estimators.training_bounds",
-    "verify": "verification.api",
+    "verify": "signoff.verifying",
     "write_report": "report.page_files",
 }
 _PACKAGES = ("classes", "estimators", "lab", "theorems")

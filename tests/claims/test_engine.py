@@ -5,7 +5,7 @@ import pytest
 from samples import fitted, loans
 from scipy.stats import beta
 
-from errbound import InputError, check
+from errbound import check
 from errbound.tables.split import leading_positions
 from errbound.tables.table import Table
 
@@ -52,5 +52,5 @@ def test_it_combines_with_every_option_that_has_a_theorem(f1):
     assert len(check(**f1, require="f1[*]>=0.7", by=np.arange(1000) % 2, anytime=True).claims) == 4
     rare = check(**f1, require="f1>=0.1", prevalence=0.02).claims[0]
     assert rare.bound < rare.observed == pytest.approx(2 * 0.018 / (2 * 0.018 + 0.002 + 0.98 * 49 / 800))
-    with pytest.raises(InputError, match="f1 cannot go with --group"):
-        check(**f1, require="f1>=0.7", group=np.arange(1000) // 2)
+    alone = check(**f1, require="f1>=0.7", group=np.arange(1000)).claims[0]
+    assert alone.bound == pytest.approx(0.804106249, abs=2e-6)

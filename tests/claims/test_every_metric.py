@@ -1,9 +1,11 @@
 """Each entry of `METRICS` goes through `fit --require`, the saved file, `verify` with the table, and `check`."""
 
+import polars as pl
 import pytest
-from samples import loans
+from samples import loans, with_sites
 
-from errbound.claims.metrics import COST, METRICS, UNDECIDED
+from errbound.claims.metrics import COST, METRICS, ON_SCALE, UNDECIDED, base_name
+from errbound.storage.provenance import Wanted
 from errbound.verification.metric_rules import RULES
 
 pytestmark = pytest.mark.slow
@@ -14,17 +16,22 @@ NEEDS = {COST: ("--cost", "no=2"), UNDECIDED: ("--abstain", "review", "--max-err
 @pytest.fixture(autouse=True)
 def tables(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    loans(900, noise=0.2).write_csv("rows.csv")
+    with_sites(loans(900, noise=0.2)).write_csv("rows.csv")
     # A threshold is chosen to meet its limit only just, so showing that again takes many more rows.
-    loans(30_000, seed=1, noise=0.2).write_csv("later.csv")
+    with_sites(loans(30_000, seed=1, noise=0.2)).write_csv("later.csv")
 
 
 def requirement(metric):
-    return f"{metric.name}>=0.6" if metric.is_complement else f"{metric.name}<=0.4"
+    limit = 0.3 if metric.name.startswith("ratio") else 0.6 if metric.is_complement else 0.4
+    return Wanted(metric=metric.name, limit=limit).text
+
+
+def subgroups(metric):
+    return ("--by", "site") if metric.loss.contrast else ()
 
 
 def fit(run, metric):
-    request = ("--require", requirement(metric), *NEEDS.get(metric.loss, ()))
+    request = ("--require", requirement(metric), *NEEDS.get(metric.loss.plain, ()), *subgroups(metric))
     search = ("--models", "linear", "--max-size", 6, "--jobs", 1)
     return run("fit", "rows.csv", "--target", "repaid", *search, *request, "--out", "model.json", "--json")
 
@@ -38,11 +45,16 @@ def assert_passes(outcome, metric):
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 def test_it_is_fitted_saved_verified_and_checked(run, metric):
     fitted = fit(run, metric)
-    if metric.name == "loss":
+    if (name := base_name(metric.name)) in ("loss", *ON_SCALE):
         # It is the mean of a column that only `check` reads.
-        assert (fitted.code, "needs a column of losses" in fitted.err) == (2, True)
-        loans(900).select(loss=loans(900)["age"] / 200).write_csv("losses.csv")
-        assert_passes(run("check", "losses.csv", "--loss", "loss", "--require", requirement(metric), "--json"), metric)
+        assert (fitted.code, "needs a column of" in fitted.err) == (2, True)
+        with_sites(loans(900)).select("site", loss=pl.col("age") / 200, score=1 - pl.col("age") / 200).write_csv(
+            "own.csv"
+        )
+        column = ("--correct", "score") if name == "score" else ("--loss", "loss")
+        request = ("--require", requirement(metric), *subgroups(metric), "--out", "own.json", "--json")
+        assert_passes(run("check", "own.csv", *column, *request), metric)
+        assert_passes(run("verify", "own.json", "own.csv", "--json"), metric)
         return
     assert_passes(fitted, metric)
     assert_passes(verified := run("verify", "model.json", "rows.csv", "--json"), metric)

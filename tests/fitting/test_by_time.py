@@ -205,7 +205,16 @@ def test_late_rows_of_early_groups_teach_nothing(tmp_path):
     assert errbound.verify(tmp_path / "model.json", tmp_path / "rows.csv").verified
 
 
-def test_groups_that_span_the_whole_table_are_refused():
-    rows = loans(1000).with_columns(day=pl.int_range(1000), family=pl.int_range(1000) % 100)
-    with pytest.raises(errbound.InputError, match="groups last too long"):
-        by_time(rows, "family", models="tree")
+@pytest.mark.parametrize("group", [(), ("--group", "family")], ids=["rows", "groups"])
+def test_the_judged_period_may_start_where_the_user_says(run, tmp_path, monkeypatch, group):
+    monkeypatch.chdir(tmp_path)
+    dated().with_columns(family=pl.col("day").dt.ordinal_day() // 2).write_csv("rows.csv")
+    start = ("--from-time", "2024-02-19")
+    fitted = run(
+        "fit", "rows.csv", *FIT, *(group or ("--ignore", "family")), *start, "--out", "model.json", "--json"
+    ).json
+    assert fitted["n_judged"] == 510
+    assert next(each["first"] for each in fitted["periods"] if each["is_judged"]) == "2024-02-19"
+    assert run("verify", "model.json", "rows.csv").code == 0
+    for given, message in (("2030-01-01", "as late as"), ("2020-01-01", "before"), ("soon", "must be a date")):
+        assert message in run("fit", "rows.csv", *FIT, "--from-time", given).err

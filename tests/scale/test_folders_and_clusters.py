@@ -23,6 +23,9 @@ FIT = ("--target", "repaid", "--models", "tree", "--max-size", 4, "--ignore", "g
 CHECK = ("--truth", "repaid", "--pred", "guess", "--pred", "other", "--json")
 SCORING_FIT = "fit --target repaid --models tree --max-size 3 --ignore guess --ignore other --ignore trusted"
 SCORED = {
+    "gaps": "check --truth repaid --pred guess --by job+other --require gap(flagged)<=0.9 --assume independent",
+    "a confidence": "check --truth repaid --pred guess --confidence loss --abstain human --max-error 0.1",
+    "a grade": "check --correct age --range 0,100 --by job --by other",
     "a threshold": "check --truth repaid --score score --require recall>=0.8 --by job",
     "a band": "check --truth repaid --score score --abstain review --max-error 5%",
     "groups set aside": "check --truth repaid --score score --cost yes=5 --group family",
@@ -204,7 +207,7 @@ def test_scores_costs_and_judges_on_a_folder_are_those_on_a_csv_file(run, scored
 @pytest.mark.slow
 def test_scores_costs_and_judges_on_a_cluster_are_the_local_ones(run, scored):
     with distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=True, **ON_THIS_MACHINE) as cluster:
-        for name in ("a band", "the AUC", "a judge", "losses"):
+        for name in ("a band", "the AUC", "a judge", "losses", "gaps", "a confidence", "a grade"):
             remote = result_on(run, scored / "parts", name, "--scheduler", cluster.scheduler_address)
             assert remote == result_on(run, scored / "parts", name), name
 

@@ -15,7 +15,7 @@ JUDGED = LABELS | {"judge": TRUTH}
 @pytest.mark.parametrize(
     ("options", "other", "named"),
     [
-        *((LABELS | {"require": f"{name}>=0.5"}, GROUPED, name) for name in ("f1", "macro_f1", "precision", "npv")),
+        (LABELS | {"require": "flagged<=0.9"}, REBALANCED, "flagged"),
         (SCORES | {"require": "auc>=0.5"}, GROUPED, "auc"),
         (JUDGED, GROUPED, "--judge"),
         (LABELS | {"require": "macro_f1>=0.5"}, REBALANCED, "macro_f1"),

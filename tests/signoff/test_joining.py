@@ -6,11 +6,12 @@ import pytest
 
 from errbound import InputError
 from errbound.claims.rates import LOSS_UNITS
-from errbound.engine.batches import read_losses
 from errbound.readers.read import open_table
 from errbound.signoff.checking import check_stream
-from errbound.signoff.job import CheckRoles, make_job
+from errbound.signoff.grades import read_losses
+from errbound.signoff.job import make_job
 from errbound.signoff.joining import join_predictions
+from errbound.signoff.roles import CheckRoles
 from errbound.support.workers import Workers
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Stream
@@ -99,7 +100,7 @@ def test_losses_mean_the_same_under_either_decimal_mark(own, other, tmp_path):
         answers = open_table(tmp_path / "p", ReadOptions(decimal=own, header=True))
         roles = CheckRoles(truth=None, candidates=("loss",), kind="loss", id="id")
         units = read_losses(
-            join_predictions(stream("t", other, id=range(len(cells))), answers, roles)[0].collect(), "loss"
+            roles, join_predictions(stream("t", other, id=range(len(cells))), answers, roles)[0].collect(), "loss"
         )
         return np.where(units.is_missing, np.nan, units.up / LOSS_UNITS)
 

@@ -11,7 +11,8 @@ from errbound import InputError, check, compare
 from errbound.readers.read import open_table, read_table
 from errbound.signoff.checking import check_stream
 from errbound.signoff.inputs import Columns, as_table
-from errbound.signoff.job import CheckRoles, make_job
+from errbound.signoff.job import make_job
+from errbound.signoff.roles import CheckRoles
 from errbound.support.workers import Workers
 
 TRUTH = [None if row in (0, 1, 2) else "AB"[row % 2] for row in range(120)]

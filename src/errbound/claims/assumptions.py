@@ -11,7 +11,9 @@ Assumption = Literal[
     "period-groups-alike", "like-the-period", "like-its-average", "only-labelled", "no-peeking", "no-step-fitted",
     "one-run", "rows-apart", "used-columns", "declared-independent", "declared-labelled-only", "declared-unordered",
     "declared-unsteered", "no-other-class", "one-subgroup-each", "seen-subgroups", "decided-groups",
-    "sealed-unseen", "runs-recorded",
+    "sealed-unseen", "runs-recorded", "new-groups", "test-rows", "test-groups", "test-classes", "exact-prevalence",
+    "model-fixed", "models-fixed", "threshold-fixed", "band-fixed", "one-check", "judge-fixed", "trusted-at-random",
+    "every-look", "rows-fixed", "groups-fixed", "labelled-rows",
 ]  # fmt: skip
 
 WORDS: dict[Assumption, str] = {
@@ -43,14 +45,32 @@ WORDS: dict[Assumption, str] = {
     "one-subgroup-each": "each group lies within one subgroup, as all of these do",
     "seen-subgroups": "only the subgroups that occur in these rows are of interest",
     "decided-groups": "a group with no decided row is left out of the average",
+    "new-groups": "the claim is about a group that is active in that period, and was not learned from",
+    "test-rows": "the rows are independent draws from the distribution that future rows come from",
+    "test-groups": "the groups are independent draws like future groups, and each counts equally",
+    "test-classes": "within each class, the rows are independent draws like future ones",
+    "exact-prevalence": "the prevalence is exact",
+    "model-fixed": "the model was fixed before {when}",
+    "models-fixed": "all {n_tried} models were fixed before {when}, with no tuning on these rows",
+    "threshold-fixed": "the threshold was fixed before {when}",
+    "band-fixed": "the band was fixed before {when}",
+    "one-check": "this is your one run, not the best of several requirements or seeds",
+    "judge-fixed": "the judge was fixed without the trusted labels, and not tuned on them",
+    "trusted-at-random": "the rows with a trusted label were chosen at random",
+    "every-look": "each look has the same options, and all the rows so far",
+    "rows-fixed": "the number of rows was fixed in advance",
+    "groups-fixed": "the number of groups was fixed in advance",
+    "labelled-rows": "only rows that get a label are of interest",
 }
 
 
 def in_words(
-    assumptions: Iterable[Assumption], classes: Iterable[str] = (), used: Sequence[str] = ()
+    assumptions: Iterable[Assumption], classes: Iterable[str] = (), used: Sequence[str] = (), n_tried: int = 1
 ) -> tuple[str, ...]:
-    """Word each assumption, with the `classes` and the `used` columns that some of them name."""
-    names = {"classes": listed(sorted(classes), 5), "used": listed(used, len(used))}
+    """Word each assumption, with the `classes`, the `used` columns and the number of models that some of them name."""
+    assumptions = list(assumptions)
+    names = {"classes": listed(sorted(classes), 5), "used": listed(used, len(used)), "n_tried": f"{n_tried:,}"}
+    names["when"] = "the first row was seen" if "every-look" in assumptions else "the rows were seen"
     return tuple(WORDS[each].format_map(names) for each in assumptions)
 
 
@@ -74,6 +94,7 @@ def fit_assumptions(
     has_unlabelled: bool,
     has_estimators: bool,
     is_timed: bool,
+    is_panel: bool,
     are_alike: bool,
     has_used: bool,
     is_in_study: bool,
@@ -85,6 +106,7 @@ def fit_assumptions(
         "period-groups" if is_grouped else "period-rows": is_timed and not are_alike,
         "period-groups-alike" if is_grouped else "period-rows-alike": is_timed and are_alike,
         "like-the-period" if are_alike else "like-its-average": is_timed,
+        "new-groups": is_panel,
         "only-labelled": has_unlabelled,
         "sealed-unseen" if is_in_study else "no-peeking": True,
         "no-step-fitted": not is_in_study,

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 
-from errbound.claims.metrics import COST, METRICS, MISORDERED
+from errbound.claims.contrasts import Contrast
+from errbound.claims.metrics import COST, METRICS, MISORDERED, base_name
 from errbound.claims.questions import Evidence, Question, choose_method, find_positive, pose_questions, quantity_of
 from errbound.claims.rates import NO_ROWS, Method, Quantity, Rate
 from errbound.claims.records import Claim, Estimate, Verdict, metric_text, value_text
@@ -74,7 +75,7 @@ def make_claim(
         other = float_up(1 - Fraction(other)) if flip else other
         if not meets(other):
             verdict, refuting_bound = "fail", other
-    return Claim(
+    claim = Claim(
         metric=metric.name,
         label=question.label,
         subgroup=question.subgroup,
@@ -93,11 +94,21 @@ def make_claim(
         theorem=quantity.theorems(rates, method, log_share)[0],
         log_share=log_share,
     )
+    if not isinstance(quantity, Contrast) or quantity.stops_at_limit:
+        return claim
+    between = quantity.subgroup_rates(rates, method, complement=METRICS[base_name(metric.name)].is_complement)
+    return replace(claim, n_errors=None, by=quantity.by, between=between)
 
 
 def passes(questions: Iterable[Question], evidence: Evidence, candidate: int, method: Method, log_share: float) -> bool:
     """Whether every requirement is confirmed at this share of delta."""
-    return all(_confirmation(each, evidence, candidate, method, log_share).verdict == "pass" for each in questions)
+    quick = (
+        replace(each, quantity=replace(each.quantity, stops_at_limit=True))
+        if isinstance(each.quantity, Contrast)
+        else each
+        for each in questions
+    )
+    return all(_confirmation(each, evidence, candidate, method, log_share).verdict == "pass" for each in quick)
 
 
 def judge_at_limits(request: Request, evidence: Evidence, passed_at: Sequence[float | None]) -> Judgement:
@@ -147,7 +158,7 @@ def estimates_of(request: Request, evidence: Evidence, candidate: int, positive:
     estimates = []
     for metric in map(METRICS.__getitem__, names):
         loss = metric.loss
-        if not (request.is_grouped and (loss.follows_predictions or loss == MISORDERED)):
+        if not (request.is_grouped and loss == MISORDERED):
             quantity = quantity_of(loss, positive if loss.about == "one class" else None, request, evidence, positive)
             value = quantity.observed(
                 rates_of(quantity, evidence, candidate, alone=True), complement=metric.is_complement

@@ -4,12 +4,13 @@ Delta is cut first by what was fixed in advance: requirements and candidates. On
 read from the rows, so the number of classes or subgroups never changes the share of a claim about all the rows.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Protocol
 
 from errbound.claims.assumptions import Assumption
+from errbound.claims.contrasts import MOST_SUBGROUPS, Contrast
 from errbound.claims.metrics import (
     EVERY_CLASS,
     FALSE_ALARM,
@@ -23,7 +24,7 @@ from errbound.claims.rates import Method, Part, Quantity, Rate
 from errbound.claims.records import Confusion
 from errbound.claims.request import Request
 from errbound.errors import InputError
-from errbound.support.text import listed
+from errbound.support.text import counted, listed, quoted
 from errbound.tables.word_keys import word_key
 from errbound.theorems.selection import SUBGROUPS_DISCOVERED, SUBGROUPS_SEEN, equal_log_share, srm_log_share
 
@@ -37,7 +38,8 @@ class Evidence(Protocol):
     """Counts of the candidates' mistakes. Labels and subgroups go by their usual spellings.
 
     `classes` has the rows of each true label, commonest first, and `usual_positive` is one such as 1 or yes. The
-    subgroup None is all the rows. `n_missing` counts each candidate's missing predictions.
+    subgroup None is all the rows, and `partitions` list the subgroups of each way to part them.
+    `n_missing` counts each candidate's missing predictions.
     """
 
     candidates: Sequence[str | None]
@@ -46,7 +48,7 @@ class Evidence(Protocol):
     n_unlabelled: int
 
     @property
-    def subgroups(self) -> Sequence[str | None]: ...
+    def partitions(self) -> Sequence[Sequence[str]]: ...
 
     @property
     def groups_span_subgroups(self) -> bool: ...
@@ -69,7 +71,7 @@ class BareRates:
 
     classes: Mapping[str, int] = {}
     usual_positive: str | None = None
-    subgroups: Sequence[str | None] = (None,)
+    partitions: Sequence[Sequence[str]] = ()
     groups_span_subgroups = False
     n_unlabelled = 0
 
@@ -117,18 +119,19 @@ def subgroup_theorem(request: Request, evidence: Evidence) -> str | None:
         return None
     if request.anytime or evidence.groups_span_subgroups:
         return SUBGROUPS_DISCOVERED.id
-    return None if request.is_walked else SUBGROUPS_SEEN.id
+    is_shared = not request.is_walked and not all(each.metric.loss.contrast for each in request.requirements)
+    return SUBGROUPS_SEEN.id if is_shared else None
 
 
 def request_assumptions(request: Request, evidence: Evidence) -> list[Assumption]:
     """List what claims about classes, subgroups and decided rows take for granted."""
     has_classes = request.prevalence is not None or any(
-        each.metric.loss.about != "all rows" for each in request.requirements
+        each.metric.loss.about != "all rows" and each.metric.loss.needs_labels for each in request.requirements
     )
     applies: dict[Assumption, bool] = {
         "no-other-class": has_classes,
         "one-subgroup-each": request.is_grouped and request.has_subgroups and not evidence.groups_span_subgroups,
-        "seen-subgroups": request.is_walked and request.has_subgroups,
+        "seen-subgroups": (request.is_walked and request.has_subgroups) or request.has_contrasts,
         "decided-groups": request.is_grouped and request.abstain is not None,
     }
     return [assumption for assumption, is_needed in applies.items() if is_needed]
@@ -149,28 +152,52 @@ def find_positive(request: Request, evidence: Evidence) -> str | None:
 
 def pose_questions(request: Request, evidence: Evidence, positive: str | None) -> list[Question]:
     labels = [(each, _labels(each, evidence, positive)) for each in request.requirements]
-    # Error and accuracy, or two limits on one metric, rest on one bound, which is paid for once.
-    n_bounds = len({(each.metric.loss, named) for each, named in labels})
+    # Error and accuracy, or two limits on one metric, rest on one bound, which is paid for once. A ratio's does not.
+    n_bounds = len({(each.metric.loss, named, "ratio" in each.metric.name and each.limit) for each, named in labels})
     is_open_ended = subgroup_theorem(request, evidence) == SUBGROUPS_DISCOVERED.id
     # In a walk, a decision that breaks any one requirement must pass that one's test, so delta need not be shared.
     share_of = (lambda _: 0.0) if request.is_walked else equal_log_share
-    shares = dict.fromkeys(evidence.subgroups, (srm_log_share if is_open_ended else share_of)(len(evidence.subgroups)))
+    shares: dict[str | None, float] = {
+        subgroup: share_of(len(request.by)) + (srm_log_share if is_open_ended else share_of)(len(own))
+        for own in evidence.partitions
+        for subgroup in own
+    } or {None: 0.0}
     if request.is_grouped and request.has_subgroups:
         # A group that spans subgroups counts fully in each, so the average group can be worse than in any of them.
         shares = {subgroup: share + equal_log_share(2) for subgroup, share in {None: 0.0, **shares}.items()}
     questions: dict[tuple[object, ...], Question] = {}
     for requirement, named in labels:
-        log_share = share_of(n_bounds) + share_of(len(named))
+        log_share, loss = share_of(n_bounds) + share_of(len(named)), requirement.metric.loss
         for label in named:
-            quantity = quantity_of(requirement.metric.loss, label, request, evidence, positive)
-            for subgroup, share in shares.items():
-                questions.setdefault(
-                    (requirement.metric.name, requirement.limit, label, subgroup),
+            if loss.contrast:
+                own = [
+                    Question(requirement, label, None, quantity, log_share + share_of(len(request.by)))
+                    for quantity in _contrasts(requirement, label, request, evidence)
+                ]
+            else:
+                quantity = quantity_of(loss, label, request, evidence, positive)
+                own = [
                     Question(
                         _within(requirement, subgroup), label, subgroup, quantity.within(subgroup), log_share + share
-                    ),
-                )
+                    )
+                    for subgroup, share in shares.items()
+                ]
+            for place, question in enumerate(own):
+                questions.setdefault((requirement.metric.name, requirement.limit, label, place), question)
     return list(questions.values())
+
+
+def _contrasts(requirement: Requirement, label: str | None, request: Request, evidence: Evidence) -> Iterator[Contrast]:
+    loss = requirement.metric.loss
+    for by, subgroups in zip(request.by, evidence.partitions, strict=True):
+        if not 2 <= len(subgroups) <= MOST_SUBGROUPS:
+            raise InputError(
+                f"{requirement.metric.name} needs from 2 to {MOST_SUBGROUPS} subgroups, and {quoted(by)} has "
+                f"{counted(len(subgroups), 'value')}. "
+                + ("Add rows of another." if len(subgroups) < 2 else "Cut it into bands first.")
+            )
+        parts = tuple(Part(loss.plain, label, each) for each in subgroups)
+        yield Contrast(loss, parts, by=by, required=requirement.limit or 1.0)
 
 
 def _within(requirement: Requirement, subgroup: str | None) -> Requirement:

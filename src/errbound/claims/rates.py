@@ -5,16 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
+from errbound.claims.group_shares import GroupShares
 from errbound.claims.metrics import COST, MISORDERED, Loss, Outcome
 from errbound.tails.dirichlet import mean_upper
 from errbound.theorems.anytime import ANYTIME_MIXTURE, anytime_error_lower, anytime_error_upper
 from errbound.theorems.arithmetic import float_down, float_up
 from errbound.theorems.checks import log_level
-from errbound.theorems.decisions import AUC_BLOCKS, CHEAP_JUDGE, JUDGE_LOG_SHARES
+from errbound.theorems.decisions import AUC_BLOCKS, CHEAP_JUDGE, GRADED_JUDGE, JUDGE_LOG_SHARES
+from errbound.theorems.gaps import GROUPED_SHARE
 from errbound.theorems.holdout import (
     HOLDOUT_BINOMIAL,
     OCCAM_BINOMIAL,
@@ -82,20 +84,33 @@ def _quotient_up(amount: int, size: int) -> float:
     return nearest if top * size >= amount * bottom else math.nextafter(nearest, math.inf)
 
 
-class JudgeCounts(NamedTuple):
-    """How often a model differs from a cheap judge: in all `n_rows`, and then in the trusted rows alone."""
+class Judged(NamedTuple):
+    """A model's losses by a cheap judge on `every_row`, and on the trusted rows the true loss less that."""
 
-    n_rows: int
-    n_differing: int
-    n_only_truly_wrong: int
-    n_only_judged_wrong: int
+    every_row: Spread
+    correction: Spread
+
+    @classmethod
+    def of_counts(cls, n_rows: int, n_differing: int, n_trusted: int, n_up: int, n_down: int) -> "Judged":
+        """Count a judge of labels. Of the trusted rows, `n_up` are only truly wrong, and `n_down` only by the judge."""
+        correction = Spread(((-1, 1, n_down), (0, 1, n_trusted - n_up - n_down), (1, 1, n_up)), least=-1)
+        return cls(Spread(((0, 1, n_rows - n_differing), (1, 1, n_differing))), correction)
+
+    def bounds(self, delta: float, log_share: float, *, upper: bool) -> tuple[float, float]:
+        """Bound the judge's mean and the correction. On losses of 0 and 1, Gaffke's bound is the binomial one."""
+        first, second = (
+            spread.bound(delta, log_share + share, upper=upper)
+            for spread, share in zip(self, JUDGE_LOG_SHARES[1:], strict=True)
+        )
+        return first, second
 
 
 class Rate(NamedTuple):
     """An observed rate. `total` sums the losses of the draws, which are rows or groups, and `pooled` those of the rows.
 
     Whatever is in doubt, such as a missing prediction, is against the model here. `if_lenient` is then the rate with
-    all of it in the model's favour. There is a `spread` unless every draw's loss must be 0 or 1.
+    all of it in the model's favour. There is a `spread` unless every draw's loss must be 0 or 1, or the rate is of
+    groups' `shares`.
     """
 
     n_draws: int
@@ -104,7 +119,13 @@ class Rate(NamedTuple):
     pooled: int | Fraction
     if_lenient: "Rate | None" = None
     spread: Spread | None = None
-    judge: JudgeCounts | None = None
+    judge: Judged | None = None
+    shares: GroupShares | None = None
+
+    @classmethod
+    def of_shares(cls, shares: GroupShares) -> "Rate":
+        wrong, counted = (sum(each[part] * each[3] for each in shares.tallies) for part in (0, 1))
+        return cls(shares.n_draws, shares.mean * shares.n_draws, counted, wrong, shares=shares)
 
     @classmethod
     def of_rows(cls, total: int | Fraction, n_rows: int) -> "Rate":
@@ -118,6 +139,8 @@ class Rate(NamedTuple):
     @property
     def tallies(self) -> tuple[tuple[int, int, int], ...]:
         """The draws by their loss, as in `Spread`, whether or not it has one."""
+        if self.shares is not None:
+            return tuple((wrong, size, n) for wrong, _, size, n in self.shares.tallies)
         n_wrong = int(self.total)
         return self.spread.tallies if self.spread else ((0, 1, self.n_draws - n_wrong), (1, 1, n_wrong))
 
@@ -153,7 +176,9 @@ class Method:
         if self.anytime:
             return (ANYTIME_MIXTURE_LOSS if is_fractional else ANYTIME_MIXTURE).id
         if loss == MISORDERED or self.has_judge:
-            return (CHEAP_JUDGE if self.has_judge else AUC_BLOCKS).id
+            return (AUC_BLOCKS if not self.has_judge else GRADED_JUDGE if self.has_losses else CHEAP_JUDGE).id
+        if self.is_grouped and loss.follows_predictions:
+            return GROUPED_SHARE.id
         if self.has_prior:
             return (OCCAM_GAFFKE if is_fractional else OCCAM_BINOMIAL).id
         return (HOLDOUT_GAFFKE if is_fractional else HOLDOUT_BINOMIAL).id
@@ -165,7 +190,7 @@ class Method:
     def bound(self, rate: Rate, loss: Loss, log_share: float, *, upper: bool) -> float:
         if rate.n_draws <= self.leaves_one_out:
             return float_up(self.worst(loss) * upper)
-        assert self.anytime or (rate.spread is not None) == self.is_fractional(loss)
+        assert self.anytime or bool(rate.spread or rate.shares) == self.is_fractional(loss)
         return _bound(self, rate._replace(if_lenient=None), self.worst(loss), log_share, upper)
 
 
@@ -174,7 +199,11 @@ def _bound(method: Method, rate: Rate, worst: int | Fraction, log_share: float, 
     """Bound one rate. This is cached, because many candidates have the same count."""
     delta, outward, farther = method.delta, float_up if upper else float_down, max if upper else min
     if rate.judge is not None:
-        return _judged_bound(rate, rate.judge, delta, log_share, upper)
+        corrected = sum(map(Fraction, rate.judge.bounds(delta, log_share, upper=upper)), Fraction(0))
+        direct = _bound(method, rate._replace(judge=None), worst, log_share + JUDGE_LOG_SHARES[0], upper)
+        return (min if upper else max)(direct, min(1.0, max(0.0, outward(corrected))))
+    if rate.shares is not None:
+        return rate.shares.bound(log_level(delta, log_share), upper=upper, leaves_one_out=method.leaves_one_out)
     if rate.spread is not None and not method.anytime:
         bound = rate.spread.bound(delta, log_share, upper=upper, leaves_one_out=method.leaves_one_out)
         # The blocks of an AUC may be luckier than all the pairs, from which its mean is taken.
@@ -186,17 +215,6 @@ def _bound(method: Method, rate: Rate, worst: int | Fraction, log_share: float, 
     return outward(
         worst * Fraction(bounds[upper](n_errors=n_errors, n_rows=rate.n_draws, delta=delta, log_share=log_share))
     )
-
-
-def _judged_bound(trusted: Rate, judge: JudgeCounts, delta: float, log_share: float, upper: bool) -> float:
-    alone, of_judge, of_correction = (log_share + share for share in JUDGE_LOG_SHARES)
-    binomial = partial(holdout_error_upper if upper else holdout_error_lower, delta=delta)
-    n_up, n_down = judge.n_only_truly_wrong, judge.n_only_judged_wrong
-    correction = Spread(((-1, 1, n_down), (0, 1, trusted.n_draws - n_up - n_down), (1, 1, n_up)), least=-1)
-    corrected = Fraction(binomial(n_errors=judge.n_differing, n_rows=judge.n_rows, log_share=of_judge))
-    corrected += Fraction(correction.bound(delta, of_correction, upper=upper))
-    direct = binomial(n_errors=int(trusted.total), n_rows=trusted.n_draws, log_share=alone)
-    return min(direct, max(0.0, float_up(corrected))) if upper else max(direct, min(1.0, float_down(corrected)))
 
 
 class Part(NamedTuple):

@@ -6,10 +6,33 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal, TypeVar
 
+from errbound.claims.metrics import ON_SCALE, base_name
 from errbound.claims.verdicts import TrueIfPassed
 from errbound.claims.verdicts import Verdict as Verdict
 from errbound.support.display import Displayed
 from errbound.support.text import percent, percent_down, percent_up, quoted
+
+_WORDS = {
+    "npv": "negative predictive value",
+    "loss": "mean loss",
+    "cost": "mean cost",
+    "score": "mean score",
+    "graded_loss": "mean loss",
+    "auc": "AUC",
+    "flagged": "share flagged",
+    "flagged_floor": "share flagged",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubgroupRate:
+    """One subgroup's own value of a metric, with an interval for it alone. These are estimates."""
+
+    subgroup: str
+    observed: float | None
+    lower: float
+    upper: float
+    n_rows: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +41,7 @@ class Claim(TrueIfPassed):
 
     `observed` is an estimate, from `n_rows` rows. After a fail, `refuting_bound` is the bound from the other side.
     With groups, both are of the average group, and `pooled` is the estimate over rows.
-    The claim spends delta exp(`log_share`).
+    The claim spends delta exp(`log_share`). A gap or a ratio is `between` the subgroups of the column `by`.
     """
 
     metric: str
@@ -36,11 +59,20 @@ class Claim(TrueIfPassed):
     n_groups: int | None
     theorem: str
     log_share: float
+    by: str | None = None
+    between: tuple[SubgroupRate, ...] = ()
+
+    @property
+    def extremes(self) -> tuple[SubgroupRate, SubgroupRate]:
+        """The subgroups of a gap that were observed lowest and highest. One with no rows counts as the lowest."""
+        ordered = sorted(self.between, key=lambda each: -1 if each.observed is None else each.observed)
+        return ordered[0], ordered[-1]
 
 
 def metric_words(metric: str) -> str:
-    words = {"npv": "negative predictive value", "loss": "mean loss", "cost": "mean cost", "auc": "AUC"}
-    return words.get(metric, metric.replace("_", " ").replace("f1", "F1"))
+    if (base := base_name(metric)) != metric:
+        return f"{'gap in' if metric.startswith('gap') else 'ratio of'} {metric_words(base)}"
+    return _WORDS.get(metric, metric.replace("_", " ").replace("f1", "F1"))
 
 
 def value_text(metric: str, value: float, rounded: Literal["up", "down", "nearest"] = "nearest") -> str:
@@ -54,12 +86,14 @@ def value_text(metric: str, value: float, rounded: Literal["up", "down", "neares
 
 
 def is_share(metric: str) -> bool:
-    return metric not in ("auc", "cost", "f1", "macro_f1")
+    return base_name(metric) not in ("auc", "cost", "f1", "macro_f1", *ON_SCALE) and not metric.startswith("ratio(")
 
 
 def metric_text(claim: Claim) -> str:
     """What a claim is about, as in `recall of "spam" in "east"`."""
-    text = metric_words(claim.metric) + ("" if claim.label is None else f" of {quoted(claim.label)}")
+    link = "as" if base_name(claim.metric).startswith("flagged") else "of"
+    text = metric_words(claim.metric) + ("" if claim.label is None else f" {link} {quoted(claim.label)}")
+    text += "" if claim.by is None else f" by {quoted(claim.by)}"
     return text + ("" if claim.subgroup is None else f" in {quoted(claim.subgroup)}")
 
 
@@ -86,6 +120,30 @@ class Confusion:
     truth: str | None
     prediction: str | None
     n_rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheapJudge:
+    """The model's error on all `n_rows` is `by_judge`, and `corrected` by the trusted rows. Both are estimates.
+
+    A judge of labels differs from the model on `n_differing`. The other counts are of the trusted rows.
+    """
+
+    n_rows: int
+    by_judge: float
+    corrected: float
+    n_differing: int | None
+    n_only_truly_wrong: int | None
+    n_only_judged_wrong: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TradeOff:
+    """Two metrics as a threshold or a band moves, and at the `chosen` one. These are estimates, for a plot."""
+
+    metrics: tuple[str, str]
+    points: tuple[tuple[float, float], ...]
+    chosen: tuple[float, float] | None
 
 
 def commonest_label(classes: Mapping[str, float]) -> Baseline:

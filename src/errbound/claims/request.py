@@ -10,9 +10,11 @@ from errbound.claims.metrics import (
     EVERY_CLASS,
     METRICS,
     MISORDERED,
+    ON_SCALE,
     UNDECIDED,
     Loss,
     Requirement,
+    base_name,
     parse_requirement,
 )
 from errbound.claims.verdicts import Fact
@@ -20,10 +22,10 @@ from errbound.errors import InputError
 from errbound.theorems.checks import checked_rate
 
 
-def parse_requirements(require: object) -> list[Requirement]:
+def parse_requirements(require: object, *, is_on_scale: bool = False) -> list[Requirement]:
     """Read one requirement, or several."""
     texts = [require] if isinstance(require, str) or not isinstance(require, Iterable) else require
-    return [parse_requirement(text) for text in texts]
+    return [parse_requirement(text, is_on_scale=is_on_scale) for text in texts]
 
 
 def all_requirements(
@@ -47,7 +49,7 @@ class Request:
     In place of labels there may be losses, or only a count of errors. Rows that are predicted as `abstain` are not
     decided. With `is_walked`, a decision is being chosen that must meet all the requirements. `n_tried` counts the
     candidates that get equal shares of delta, given or not. The `facts` were declared with --assume. A run in a
-    study has only the share exp(`log_share`) of delta.
+    study has only the share exp(`log_share`) of delta. Each name in `by` is one way to part the rows into subgroups.
     """
 
     requirements: tuple[Requirement, ...]
@@ -56,7 +58,7 @@ class Request:
     prevalence: float | None = None
     anytime: bool = False
     is_grouped: bool = False
-    has_subgroups: bool = False
+    by: tuple[str, ...] = ()
     has_labels: bool = True
     has_losses: bool = False
     has_prior: bool = False
@@ -76,6 +78,18 @@ class Request:
 
     def asks_for(self, loss: Loss) -> bool:
         return any(each.metric.loss == loss for each in self.requirements)
+
+    @property
+    def has_subgroups(self) -> bool:
+        return bool(self.by)
+
+    @property
+    def has_contrasts(self) -> bool:
+        return any(each.metric.loss.contrast for each in self.requirements)
+
+    @property
+    def needs_labels(self) -> bool:
+        return any(each.metric.loss.needs_labels for each in self.requirements)
 
     @property
     def has_limits(self) -> bool:
@@ -112,8 +126,10 @@ def _refuse_without_input(request: Request) -> None:
         (UNDECIDED, request.abstain is not None, 'coverage needs the label that means "not decided". Give --abstain.'),
         (MISORDERED, request.has_scores, "the AUC needs scores, and not labels. Name their column with --score."),
     ):
-        if request.asks_for(loss) and not is_given:
+        if any(each.metric.loss.plain == loss for each in request.requirements) and not is_given:
             raise InputError(f"A requirement on {message}")
+    if request.has_contrasts and not request.by:
+        raise InputError("A gap or a ratio is between subgroups. Name their column with --by.")
     if request.abstain is not None and (not request.abstain.strip() or request.asks_for(MISORDERED)):
         raise InputError(
             "auc cannot go with --abstain: it ranks all the rows, decided or not. Check it separately."
@@ -121,11 +137,15 @@ def _refuse_without_input(request: Request) -> None:
             else '--abstain needs a word that means "not decided", such as review. An empty cell is a missing '
             "prediction."
         )
-    if not request.has_losses and any(each.metric.name == "loss" for each in request.requirements):
-        raise InputError("A requirement on the loss needs a column of losses. Name it with --loss.")
+    if not request.has_losses and (asked := {base_name(each.metric.name) for each in request.requirements}) & {
+        "loss",
+        *ON_SCALE,
+    }:
+        one, many, flag = ("score", "grades", "--correct") if "score" in asked else ("loss", "losses", "--loss")
+        raise InputError(f"A requirement on the {one} needs a column of {many}. Name it with {flag}.")
     if request.has_labels:
         return
-    needs = [each.metric.name for each in request.requirements if each.metric.loss != ERROR]
+    needs = [each.metric.name for each in request.requirements if each.metric.loss.plain != ERROR]
     given = {
         "--prevalence": request.prevalence,
         "--positive": request.positive,
@@ -174,11 +194,8 @@ def _refuse_without_theorem(request: Request) -> None:
         loss = each.metric.loss
         if request.prevalence is not None and loss.about == "every class" and not loss.is_within_a_class:
             raise InputError(f"{each.metric.name} cannot go with --prevalence. Require it of each class by name.")
-        if request.is_grouped and loss.follows_predictions:
-            raise InputError(
-                f"{each.metric.name} cannot go with --group: it pools rows over groups of any size, and one large "
-                "group that the sample missed could swamp it. Require recall and specificity instead."
-            )
+        if request.prevalence is not None and not loss.needs_labels:
+            raise InputError("flagged cannot go with --prevalence: count it on rows with the real mix of classes.")
 
 
 def _refuse_beside_judge(request: Request) -> None:

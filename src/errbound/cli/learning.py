@@ -50,7 +50,7 @@ if TYPE_CHECKING:
 _GROUPS = {
     "Start here": "--target --example --ignore --use --positive --require {output} --report",
     "Other things to ask for": "--max-error --cost --abstain --objective --by --delta",
-    "How the rows were drawn, and are split": "--group --time --assume --seed --no-holdout",
+    "How the rows were drawn, and are split": "--group --time --from-time --assume --seed --no-holdout",
     "Trying more than once": "--test --study --runs --anyway",
     "The shape of the model": "--models --max-size --within --increasing --decreasing --order --special --max-literals",
 }
@@ -178,6 +178,7 @@ def _learning(
         str | None,
         option("COL", "Learn from the earlier rows by this date or number, and be judged on the latest 30%.", "--time"),
     ] = None,
+    from_time: Annotated[str | None, option("T", "With --time: be judged on the rows from this time on.")] = None,
     within: Annotated[
         str | None, option("D", "Take the smallest model within this of the best, as 0.5%. 0 takes the very best.")
     ] = None,
@@ -275,7 +276,7 @@ def _learning(
         paths=[path for path in (table, test) if path is not None],
         example=example,
         roles=FitRoles(
-            target, group, ignored, spelling, na, by, read_orders(order), time, used, read_specials(special)
+            target, group, ignored, spelling, na, by, read_orders(order), time, used, read_specials(special), from_time
         ),
         job=job,
         study=study,

@@ -31,7 +31,9 @@ Explain = Annotated[bool, typer.Option("--explain", help="Add the theorem, with 
 Delta = Annotated[str, option("RATE", "The chance that the guarantee fails, as 0.05 or 5%.", "--delta")]
 Truth = Annotated[str | None, option("COL", "The true labels.", "--truth")]
 Group = Annotated[str | None, option("COL", "Rows that share this value, such as a patient, count as one.", "--group")]
-Positive = Annotated[str | None, option("LABEL", "The class that recall and scores are about.", "--positive")]
+Positive = Annotated[
+    str | None, option("LABEL", "The class that recall and scores are about, or the right grade.", "--positive")
+]
 Cost = Annotated[
     list[str] | None,
     option("SPEC", "What a mistake costs, as bad=10 or 'good->bad=2'. Others cost 1. Repeatable.", "--cost"),
@@ -39,9 +41,14 @@ Cost = Annotated[
 Abstain = Annotated[str | None, option("LABEL", "The label that means not decided, such as review.", "--abstain")]
 MaxError = Annotated[str | None, option("RATE", "Require this true error or less.", "--max-error")]
 Require = Annotated[
-    list[str] | None, option("CLAIM", "Such as 'recall>=0.9' or 'precision[spam]>=95%'. Repeatable.", "--require")
+    list[str] | None,
+    option("CLAIM", "Such as 'recall>=0.9', 'precision[spam]>=95%' or 'gap(recall)<=5%'. Repeatable.", "--require"),
 ]
 By = Annotated[str | None, option("COL", "Make every claim for each value of this.", "--by")]
+Ways = Annotated[
+    list[str] | None, option("COL", "Make every claim for each value of this. Repeatable; a+b combines two.", "--by")
+]
+Range = Annotated[str | None, option("LOW,HIGH", "The scale of --correct or --loss, if not 0 to 1.", "--range")]
 Assume = Annotated[
     list[str] | None,
     option(
@@ -57,7 +64,7 @@ SpellingFlag = Annotated[
 Report = Annotated[str | None, option("HTML", "Write one self-contained page, to hand to a reviewer.", "--report")]
 Title = Annotated[str | None, option("TEXT", "Your own heading for the page.", "--title")]
 Notes = Annotated[str | None, option("TEXT", "Your own words, to go under the page's verdict.", "--notes")]
-SavedModel = Annotated[str, typer.Argument(metavar="MODEL", help="A file saved by errbound fit --out.")]
+SavedModel = Annotated[str, typer.Argument(metavar="MODEL", help="A file saved by --out.")]
 Keep = Annotated[list[str] | None, option("COL", "Carry this column through, such as an ID. Repeatable.", "--keep")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Share the work out on this Dask cluster.", "--scheduler")]
 Plot = Annotated[str | None, option("PNG", "Draw it, in a .png, .svg or .pdf file.", "--plot")]

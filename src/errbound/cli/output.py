@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from errbound.errors import InputError
-from errbound.support.text import printable
+from errbound.support.text import printable, quoted
 
 if TYPE_CHECKING:
     from errbound.report.page_files import PageRequest
@@ -136,7 +136,13 @@ def page_request(report: str | None, title: str | None, notes: str | None) -> "P
 
 
 def deliver_verdict(
-    result: "Check | Comparison", stream: "Stream | None", *, page: "PageRequest | None", explain: bool, as_json: bool
+    result: "Check | Comparison",
+    stream: "Stream | None",
+    *,
+    page: "PageRequest | None",
+    explain: bool,
+    as_json: bool,
+    saved: str | None = None,
 ) -> None:
     """Write the page, print the result and its warnings, and exit with the verdict's code."""
     if page is not None and result.verdict != "void":
@@ -144,6 +150,10 @@ def deliver_verdict(
 
         write_page(page, result, stream, None if stream is None else digest_words(stream))
     print_result(result, as_json=as_json, explain=explain, source=_source(stream))
+    if saved and not as_json:
+        from errbound.report.terminal import labelled
+
+        print(labelled([("Saved", quoted(saved))]))
     is_withheld = page is not None and result.verdict == "void"
     print_warnings([*result.warnings, *(["No page was written, since the verdict is void."] if is_withheld else [])])
     if result.verdict not in (None, "pass"):

@@ -13,11 +13,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from errbound.claims.rates import LOSS_UNITS
-from errbound.errors import InputError
-from errbound.support.text import listed, quoted
-from errbound.tables.numbers import as_numbers, unparsed
-from errbound.tables.table import Table
 from errbound.tables.words import as_words, check_plain
 
 Keys = Mapping[str, pl.Series]
@@ -29,7 +24,7 @@ _ROWS_AT_ONCE = 1 << 15
 
 _MERGES = {name: pl.sum(name) for name in ("n", "units", "units_down", "n_missing")}
 _MERGES |= {"highest": pl.max("highest"), "lowest": pl.min("lowest")}
-_NUMBERED = ("candidate", "bin", "level", "is_judged")
+_NUMBERED = ("candidate", "bin", "level", "is_judged", "is_trusted")
 # Losses within 2^-16 of each other may share a bin, and then count as its highest, or from below as its lowest.
 _BIN_BITS = 16
 _COUNTS_MERGED_AT_ONCE = 16
@@ -199,23 +194,3 @@ def in_words(counts: pl.DataFrame) -> pl.DataFrame:
         counts[part].cast(numbers[part]) if part in numbers else as_words(counts[part])
         for part in sorted(counts.columns)
     )
-
-
-def read_losses(table: Table, name: str, *, is_merit: bool = False) -> LossUnits:
-    """A column of losses from 0 to 1 or, if it `is_merit`, of one minus those."""
-    cells = table.column(name)
-    # A pandas column of flags arrives as categories.
-    cells = cells.cast(pl.String) if cells.dtype == pl.Categorical else cells
-    if cells.dtype == pl.String and len(cells) and cells.str.contains(r"(?i)^\s*(true|false)\s*$").any():
-        cells = cells.str.replace(r"(?i)^\s*true\s*$", "1").str.replace(r"(?i)^\s*false\s*$", "0")
-    values = as_numbers(cells, table.reading.decimal)
-    strays = as_words(cells.filter(pl.Series((values < 0) | (values > 1))).head(3)).to_list()
-    if strays := strays or unparsed(cells, values).head(3).to_list():
-        raise InputError(
-            f"{'A score for --correct' if is_merit else 'A loss'} must be a number from 0 to 1, but column "
-            f"{quoted(name)} holds {listed(strays)}. "
-            "Rescale it by limits that were fixed in advance, not by the largest value seen."
-        )
-    up = np.ceil(np.nan_to_num(values, nan=1.0) * LOSS_UNITS).astype(np.int64)
-    down = np.floor(np.nan_to_num(values, nan=0.0) * LOSS_UNITS).astype(np.int64)
-    return LossUnits(*((LOSS_UNITS - down, LOSS_UNITS - up) if is_merit else (up, down)), np.isnan(values))

@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, ndtri
 
+from errbound.claims.contrasts import Contrast
 from errbound.claims.metrics import MISORDERED, Loss
 from errbound.claims.questions import Question
 from errbound.claims.rates import Part, Quantity
 from errbound.engine.marking import Marking
+from errbound.engine.subgroups import are_in
 from errbound.support.arrays import Numbers, Positions
 
 # With this many rows of the rarer class, what was seen counts for as much as a smooth curve through it.
@@ -74,8 +76,13 @@ class Curve:
             largest = float(self._marking.scale(quantity.loss)[1])
             with np.errstate(all="ignore"):
                 parts = [self.moments(part, steps) for part in quantity.parts]
-                value = quantity.at([part.mean for part in parts])
-                gap = (1 - limit if question.requirement.metric.is_complement else limit) - value
+                limit = 1 - limit if question.requirement.metric.is_complement else limit
+                if isinstance(quantity, Contrast):
+                    sizes, means, _ = map(np.array, zip(*parts, strict=True))
+                    values, errors = quantity.forecast(means, sizes * growth, limit)
+                    room = np.minimum(room, np.nan_to_num((limit - values) / errors, nan=-np.inf).min(axis=0))
+                    continue
+                gap = limit - (value := quantity.at([part.mean for part in parts]))
                 raised = []
                 for (n, mean, variance), (*_, sign) in zip(parts, quantity.parts, strict=True):
                     between = np.clip(mean + sign * _WAY_TO_LIMIT * gap, 0, largest)
@@ -88,7 +95,7 @@ class Curve:
         counts, (loss, label, subgroup, _) = self._counts, part
         levels, n = counts["level"].fill_null(0).to_numpy(), counts["n"].to_numpy()
         if subgroup is not None:
-            n = n * (counts["by"] == subgroup).to_numpy()
+            n = n * are_in(counts["by"], subgroup).to_numpy()
         # By zone and power of the loss, the sums over the levels up to each edge.
         sums = np.zeros((3, 3, self.n_edges + 2))
         for place, marks in zip(np.ndindex(3, 3), self._marked(loss, label), strict=True):

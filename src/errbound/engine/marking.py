@@ -41,6 +41,11 @@ class Marking:
         self, truth: pl.Series, pred: pl.Series, loss: Loss, label: str | None, *, is_lenient: bool = False
     ) -> tuple[pl.Series, pl.Series]:
         """Which rows count, and each one's loss. Doubt is against the model or, if lenient, for it."""
+        if not loss.needs_labels:
+            is_given = pred.eq_missing(label) if loss.measure == "flagged" else pred.ne_missing(label)
+            is_unsure = pred.is_null() if self.labels.are_open_ended else self.are_doubtful(pred)
+            amounts = is_given & ~is_unsure if is_lenient else is_given | is_unsure
+            return pred.is_null() | True, amounts.cast(pl.Int64)
         is_undecided = self._are_undecided(pred)
         if is_lenient:
             pred = pred.zip_with(self.labels.are_sure(pred) | is_undecided, truth)

@@ -27,6 +27,9 @@ _SURE_ROOM, _STRIDE_WHEN_SURE = 5.0, 8
 # The walk starts where there is most room. In case that step fails by ill luck, one start before it and two after
 # have some weight too, each where the room has fallen to this share. The weights are exact, and sum to 1.
 _WEIGHT_AT_PEAK, _START_BEFORE, _STARTS_AFTER = 0.625, (0.8, 0.1875), ((0.85, 0.125), (0.6, 0.0625))
+# Under a gap, the safest step keeps this weight. Room is then a noisy estimate and is needed on both sides, so a step's
+# chance counts on only a part of it, and is raised to a power.
+_WEIGHT_WHERE_SURE, _GAP_ROOM_TRUSTED, _CAUTION_FOR_GAP = 0.125, 0.7, 3
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,8 @@ def plan_path(
     losses = np.nan_to_num(curve.values(objective, steps), nan=np.inf)
     room = curve.room(questions, steps, growth)
     kept = _frontier(losses, room) if np.isfinite(room).any() else np.array([losses.argmin()])
-    weights = _starts(room[kept], daring)
+    has_gap = any(each.quantity.loss.contrast for each in questions) and np.isfinite(room).any()
+    weights = _starts_for_gap(room[kept], losses[kept]) if has_gap else _starts(room[kept], daring)
     first = int(np.flatnonzero(weights)[0])
     kept = kept[first:]
     return StepPath([Step(*step) for step in steps[kept].tolist()], weights[first:].tolist(), room[kept], losses[kept])
@@ -123,4 +127,14 @@ def _starts(room: Numbers, daring: float) -> Numbers:
     weights[np.abs(room[: peak + 1] - share * room[peak]).argmin()] += weight
     for share, weight in _STARTS_AFTER:
         weights[peak + np.abs(room[peak:] - share * room[peak]).argmin()] += weight
+    return weights
+
+
+def _starts_for_gap(room: Numbers, losses: Numbers) -> Numbers:
+    """Start mainly at the step with most to gain, for its chance. A gap can fail at one step, and pass at the next."""
+    weights, peak = np.zeros(len(room)), int(room.argmax())
+    chances = ndtr(room[peak:] * _GAP_ROOM_TRUSTED - ROOM_TO_PASS) ** _CAUTION_FOR_GAP
+    losses = np.nan_to_num(losses[peak:], posinf=1.0)
+    weights[peak] = _WEIGHT_WHERE_SURE
+    weights[peak + ((losses[0] - losses) * chances).argmax()] += 1 - _WEIGHT_WHERE_SURE
     return weights

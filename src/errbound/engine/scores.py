@@ -13,6 +13,7 @@ import polars as pl
 
 from errbound.claims.rates import Rate, Spread
 from errbound.engine.candidates import Step
+from errbound.engine.subgroups import in_each_subgroup
 from errbound.support.arrays import Numbers
 
 # Of a larger class, this many rows are taken at random. The bound on the AUC then has a slack of about 0.1%.
@@ -66,7 +67,8 @@ class Ranking:
 
     def _rates(self, by_subgroup: bool) -> dict[str | None, Rate]:
         rates = {}
-        for (name,), part in self._rows.group_by("by", maintain_order=True) if by_subgroup else [((None,), self._rows)]:
+        parts = in_each_subgroup(self._rows).group_by("by", maintain_order=True) if by_subgroup else None
+        for (name,), part in parts or [((None,), self._rows)]:
             is_positive, scores = part["is_positive"].to_numpy(), part[self._column].to_numpy()
             if 0 < is_positive.sum() < part.height:
                 strict, lenient = (

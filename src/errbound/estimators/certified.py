@@ -28,6 +28,7 @@ from errbound.estimators.inputs import (
     in_fitted_order,
     index_ids,
 )
+from errbound.estimators.own_certificates import certificate_of
 from errbound.estimators.surroundings import surrounding_causes
 from errbound.fitting.fit import fit_table
 from errbound.fitting.job import DEFAULT_MAX_LITERALS, FitJob, FitRoles, make_job, several
@@ -37,13 +38,13 @@ from errbound.predicting.explanations import MOST_REASONS, Explanation, reasons_
 from errbound.predicting.labelling import Labelled, label_in_memory
 from errbound.predicting.own_rows import was_fitted_on
 from errbound.predicting.single_rows import SingleRows, only_row
-from errbound.storage.file import save_record
+from errbound.storage.file import refuse_uncertified, save_check, save_record
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.predictor import Label
 from errbound.support.arguments import checked_count
 from errbound.support.display import Displayed
 from errbound.support.files import PathLike
-from errbound.support.outputs import MODEL, check_output
+from errbound.support.outputs import CERTIFICATE, MODEL, check_output
 from errbound.support.progress import Progress, shown_progress, silent
 from errbound.tables.frames import (
     as_records,
@@ -130,6 +131,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         For a column of numbers, the codes that are no amounts, as in {"months": [-7, -9]}. Each is a category apart.
     use : str or list of str, optional
         Columns to predict from, though they look like IDs or dates. Any others like that are left out.
+    from_time : date or number, optional
+        With `time` in `fit`, where the judged period starts.
     assume : str or list of str, optional
         Facts to declare, where a question or a void verdict asks for one: "independent", "labelled-only", "unordered"
         or, in a `Study`, "unsteered".
@@ -194,6 +197,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         order: Mapping[str, Iterable[Any]] | None = None,
         special: Mapping[str, Iterable[float]] | None = None,
         use: str | Iterable[str] | None = None,
+        from_time: object = None,
         assume: str | Iterable[str] | None = None,
         max_literals: int = DEFAULT_MAX_LITERALS,
         na: Literal["missing", "class"] | None = None,
@@ -217,6 +221,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.order = order
         self.special = special
         self.use = use
+        self.from_time = from_time
         self.assume = assume
         self.max_literals = max_literals
         self.na = na
@@ -330,6 +335,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             orders={**declared_orders(X, names), **read_orders(self.order)},
             used=tuple(dict.fromkeys(map(str, several(self.use)))),
             specials=read_specials(self.special),
+            from_time=None if self.from_time is None else str(self.from_time),
         )
         return _Prepared(table, roles, job, classes, numbers)
 
@@ -470,6 +476,23 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         check_output(path, MODEL, force=force)
         save_record(self._record, path)
+
+    def save_certificate(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the guarantee alone, for `errbound verify`, `show` and `check --certificate`.
+
+        The file holds no model, so your own estimator can have one. Keeping that estimator is up to you.
+
+        Parameters
+        ----------
+        path : path
+            Where to write the JSON. A certificate that is there is replaced.
+        force : bool, default=False
+            Replace any other file too.
+        """
+        check_is_fitted(self)
+        check_output(path, CERTIFICATE, force=force)
+        refuse_uncertified(self._record)
+        save_check(certificate_of(self._record), path)
 
     def _adopt(self, fitted: FittedModel, classes: NDArray[Any]) -> None:
         schema = fitted.schema

@@ -88,7 +88,7 @@ def _judge(proposal: Proposal, run: Run | None) -> FittedModel | None:
         replace(proposal.request, log_share=run.log_weight if run else 0.0),
         proposal.prior.proposal.schema,
     )
-    inspection, unjudged = proposal.whole_look.inspection, target.index.rows_in(proposal.unjudged)[0]
+    inspection, unjudged = proposal.whole_look.inspection, proposal.unjudged_rows
     latest = [] if timeline is None or "unordered" in settings.assume else latest_readings(timeline)
     judging = JudgingRows(
         target,
@@ -113,7 +113,7 @@ def _judge(proposal: Proposal, run: Run | None) -> FittedModel | None:
     fitted = judged_result(proposal, winner, judging.facts, run)
     if timeline is not None:
         # Late rows that are open neither teach nor judge.
-        idle = unjudged[timeline.row_times[unjudged] >= timeline.judged_from]
+        idle = unjudged[((timeline.row_times >= timeline.judged_from) | timeline.is_set_aside)[unjudged]]
         fitted = replace(fitted, periods=period_table(fitted, timeline, judging, idle))
     fitted = fitted.voided([*inspection.causes, *causes])
     if fitted.certificate.verdict in (None, "pass") and len(target.labels.classes) == len(schema.labels) == 2:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri, ndtri_exp
 
+from errbound.claims.contrasts import Contrast
 from errbound.claims.metrics import MISORDERED, Requirement
 from errbound.claims.questions import Question
 from errbound.claims.rates import Part
@@ -87,6 +88,8 @@ class Forecast:
             [_moments(prospect, part) for part in quantity.parts],
             _LUCK[:, None] / math.sqrt(len(quantity.parts)),
         )
+        if isinstance(quantity, Contrast):
+            return self._apart_by_luck(quantity, question.requirement, parts, log_level)
         with np.errstate(all="ignore"):
             bounds = quantity.at([self._upper(each, largest, luck, log_level - math.log(len(parts))) for each in parts])
             if len(parts) > 2 and quantity.loss.right_weight == 1:
@@ -95,6 +98,27 @@ class Forecast:
                 bounds = np.fmin(bounds, self._upper(pooled, largest, _LUCK[:, None], log_level - _COST_OF_POOLING))
         rising: Numbers = np.maximum.accumulate(np.nan_to_num(bounds, nan=largest), axis=0)
         return rising
+
+    def _apart_by_luck(
+        self, contrast: Contrast, requirement: Requirement, parts: Sequence[Moments], log_level: float
+    ) -> Numbers:
+        """Approximate a gap's bound by the normal one on its worst pair. Luck may widen it either way."""
+        sizes, means, _ = map(np.array, zip(*parts, strict=True))
+        limit = 1 - (requirement.limit or 0) if requirement.metric.is_complement else requirement.limit or 0
+        with np.errstate(all="ignore"):
+            values, errors = contrast.forecast(means, sizes * self._scale * self._growth, limit)
+            pairs = (
+                np.nan_to_num(values - errors * ndtri_exp(log_level), nan=np.inf).argmax(axis=0),
+                np.arange(means.shape[1]),
+            )
+            value, error = values[pairs], errors[pairs]
+            # These are the quantiles of a folded normal, nearly.
+            centre = value / (noise := error * math.sqrt(1 + self._growth))
+            folded = np.maximum(
+                centre + _LUCK[:, None], ndtri((1 + ndtr(_LUCK[:, None])) / 2) * np.hypot(1, centre.clip(0, 1))
+            )
+            bounds: Numbers = np.nan_to_num(folded * noise - error * ndtri_exp(log_level), nan=1.0).clip(0, 1)
+        return bounds
 
     def _upper(self, moments: Moments, largest: float, luck: Numbers, log_level: float) -> Numbers:
         """Approximate the bound on a mean loss by the beta distribution that has Gaffke's mean and variance."""

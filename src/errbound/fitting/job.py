@@ -63,6 +63,7 @@ class FitRoles:
     time: str | None = None
     used: tuple[str, ...] = ()
     specials: Specials = field(default_factory=dict)
+    from_time: str | None = None
 
     @property
     def beside_features(self) -> list[str]:
@@ -100,6 +101,8 @@ class FitRoles:
                 f"Column {quoted(self.time)} is both --time and {flag}. --time shows the results by period already. "
                 "If rows of one day belong together, give a copy of the column as --group."
             )
+        if self.from_time is not None and self.time is None:
+            raise InputError("--from-time says where the judged period starts. Name the column of times with --time.")
         features = [name for name in stream.column_names if name not in named]
         if not features:
             raise InputError(f"No column of {stream.name} is left to predict from. It needs one besides the target.")
@@ -155,7 +158,7 @@ class FitJob:
             delta=self.delta,
             positive=asked.positive,
             is_grouped=roles.group is not None,
-            has_subgroups=roles.by is not None,
+            by=() if roles.by is None else (roles.by,),
             has_prior=not has_limits,
             has_scores=any(each and each.metric.loss == MISORDERED for each in (named, *requirements)),
             is_walked=has_limits,
@@ -244,7 +247,7 @@ def make_job(
     seed = checked_count(seed, "The seed", most=MAX_SEED)
     job = FitJob(settings, checked_delta(delta), seed, checked_jobs(n_jobs), estimators)
     # So that a slip is refused before any table is read.
-    job.request(FitRoles(""))
+    job.request(FitRoles("", by="" if settings.asked.has_contrasts else None))
     return job
 
 

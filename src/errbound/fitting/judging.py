@@ -14,7 +14,7 @@ from errbound.claims.judging import (
     rates_of,
 )
 from errbound.claims.metrics import ERROR
-from errbound.claims.questions import Question, find_positive, objective_quantity, pose_questions
+from errbound.claims.questions import find_positive, objective_quantity, pose_questions
 from errbound.claims.rates import Part, Quantity
 from errbound.claims.records import Claim, GroupTally
 from errbound.claims.request import Request
@@ -31,7 +31,8 @@ from errbound.fitting.target import Target
 from errbound.models.decision import Decision
 from errbound.storage.candidates import JudgedModel, picked
 from errbound.storage.fitted_model import Outlook
-from errbound.storage.provenance import CountedRate, Walk, WalkedStep
+from errbound.storage.provenance import Walk
+from errbound.storage.walks import saved_walk, walked_places
 from errbound.support.text import listed
 
 # With groups, each model's counts have about a row for each, so only this many rows' worth are judged in one pass.
@@ -168,27 +169,9 @@ def judged_model(request: Request, candidate: WeightedModel, outcome: Outcome, p
 
 
 def _saved_walk(judgement: Judgement, plan: ModelPath, scores: ScoreTally, end: Ending, abstain: str | None) -> Walk:
-    """What `verify` needs to redo the walk, from the last step before which one failed."""
-    places = range(next(place for place in range(end.place, -1, -1) if place - 1 not in end.passed), end.place + 1)
-    tally_of = scores.along([plan.steps[place] for place in places])
-
-    def counted(question: Question, place: int) -> tuple[CountedRate, ...]:
-        rates = rates_of(question.quantity, *tally_of(place - places.start))
-        log_share = end.passed[place] + question.log_share
-        bounds = (
-            question.quantity.part_bounds(rates, judgement.method, log_share, upper=True) if len(rates) > 1 else [None]
-        )
-        return tuple(CountedRate(tallies=rate.tallies, bound=bound) for rate, bound in zip(rates, bounds, strict=True))
-
-    steps = (
-        WalkedStep(
-            decision=plan.decision(plan.steps[place], abstain),
-            weight=plan.weights[place],
-            rates=tuple(counted(question, place) for question in judgement.questions),
-        )
-        for place in places
-    )
-    return Walk(steps=tuple(steps), leaves_one_out=judgement.method.leaves_one_out)
+    steps = [(plan.steps[place], plan.weights[place]) for place in walked_places(end)]
+    decided = [(plan.decision(step, abstain), weight) for step, weight in steps]
+    return saved_walk(judgement, end, decided, scores.along([step for step, _ in steps]))
 
 
 def group_tallies(tally: Tally) -> tuple[GroupTally, ...]:

@@ -5,7 +5,8 @@ rows would lower the bound. A row that was never asked for is a judging row.
 """
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +46,11 @@ class ListPrior:
     def __init__(self, rows: ProposalRows, job: FitJob, request: Request, progress: Progress) -> None:
         self._validator, searches, trial = _validate_in_stages(rows, job, request, progress)
         self.proposal = self._validator.sample
-        models, self._trial = _trained(self._validator, searches, trial, job.settings)
-        weighted = _weighted(self._validator, models, self._trial, job.settings, request)
+        if trial is not None and self._validator.evening is not None:
+            weighted, self._trial = _evened(self._validator, trial, job.settings, rows.n_draws - rows.n_seen)
+        else:
+            models, self._trial = _trained(self._validator, searches, trial, job.settings)
+            weighted = _weighted(self._validator, models, self._trial, job.settings, request)
         self._rungs, self._weights = [rung for rung, *_ in weighted], tuple(weight for _, _, weight, _ in weighted)
         self.weighted = [
             WeightedModel(
@@ -106,10 +110,17 @@ def _validate_in_stages(
     def first(n_draws: int) -> Validator:
         return Validator(rows.first(n_draws), n, job, request, progress)
 
-    # A user's estimator may be slow, and may refuse a small sample.
-    if n < tuning.FEWEST_TO_FORECAST or job.estimators:
-        validator = first(rows.most if rows.is_fixed else round(tuning.USUAL_SHARE * n))
+    # A user's estimator may be slow, and may refuse a small sample. A gap has no learning curve to forecast by.
+    if n < tuning.FEWEST_TO_FORECAST or job.estimators or request.has_contrasts:
+        validator = first(
+            rows.most
+            if rows.is_fixed
+            else round((tuning.SHARE_FOR_GAPS if request.has_contrasts else tuning.USUAL_SHARE) * n)
+        )
         searches = listed_searches(job, validator.sample.schema.target, has_decision=not request.wants_least_error)
+        if validator.evening is not None and any(each.family == "linear" for each in searches):
+            # A gap must be met closely, and only these rank rows finely enough for a threshold to do that.
+            searches = [each for each in searches if each.family == "linear" or not each.is_readable]
         has_choice = len(searches) > 1 or not job.estimators or not request.wants_least_error
         is_tried = validator.n_draws > 1 and (has_choice or job.is_exploring)
         return validator, searches, validator.try_out(searches) if is_tried else None
@@ -208,17 +219,57 @@ def _trained(
     return [*models, recipe.blend(trained, validator.training.n_labels)], whole.of([*kept, n_searches])
 
 
+def _evened(
+    validator: Validator, trial: Trial, settings: Settings, n_judging: int
+) -> tuple[list[tuple[int, Model, float, float]], Trial | None]:
+    """Take the rung that best learns the evened labels, train it at each pull, and weigh the most promising few."""
+    assert validator.evening is not None
+    tilted, pilots = validator.evening.tilted(validator.training, 1.0), trial.folds[-1].models
+    parts = ((each.models, tilted.take(np.flatnonzero(each.held_out))) for each in trial.folds)
+    losses = np.hstack([[model.predict(held.rows) != held.labels for model in models] for models, held in parts])
+    trial = replace(trial, losses=losses, row_weights=tilted.weights[trial.rows])
+    allowed = np.array([settings.max_size is None or each.size <= settings.max_size for each in pilots])
+    best = int(
+        shares_of_rungs(
+            trial, trial.errors, pilots, allowed | ~allowed.any(), prefers_simple=settings.prefers_simple
+        ).argmax()
+    )
+    search, first = trial.searches[trial.owners[best]], int(np.searchsorted(trial.owners, trial.owners[best]))
+    searches = [replace(search, pull=pull) for pull in tuning.PULLS]
+    models = validator.learn(searches)
+    # A gap differs from fold to fold, so a small model's own rows tell of its own gap better than validation does.
+    own = None if search.is_readable else validator.try_out(searches, races=False)
+
+    def promise(rung: int) -> float:
+        held = None if own is None or own.readings is None else own.readings[rung]
+        rows = validator.training.everywhere() if own is None else own.rows
+        return validator.guide.outlook(models[rung], held, rows, n_judging).expected_objective(tuning.ROOM_TRUSTED)
+
+    rungs = {models[rung]: rung for rung in range(best - first, len(models), len(models) // len(searches))}
+    kept = sorted(_within_size(rungs.values(), models, settings), key=promise)[: len(tuning.WEIGHTS_OF_PULLS)]
+    weights = np.array(tuning.WEIGHTS_OF_PULLS[: len(kept)])
+    return [
+        (rung, models[rung], weight, validator.sample.error(models[rung]))
+        for rung, weight in zip(kept, (weights / weights.sum() * (1 - _ROUNDING)).tolist(), strict=True)
+    ], own
+
+
+def _within_size(rungs: Iterable[int], models: Sequence[Model], settings: Settings) -> list[int]:
+    rungs, most = list(rungs), settings.max_size
+    if kept := [at for at in rungs if most is None or models[at].size <= most or models[at].family == "estimator"]:
+        return kept
+    raise InputError(
+        f"Every candidate is larger than the maximum size of {most:,}: the smallest has "
+        f"{min(models[at].size for at in rungs):,}. Raise it, or add a readable family."
+    )
+
+
 def _weighted(
     validator: Validator, models: Sequence[Model], trial: Trial | None, settings: Settings, request: Request
 ) -> list[tuple[int, Model, float, float]]:
     """Each different model of at most this size that is worth judging, with its rung, weight and training error."""
-    sizes, most = np.array([model.size for model in models]), settings.max_size
-    allowed = np.array([most is None or model.size <= most or model.family == "estimator" for model in models])
-    if not allowed.any():
-        raise InputError(
-            f"Every candidate is larger than the maximum size of {most:,}: the smallest has {sizes.min():,}. "
-            "Raise it, or add a readable family."
-        )
+    sizes = np.array([model.size for model in models])
+    allowed = np.isin(np.arange(len(models)), _within_size(range(len(models)), models, settings))
     readable = np.flatnonzero([model.family in READABLE_FAMILIES for model in models]).tolist()
     training = validator.training
     losses = validator.outcomes([models[place] for place in readable], training.everywhere())

@@ -49,8 +49,9 @@ def is_refuted(tally: Tally, winner: Winner, request: Request) -> bool:
 
 def period_table(fitted: FittedModel, timeline: Timeline, judging: JudgingRows, idle: Positions) -> tuple[Period, ...]:
     """Tabulate the results in periods of about a tenth of the draws. The `idle` rows are in none."""
-    cuts, spelling = np.unique(nearest_cuts(np.sort(timeline.times), np.arange(1, 10))), fitted.schema.spelling
-    ordered = np.sort(timeline.row_times[~timeline.is_set_aside])
+    ordered, spelling = np.sort(timeline.row_times[~timeline.is_set_aside]), fitted.schema.spelling
+    cuts = nearest_cuts(ordered if timeline.is_panel else np.sort(timeline.times), np.arange(1, 10))
+    cuts = np.union1d(cuts, ordered[np.searchsorted(ordered, timeline.judged_from)])
     periods = np.searchsorted(cuts, timeline.row_times, side="right")
     counts = judging.by_period(fitted.label, fitted.model, periods, idle)
     codes, positive = counts["pred"].cast(pl.Int64), word_key(fitted.positive or "", spelling)

@@ -22,6 +22,7 @@ from errbound.fitting.target import read_target
 from errbound.fitting.user_estimator import refuse_if_reads_left_out
 from errbound.models.families import OutsideModel
 from errbound.studies.ledger import Ledger
+from errbound.support.arrays import Positions
 from errbound.support.progress import Progress
 from errbound.support.workers import Workers
 from errbound.tables.sample import Sample
@@ -74,7 +75,17 @@ class Proposal:
         if ledger is not None and not settings.holdout:
             ledger.check_code()
         opened = ledger if settings.holdout else None
-        self.seeding, draws, unjudged = divide(target, features, job.seed, opened, opens=opens and settings.holdout)
+        # A panel's groups are divided as though it had no times.
+        panel = target.timeline if target.timeline is not None and target.timeline.is_panel else None
+        self._divided = target if panel is None else replace(target, timeline=None)
+        opens = (opens or panel is not None) and settings.holdout
+        self.seeding, draws, unjudged = divide(self._divided, features, job.seed, opened, opens=opens)
+        if panel is not None:
+            groups = target.index.draws
+            assert groups is not None
+            assert unjudged is not None
+            self.target = target = replace(target, timeline=(panel := panel.parted(groups, unjudged)))
+            draws = draws[np.isin(draws, groups[~panel.is_set_aside])]
         if ledger is not None and ledger.record.was_seen:
             # The declaration with which the study started again stays on its certificates.
             job = replace(job, settings=amend(settings, assume=checked_facts([*settings.assume, "unsteered"])))
@@ -101,7 +112,7 @@ class Proposal:
         if self.causes and stops_if_void:
             raise VoidBeforeSearchError(self.causes, target.index.n_rows)
 
-        n_draws = target.index.n_draws if unjudged is None else target.index.n_draws - len(unjudged) + learned.n_draws
+        n_draws = target.index.n_draws if unjudged is None else self._n_left_by(unjudged) + learned.n_draws
         rows = ProposalRows(
             learned,
             n_draws,
@@ -130,6 +141,23 @@ class Proposal:
         return [*self._first_look.inspection.causes, *self._unlike]
 
     @property
+    def n_judging(self) -> int:
+        """The number of draws that are left to judge."""
+        return self._n_left_by(self.unjudged)
+
+    def _n_left_by(self, unjudged: Positions) -> int:
+        index, timeline = self.target.index, self.target.timeline
+        if timeline is None or index.draws is None:
+            return index.n_draws - len(unjudged)
+        return len(np.setdiff1d(index.draws[~timeline.is_set_aside], unjudged))
+
+    @cached_property
+    def unjudged_rows(self) -> Positions:
+        """The places of all the labelled rows that do not judge."""
+        places, timeline = self.target.index.rows_in(self.unjudged)[0], self.target.timeline
+        return places if timeline is None else np.union1d(places, np.flatnonzero(timeline.is_set_aside))
+
+    @property
     def favourite(self) -> int:
         """The place of the candidate with most weight."""
         return int(np.argmax([each.log_prior for each in self.candidates]))
@@ -142,7 +170,7 @@ class Proposal:
         """Write down in the study, if there is one, that the rows which were learned from are open."""
         if self.ledger is not None:
             draws = self.unjudged if self.job.settings.holdout else np.arange(self.target.index.n_draws)
-            open_in_study(self.ledger, self.target, draws, self.job.seed, self.seeding)
+            open_in_study(self.ledger, self._divided, draws, self.job.seed, self.seeding)
 
     @cached_property
     def whole_look(self) -> Look:

@@ -140,7 +140,7 @@ class Rehearsal:
         return list(map(prospect, self._places))
 
     def _forecast(self, log_weight: float, scale: float = 1.0) -> Forecast:
-        growth = (self._proposal.target.index.n_draws - len(self._proposal.unjudged)) / self._n_validated
+        growth = self._proposal.n_judging / self._n_validated
         return Forecast(
             self._prospects, self._walker.questions, math.log(self._request.delta) + log_weight, growth, scale
         )

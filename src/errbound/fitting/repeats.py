@@ -53,4 +53,6 @@ def run_hash(proposal: Proposal) -> str:
         [each for each in schema.features if each.name in used],
         [(described(each.model), each.log_prior, each.plan) for each in proposal.candidates],
     )
-    return hashlib.sha256(msgspec.json.encode(by_cells(msgspec.to_builtins(parts)))).hexdigest()
+    timeline = proposal.target.timeline
+    cut = [timeline.judged_from] if timeline is not None and (timeline.is_given or timeline.is_panel) else []
+    return hashlib.sha256(msgspec.json.encode(by_cells(msgspec.to_builtins([*parts, *cut])))).hexdigest()

@@ -50,7 +50,7 @@ def judged_result(proposal: Proposal, winner: Winner, facts: TableFacts, run: Ru
         run,
         rows,
         facts.n_missing,
-        baseline=target.baseline(proposal.unjudged[: 0 if timeline is None else None]),
+        baseline=target.baseline(np.arange(0) if timeline is None else proposal.unjudged_rows),
         notes=(*reading_warnings(sample.table, seen.rows, facts.unparsed), *category_notes(proposal.prior.proposal)),
         warnings=(*target.warnings, *unknown_label_warnings(seen.schema, winner.tally)),
     )
@@ -145,13 +145,15 @@ def _result(
 
 def _split(proposal: Proposal) -> Split:
     (rule, seed, derived), unjudged, timeline = proposal.seeding, proposal.unjudged, proposal.target.timeline
-    if timeline is None:
-        usual, time = np.sort(leading_positions(derived, proposal.target.index.n_draws, len(unjudged))), None
+    if timeline is None or timeline.is_panel:
+        usual = np.sort(leading_positions(derived, proposal.target.index.n_draws, len(unjudged)))
     else:
-        usual, time = (
-            timeline.early_draws,
-            TimeSplit(column=timeline.column, judged_from=timeline.judged_from, last=timeline.last),
-        )
+        usual = timeline.early_draws
+    time = (
+        None
+        if timeline is None
+        else TimeSplit(**{name: getattr(timeline, name) for name in TimeSplit.__struct_fields__})
+    )
     return Split(
         hash=rule,
         seed=seed,
@@ -180,6 +182,7 @@ def _certificate(proposal: Proposal, winner: Winner, run: Run | None) -> tuple[F
         has_unlabelled=target.n_unlabelled > 0,
         has_estimators=bool(proposal.job.estimators),
         is_timed=target.timeline is not None,
+        is_panel=target.timeline is not None and target.timeline.is_panel,
         are_alike=needs_alike_rows(is_binomial, request.delta, n_judged - chosen.n_errors),
         has_used=bool(used),
         is_in_study=proposal.ledger is not None,

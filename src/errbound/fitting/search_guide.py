@@ -12,10 +12,11 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from errbound.claims.contrasts import Contrast
 from errbound.claims.costs import COST_UNITS
 from errbound.claims.metrics import COST, FALSE_ALARM, MISS
 from errbound.claims.questions import find_positive, pose_questions, steering_quantity
-from errbound.claims.rates import Quantity
+from errbound.claims.rates import Part, Quantity
 from errbound.claims.request import Request
 from errbound.engine.batches import summed
 from errbound.engine.candidates import Step
@@ -71,6 +72,7 @@ class SearchGuide:
         self._request, self._sample, n_labels = request, sample, len(sample.schema.labels)
         self.shape: Shape | None = None
         self.focus: int | None = None
+        self.contrasts: list[Contrast] = []
         self.objective, self.wants_least_error = PLAIN_ERROR, request.wants_least_error
         self._counts = np.bincount(sample.labels, sample.weights, n_labels)
         if request.wants_least_error or n_labels < 2:
@@ -101,7 +103,19 @@ class SearchGuide:
             self.shape = "margin"
         elif named and any(each.loss.about == "one class" for each in asked):
             self.shape, self.focus = "cut", min(named, key=lambda label: (self._counts[label], label))
-        self.objective = self._training_costs(asked)
+        self.contrasts = [each for each in asked if isinstance(each, Contrast)]
+        self.objective = self._training_costs(
+            [each for each in asked if each.loss.needs_labels and not each.loss.contrast]
+        )
+
+    def rows_in(self, part: Part) -> Mask:
+        """Find the rows of a subgroup that a rate counts, if no prediction has a say in that."""
+        is_counted = self._marking.marks(self._rows["truth"], self._rows["truth"], part.loss, part.label)[0]
+        return (is_counted & (self._rows["by"] == part.subgroup)).to_numpy()
+
+    def outlook(self, model: Model, held: Readings | None, rows: Positions, n_judging: int) -> StepPath:
+        """Forecast each step of the path that a model would get."""
+        return self._path(*self.own_leads(model, held), rows, n_judging)[1]
 
     def _training_costs(self, asked: Sequence[Quantity]) -> Objective:
         """The user's costs or else, for each class whose rows matter by themselves, more as it is rarer."""

@@ -27,12 +27,14 @@ class Search:
 
     One that `is_variant` is seldom far better than the rest of its family, so it is the first to go where time matters.
     Where a threshold can be moved, a model of the log odds learns with the classes' costs to the power `tilt`.
+    Under a limit on a gap, it learns with the share `pull` of the shifts that would close that.
     """
 
     family: str
     learn: Learner
     is_variant: bool = False
     tilt: float = 0.0
+    pull: float = 1.0
 
     @property
     def is_readable(self) -> bool:

@@ -56,16 +56,15 @@ class Target:
         return codes[codes >= 0]
 
     def baseline(self, left_out: Positions) -> Baseline:
-        """Score the guess of the commonest label, on all the draws but these."""
+        """Score the guess of the commonest label, on all the rows but these."""
         index, labels = self.index, self.labels
         if index.draws is None and not len(left_out):
             return commonest_label(labels.classes)
         of_row = np.arange(index.n_rows) if index.draws is None else index.draws
-        weights = 1 / np.bincount(of_row)
-        weights[left_out] = 0
-        return commonest_label(
-            dict(zip(labels.classes, np.bincount(self.codes(), weights[of_row]).tolist(), strict=True))
-        )
+        is_kept = np.ones(index.n_rows)
+        is_kept[left_out] = 0
+        weights = is_kept / np.bincount(of_row, is_kept).clip(1)[of_row]
+        return commonest_label(dict(zip(labels.classes, np.bincount(self.codes(), weights).tolist(), strict=True)))
 
 
 def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
@@ -96,7 +95,7 @@ def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
         warnings.append(
             f"Left out {counted(n_unlabelled, 'row')} with no label. The guarantee covers rows that get one."
         )
-    timeline = None if roles.time is None else Timeline.read(index, _time_column(stream, roles.time), workers)
+    timeline = None if roles.time is None else _timeline(index, roles.time, roles.from_time, workers)
     if group is not None:
         table = stream.select([column, group]).collect()
         keys = as_keys(table.column(group).filter(pl.Series(index.labelling.labelled(table))), labels.spelling)
@@ -117,6 +116,17 @@ def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
             warnings + subgroups.warnings,
         )
     return Target(labels, index, group, warnings, subgroups, memberships, timeline)
+
+
+def _timeline(index: LabelIndex, name: str, from_time: str | None, workers: Workers) -> Timeline:
+    column = _time_column(index.stream, name)
+    if from_time is None:
+        return Timeline.read(index, column, workers)
+    (start,) = column.values(Table(pl.DataFrame({name: [from_time]}), reading=index.stream.reading))
+    if np.isnan(start):
+        example = "date, such as 2024-03-01" if column.kind == "date" else column.kind
+        raise InputError(f"--from-time must be a {example}, as column {quoted(name)} holds; got {quoted(from_time)}.")
+    return Timeline.read(index, column, workers, float(start))
 
 
 def _time_column(stream: Stream, name: str) -> Column:

@@ -136,3 +136,16 @@ LOG_SHARE_OF_START = -0.5
 FLATTERY = 0.2
 # A study spends nothing on a request with less chance than this. Limits are within reach if they have this much.
 LEAST_CHANCE, CHANCE_WITHIN_REACH = 0.25, 0.8
+
+# Aiming at a gap
+
+# A pilot of this size is fitted so many times. A subgroup's shift moves by a pace times its lag, within a limit.
+PILOT_SIZE, N_EVENING_ROUNDS, FIRST_PACE, PACE_GROWTH, MOST_SHIFT = 16, 10, 2.0, 1.3, 6.0
+# A subgroup with only this many rows is moved half as far.
+ROWS_TO_TRUST_A_LAG = 10
+# The parts of those shifts at which models are trained, and the weights of the most promising few.
+PULLS, WEIGHTS_OF_PULLS = (1.3, 1.2, 1.1, 1.0, 0.9, 0.8, 0.7, 0.55, 0.4, 0.2, 0.0), (0.5, 0.3, 0.2)
+# A gap's room is itself a noisy estimate, and is needed on both sides, so only this part of it is counted on.
+ROOM_TRUSTED = 0.55
+# A gap is noisier than a rate, so more of the draws are left to judge it than this share, which learns.
+SHARE_FOR_GAPS = 0.42

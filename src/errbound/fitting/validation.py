@@ -12,6 +12,7 @@ from errbound.claims.request import Request
 from errbound.fitting import tuning
 from errbound.fitting.blending import Recipe, find_recipe
 from errbound.fitting.directions import directions_for
+from errbound.fitting.evening import Evening
 from errbound.fitting.job import FitJob, largest_size
 from errbound.fitting.proposal_rows import ParsedSample
 from errbound.fitting.search_guide import SearchGuide, positions_of
@@ -19,6 +20,7 @@ from errbound.fitting.searches import Search, size_ladder
 from errbound.fitting.trial import Fold, Losses, Trial, error_rates
 from errbound.models.calibration import Calibration
 from errbound.models.families import BLENDED_FAMILIES, READABLE_FAMILIES, Model
+from errbound.search.additive import learn_linear_rules
 from errbound.search.grid import find_vocabularies
 from errbound.search.screening import most_columns, telling_columns
 from errbound.search.sharp_cuts import find_sharp_cuts
@@ -79,6 +81,8 @@ class Validator:
         self._sharp_cuts: dict[bytes, dict[str, list[float]]] = {}
         self._blends = "blend" in job.settings.families
         self._run = partial(run_all, n_jobs=job.n_jobs, progress=progress)
+        # A user's estimator learns from the true labels, whatever it is asked to.
+        self.evening = None if job.estimators else Evening.find(self.guide, self.training, _pilot)
 
     def _screened(self) -> dict[bytes, set[str]]:
         """Of a very wide table, the columns to search when each fold is held out, and when none is.
@@ -123,10 +127,11 @@ class Validator:
         is_held_back = most / 2 < trial.folds[0].models[int(trial.errors.argmin())].size <= most < self._sizes[-1]
         return replace(trial, n_trained=trial.n_trained * math.sqrt(self._sizes[-1] / most)) if is_held_back else trial
 
-    def try_out(self, searches: Sequence[Search]) -> Trial:
+    def try_out(self, searches: Sequence[Search], *, races: bool = True) -> Trial:
         n_wanted = tuning.VALIDATED_FOR_BLEND if self._blends else tuning.VALIDATED_DRAWS
         n_used = math.ceil(n_wanted * tuning.N_FOLDS / self.n_draws)
-        return self._race(searches, self._folds(tuning.N_FOLDS)[:n_used])
+        folds = self._folds(tuning.N_FOLDS)[:n_used]
+        return self._race(searches, folds) if races else self._validate(searches, self._sizes, folds, _Outcomes())
 
     def carry_over(self, trial: Trial, earlier: "Validator") -> Trial | None:
         """An earlier trial's models, validated on the rows since then too, if the schema still suits them."""
@@ -224,7 +229,7 @@ class Validator:
         return self._tried(self._ladder(search, sizes, held_out), held_out)
 
     def _ladder(self, search: Search, sizes: Sequence[int], held_out: Mask) -> list[Model]:
-        training = self.training
+        training = self.training if self.evening is None else self.evening.tilted(self.training, search.pull)
         if held_out.any():
             training = replace(training.take(np.flatnonzero(~held_out)), is_pilot=True)
         training = training.narrowed(self._screens[held_out.tobytes()]) if self._screens else training
@@ -281,6 +286,10 @@ class Validator:
 
     def _effort(self, searches: Sequence[Search]) -> int:
         return self.training.bins.size * (1 if all(search.is_readable for search in searches) else _EFFORT_OF_LARGE)
+
+
+def _pilot(training: Training) -> Model:
+    return learn_linear_rules(training, [tuning.PILOT_SIZE], thresholds=True, max_tests=1, ridge=3.0)[0]
 
 
 def _once_each(function: Callable[[Model], Result], models: Sequence[Model]) -> list[Result]:

@@ -5,16 +5,19 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from statistics import NormalDist
 from typing import Literal
 
+from errbound.claims.contrasts import Contrast
 from errbound.claims.judging import make_claim
 from errbound.claims.questions import Question
-from errbound.claims.rates import JudgeCounts, Method, Rate, Spread
+from errbound.claims.rates import Judged, Method, Rate, Spread
 from errbound.claims.records import Claim
 from errbound.errors import InputError
 from errbound.planning.holdout import DEFAULT_POWER, ExactTest, PowerSearch
 from errbound.theorems.arithmetic import least_integer
 from errbound.theorems.checks import log_level
+from errbound.theorems.gaps import EXACT_GAP
 from errbound.theorems.holdout import HOLDOUT_BINOMIAL
 
 Ending = Literal["pass", "fail"]
@@ -108,28 +111,53 @@ def _draws_to_settle(question: Question, rates: Sequence[Rate], claim: Claim, me
     outcome, worst = _likely_outcome(claim), method.worst(question.quantity.loss)
     # A fresh test is of the winner alone. One that goes on still pays for every candidate.
     log_share = claim.log_share if method.anytime else question.log_share
+    if isinstance(question.quantity, Contrast):
+        return _draws_for_contrast(question.quantity, rates, claim, method, n_now)
 
     def unlucky(rate: Rate, n_draws: int) -> Rate:
         n = max(1, rate.n_draws * n_draws // n_now)
         deviations = UNLUCKY_DEVIATIONS * (1 if outcome == "pass" else -1)
+        if (judge := rate.judge) is not None:
+            # The judged rows are so many that nearly all the luck is in the trusted ones.
+            every_row = judge.every_row.moved(judge.every_row.rate.n_draws * n // rate.n_draws, 0)
+            judge = Judged(every_row, judge.correction.moved(n, deviations))
+            return unlucky(rate._replace(judge=None), n_draws)._replace(judge=judge)
+        if rate.shares is not None:
+            return Rate.of_shares(rate.shares.moved(n, deviations))
         if rate.spread is not None and rate.total:
             return rate.spread.moved(n, deviations).rate
         mean = _expected(rate, claim) / worst if len(rates) == 1 else float(rate.mean)
         n_errors = min(max(round(n * mean + deviations * math.sqrt(n * mean * (1 - mean))), 0), n)
         if rate.spread is not None:
             return Spread(((0, 1, n - n_errors), (*Fraction(worst).as_integer_ratio(), n_errors)), 0, worst).rate
-        judge = rate.judge and JudgeCounts(*(count * n // rate.n_draws for count in rate.judge))
-        if judge is not None:
-            # What the trusted rows add to the judge's rate varies only with the rows on which the two disagree.
-            slip = round(deviations * math.sqrt(n_split := judge.n_only_truly_wrong + judge.n_only_judged_wrong) / 2)
-            n_up = min(max(judge.n_only_truly_wrong + slip, 0), n_split)
-            judge = judge._replace(n_only_truly_wrong=n_up, n_only_judged_wrong=n_split - n_up)
-        return Rate.of_rows(n_errors, n)._replace(judge=judge)
+        return Rate.of_rows(n_errors, n)
 
     def settles(n_draws: int) -> bool:
         return make_claim(question, [unlucky(rate, n_draws) for rate in rates], method, log_share).verdict == outcome
 
     return about_least_size(settles, n_now)
+
+
+def _draws_for_contrast(
+    contrast: Contrast, rates: Sequence[Rate], claim: Claim, method: Method, n_now: int
+) -> int | None:
+    """Go by the normal approximation, since the exact test is slow on the sizes that a search would try."""
+    import numpy as np
+
+    limit, means, sizes = _mistake_limit(claim), *np.array([(float(each.mean), each.n_draws) for each in rates]).T
+    with np.errstate(all="ignore"):
+        values, errors = contrast.forecast(means, sizes, limit)
+    is_pass = _likely_outcome(claim) == "pass"
+    level = method.delta * math.exp(max(-600, claim.log_share)) / (1 if is_pass else len(values))
+    # Two bounds at half the level each reach about root 2 times as far, and those for any time half as far again.
+    reach = (
+        -NormalDist().inv_cdf(level)
+        if claim.theorem == EXACT_GAP.id
+        else -math.sqrt(2) * NormalDist().inv_cdf(level / 2)
+    )
+    room = np.nan_to_num((limit - values) / errors, nan=np.inf).min() * (1 if is_pass else -1)
+    growth = ((reach * (1.5 if method.anytime else 1) + UNLUCKY_DEVIATIONS) / room) ** 2
+    return math.ceil(n_now * growth) if room > 0 and n_now * growth < 1e12 else None
 
 
 def _exact_rows(question: Question, rate: Rate, claim: Claim, method: Method) -> int:

@@ -12,6 +12,7 @@ from errbound.breaches.survey import beyond_chance, surprise
 from errbound.models.condition import cell_text
 from errbound.predicting.scales import zones_of
 from errbound.storage.fitted_model import FittedModel
+from errbound.storage.profile import ColumnProfile
 from errbound.support.arrays import Codes
 from errbound.support.text import counted, listed, percent, quoted
 from errbound.tables.doubts import UnparsedCells, how_to_write, merge_unparsed, unparsed_warning, unreadable_text
@@ -177,15 +178,13 @@ class Sightings:
             moves[_MOST_MOVES_NAMED:-1] = [f"So have {n_left_out:,} more of the columns that the model uses."]
         return moves
 
-    def _of_column(self, fitted: FittedModel, column: Column) -> Iterator["_Shares"]:
+    def _of_column(self, fitted: FittedModel, column: Column) -> Iterator["Shares"]:
         name, profile = column.name, fitted.profile.get(column.name)
         if profile is not None and profile.n_missing:
             n_before = profile.n_counted or fitted.certificate.n_rows
             before = np.array([n_before - sum(profile.counts) if profile.n_counted else profile.n_missing])
             wording = "Column {name} {event} in {count} of {rows}, against {before} when the model was fitted."
-            yield _Shares(
-                wording, name, ["is missing"], before, n_before, np.array([self.n_missing[name]]), self.n_rows
-            )
+            yield Shares(wording, name, ["is missing"], before, n_before, np.array([self.n_missing[name]]), self.n_rows)
         if profile is None or name not in self.counts:
             return
         before, now = np.array(profile.counts), self.counts[name]
@@ -197,28 +196,32 @@ class Sightings:
                 f"of categories that it does not know{unknown and ', such as '}{unknown}",
             ]
         else:
-            edges, up_to = (
-                [cell_text(column, edge) for edge in profile.edges],
-                (before.cumsum()[:-1], now.cumsum()[:-1]),
-            )
-            events = [*(f"up to {edge}" for edge in edges), *(f"over {edge}" for edge in edges)]
-            before, now = (np.append(each, total - each) for each, total in zip(up_to, (n_before, n_now), strict=True))
+            events, before, now = sides_of_edges(column, profile, now)
         wording = (
             "Column {name} has moved: {now} of its values are {event}, against {before} when the model was fitted."
         )
-        yield _Shares(wording, name, events, before, n_before, now, n_now)
+        yield Shares(wording, name, events, before, n_before, now, n_now)
 
-    def _of_labels(self, fitted: FittedModel) -> "_Shares":
+    def _of_labels(self, fitted: FittedModel) -> "Shares":
         judged, spelling = Counter[str](), fitted.schema.spelling
         for cell in fitted.confusion:
             judged[word_key(cell.prediction or "", spelling)] += cell.n_rows
         before = np.array([judged[word_key(label, spelling)] for label in fitted.labels])
         wording = "The predictions have moved: {now} of them are {event}, against {before} of the judging rows'."
         events, n_labelled = [*map(quoted, fitted.labels)], int(np.sum(self.predicted))
-        return _Shares(wording, "", events, before, int(before.sum()), self.predicted, n_labelled)
+        return Shares(wording, "", events, before, int(before.sum()), self.predicted, n_labelled)
 
 
-class _Shares(NamedTuple):
+def sides_of_edges(
+    column: Column, profile: ColumnProfile, counts: NDArray[np.int64]
+) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+    """Name each side of each of a profile's edges, with the rows that lay there before, and those that do now."""
+    edges = [cell_text(column, edge) for edge in profile.edges]
+    before, now = (np.append(up_to := np.cumsum(each)[:-1], sum(each) - up_to) for each in (profile.counts, counts))
+    return [*(f"up to {edge}" for edge in edges), *(f"over {edge}" for edge in edges)], before, now
+
+
+class Shares(NamedTuple):
     """How many rows each of some `events` held for when the model was fitted, and holds for now."""
 
     wording: str

@@ -1,9 +1,11 @@
 """A fit's answer in plain words, and the few lines that go with it on one screen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from errbound.claims.assumptions import Assumption
-from errbound.claims.records import Claim, metric_words
+from errbound.claims.metrics import base_name
+from errbound.claims.records import Claim, metric_text, metric_words
 from errbound.report.statements import bound_text, for_each, labelled_scope, per_group, without_subgroups
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
@@ -23,6 +25,8 @@ _PLAIN_WORDS = {
     "precision": "of future rows that {it} {flags} as {label}, {amount} are so",
     "fdr": "of future rows that {it} {flags} as {label}, {amount} are not",
     "coverage": "{it} decides {amount} of future rows",
+    "flagged": "{it} {flags} {amount} of future rows as {label}",
+    "flagged_floor": "{it} {flags} {amount} of future rows as {label}",
     "cost": "on future {rows}, {its} mistakes cost {amount} a row",
 }
 _OTHER_WORDS = "on future {rows}, {its} {metric} is {amount}"
@@ -40,7 +44,7 @@ def answer_text(fitted: FittedModel, *, is_no_better: bool) -> str:
     parts = [_plain_text(claim, fitted, is_first=not at) for at, claim in enumerate(claims[:_MOST_CLAIMS_WORDED])]
     if len(claims) > len(parts):
         parts.append(f"{len(claims) - len(parts):,} more bounds hold")
-    scope = "".join(f",{each}" for each in (by, per_group(certificate.groups, "in")) if each)
+    scope = "".join(f",{each}" for each in (by, per_group(certificate.groups, "in", claims)) if each)
     remark = " But it is barely better than guessing." if certificate.verdict and fitted.is_barely_better else ""
     remark = " But that is no better than guessing." if is_no_better else remark
     sentence = (
@@ -61,9 +65,18 @@ def _is_flagged(label: str | None, fitted: FittedModel) -> bool:
 
 def _plain_text(claim: Claim, fitted: FittedModel, *, is_first: bool) -> str:
     label, is_flagged = "" if claim.label is None else quoted(claim.label), _is_flagged(claim.label, fitted)
+    its = "this model's" if is_first else "its"
+    if claim.between:
+        subject, amount = metric_text(replace(claim, metric=base_name(claim.metric), by=None)), bound_text(claim)[3:]
+        apart = (
+            f"differs by at most {amount} between any two"
+            if claim.side == "upper"
+            else f"is in each at least {amount} times that in any other"
+        )
+        return f"on future rows, {its} {subject} {apart} of the subgroups by {quoted(str(claim.by))}"
     return _PLAIN_WORDS.get(claim.metric, _OTHER_WORDS).format(
         it="this model" if is_first else "it",
-        its="this model's" if is_first else "its",
+        its=its,
         flags="flags" if is_flagged else "labels",
         as_label="" if is_flagged else f" as {label}",
         rows="rows" if fitted.abstain is None else "decided rows",

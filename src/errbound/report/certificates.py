@@ -40,8 +40,8 @@ def verification_view(result: Verification) -> View:
     if len(result.claims) == 1 and (result.claims[0].metric, result.claims[0].limit) == ("error", None):
         claim = f"the bound of {percent_up(result.claims[0].bound)}"
     else:
-        claim = f"the guarantee of {wanted_text(result.claims, result.abstain, result._by)}"
-    claim += f"{per_group(result.n_groups, 'on')} {with_confidence(result.delta)}"
+        claim = f"the guarantee of {wanted_text(result.claims, result.abstain, *result._by)}"
+    claim += f"{per_group(result.n_groups, 'on', result.claims)} {with_confidence(result.delta)}"
     claim += f", {OF_LABELLED_ROWS}," if result.n_unlabelled else ""
     recounted = any(check.name == "recount" for check in result.checks)
     headline = f"VERIFIED: {claim} follows from {'this table' if recounted else 'the saved counts'}."

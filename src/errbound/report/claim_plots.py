@@ -1,24 +1,27 @@
 """The results of `fit`, `check` and `compare` as pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from errbound.claims.metrics import METRICS
-from errbound.claims.records import Claim, is_share, metric_text, metric_words
+from errbound.claims.metrics import METRICS, base_name
+from errbound.claims.records import Claim, TradeOff, is_share, metric_text, metric_words
 from errbound.errors import InputError
 from errbound.models.families import FAMILY_TITLES
 from errbound.report.comparison import compared_text
 from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, THIRD, panels, plain, sized, tidy
 from errbound.report.signoff import is_walked, ranked_candidates, threshold_text
 from errbound.report.statements import per_group, with_confidence
-from errbound.signoff.results import Check, Comparison, TradeOff
+from errbound.signoff.results import Check, Comparison
+from errbound.support.text import confidence
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from errbound.storage.fitted_model import FittedModel
 
-_MOST_CLAIMS_DRAWN = 30
+_MOST_CLAIMS_DRAWN, _MOST_GAPS_DRAWN = 30, 6
 _TRADE_OFF_HEIGHT = 4.2
 
 
@@ -27,9 +30,18 @@ def _refuse_void(causes: Sequence[str]) -> None:
         raise InputError(f"The verdict is void, so there is no bound to plot. {causes[0]}")
 
 
-@sized((8, 4.2))
+def _fit_panels(fitted: "FittedModel") -> list[tuple[float, Callable[["Axes"], None]]]:
+    certificate = fitted.certificate
+    return [(4.2, partial(_plot_sizes, fitted)), *_subgroup_panels(certificate.claims, certificate.delta)]
+
+
+@sized(lambda fitted: (8, sum(height for height, _ in _fit_panels(fitted))))
 def plot_fit(fitted: "FittedModel", ax: "Axes") -> None:
     _refuse_void(fitted.certificate.void_if)
+    _draw_panels(_fit_panels(fitted), ax)
+
+
+def _plot_sizes(fitted: "FittedModel", ax: "Axes") -> None:
     chosen = fitted.candidates[fitted.chosen]
     (_plot_objectives if fitted.has_request else _plot_errors)(fitted, ax)
     if fitted.shortfall is None:
@@ -94,22 +106,55 @@ def _drawn_claims(result: Check) -> list[tuple[str, Claim]]:
     ]
 
 
-def _claims_height(result: Check) -> float:
-    """After a walk the bounds are just the limits, so the trade-off says it all."""
-    return 0 if is_walked(result) else 1.2 + 0.32 * max(2, len(_drawn_claims(result)))
+def _panels(result: Check) -> list[tuple[float, Callable[["Axes"], None]]]:
+    """List the height of each part of a check's plot, and what draws it."""
+    found: list[tuple[float, Callable[[Axes], None]]] = []
+    if result._trade_off is not None:
+        found.append((_TRADE_OFF_HEIGHT, partial(_plot_trade_off, result, result._trade_off)))
+    # After a walk the bounds are just the limits, so the trade-off says it all.
+    if not (is_walked(result) and found):
+        found.append((_height(len(_drawn_claims(result))), partial(_plot_claims, result)))
+    return found + _subgroup_panels(result.claims, result.delta)
 
 
-@sized(lambda result: (8, _claims_height(result) + _TRADE_OFF_HEIGHT * (result._trade_off is not None)))
+def _subgroup_panels(claims: Sequence[Claim], delta: float) -> list[tuple[float, Callable[["Axes"], None]]]:
+    by_subject = {(base_name(claim.metric), claim.label, claim.by): claim for claim in claims if claim.between}
+    drawn = list(by_subject.values())[:_MOST_GAPS_DRAWN]
+    return [(_height(len(claim.between)), partial(_plot_subgroups, claim, delta)) for claim in drawn]
+
+
+def _height(n_lines: int) -> float:
+    return 1.2 + 0.32 * max(2, n_lines)
+
+
+def _draw_panels(parts: Sequence[tuple[float, Callable[["Axes"], None]]], ax: "Axes") -> None:
+    heights, drawings = zip(*parts, strict=True)
+    own = [ax] if len(parts) == 1 else panels(ax, len(parts), 1, height_ratios=[each - 0.8 for each in heights])
+    for draw, panel in zip(drawings, own, strict=True):
+        draw(panel)
+
+
+@sized(lambda result: (8, sum(height for height, _ in _panels(result))))
 def plot_check(result: Check, ax: "Axes") -> None:
     _refuse_void(result.void_if)
-    if result._trade_off is None:
-        _plot_claims(result, ax)
-    elif is_walked(result):
-        _plot_trade_off(result, result._trade_off, ax)
-    else:
-        above, below = panels(ax, 2, 1, height_ratios=(_TRADE_OFF_HEIGHT, _claims_height(result) - 0.8))
-        _plot_trade_off(result, result._trade_off, above)
-        _plot_claims(result, below)
+    _draw_panels(_panels(result), ax)
+
+
+def _plot_subgroups(claim: Claim, delta: float, ax: "Axes") -> None:
+    base = base_name(claim.metric)
+    for place, each in enumerate(claim.between):
+        ax.plot([each.lower, each.upper], [place, place], "|-", color=NEUTRAL, label=f"{confidence(delta)} interval")
+        if each.observed is not None:
+            ax.plot(each.observed, place, "o", color=POSITIVE, label="observed, an estimate")
+    ax.set_yticks(range(len(claim.between)), [plain(each.subgroup, 44) for each in claim.between])
+    ax.set_ylim(len(claim.between) - 0.4, -0.6)
+    tidy(
+        ax,
+        f"Each subgroup's {plain(metric_text(replace(claim, metric=base, by=None)), 60)}",
+        percent="x" * is_share(base),
+        legend=None,
+    )
+    _legend_beside(ax)
 
 
 def _plot_trade_off(result: Check, trade_off: TradeOff, ax: "Axes") -> None:
@@ -123,7 +168,7 @@ def _plot_trade_off(result: Check, trade_off: TradeOff, ax: "Axes") -> None:
                 limit = claim.limit if own.is_complement == metric.is_complement else 1 - claim.limit
                 draw(limit, color="black", linestyle="--", linewidth=1, label="required")
     if trade_off.chosen is not None:
-        what = "band" if result.abstain else "threshold"
+        what = "band" if isinstance(result.threshold, tuple) else "threshold"
         ax.plot(
             *trade_off.chosen, "*", color=NEGATIVE, markersize=15, label=f"{what} {threshold_text(result.threshold)}"
         )
@@ -131,7 +176,8 @@ def _plot_trade_off(result: Check, trade_off: TradeOff, ax: "Axes") -> None:
     ax.set(**{f"{axis}label": words.get(metric, metric) for axis, metric in zip("xy", trade_off.metrics, strict=True)})
     tidy(
         ax,
-        f"What {plain(str(result.best), 24)} offers for {plain(str(result.positive), 24)}",
+        f"What {plain(str(result.confidence or result.best), 24)} offers"
+        + ("" if result.confidence else f" for {plain(str(result.positive), 24)}"),
         percent="xy",
         legend=None,
     )
@@ -157,7 +203,7 @@ def _plot_claims(result: Check, ax: "Axes") -> None:
     _legend_beside(ax)
 
 
-@sized((8, 2))
+@sized(lambda result: (8, 2 + 0.32 * min(_MOST_CLAIMS_DRAWN, len(result.subgroups))))
 def plot_comparison(result: Comparison, ax: "Axes") -> None:
     _refuse_void(result.void_if)
     assert result.difference_lower is not None
@@ -173,10 +219,18 @@ def plot_comparison(result: Comparison, ax: "Axes") -> None:
         label="guarantee",
     )
     ax.plot(result.observed_difference or 0, 0, "o", color=POSITIVE, label="observed, an estimate")
+    shown = result.subgroups[:_MOST_CLAIMS_DRAWN]
+    for place, each in enumerate(shown, 1):
+        ax.plot([each.difference_lower, each.difference_upper], [place, place], "|-", color=NEGATIVE, markersize=10)
+        if each.observed_difference is not None:
+            ax.plot(each.observed_difference, place, "o", color=POSITIVE)
     ax.axvline(0, color=NEUTRAL, linestyle=":", label="no difference")
     if result.margin:
         ax.axvline(-result.margin, color="black", label="margin")
     ax.set(yticks=[], xlabel=f"{plain(compared_text(result), 40)} of {first} minus that of {second}")
+    if shown:
+        ax.set_yticks(range(len(shown) + 1), ["all rows", *(plain(each.subgroup, 44) for each in shown)])
+        ax.set_ylim(len(shown) + 0.6, -0.6)
     ax.margins(x=0.15)
     title = f"The true difference{per_group(result.n_groups, 'in')}, {with_confidence(result.delta)}"
     tidy(ax, title, percent="x" * is_share(result.metric), legend=None)

@@ -14,9 +14,9 @@ from errbound.report.statements import (
     void_view,
     with_confidence,
 )
-from errbound.report.view import Lines, View
+from errbound.report.view import Lines, ReportTable, View
 from errbound.signoff.results import Comparison
-from errbound.support.text import counted, number_text, percent, quoted
+from errbound.support.text import counted, number_text, percent, printable, quoted
 from errbound.theorems.catalogue import THEOREMS
 
 
@@ -40,6 +40,7 @@ def comparison_view(result: Comparison) -> View:
         assumptions=result.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in result.theorems],
         advice=_next_lines(result),
+        tables=[_subgroup_table(result)] if result.subgroups else [],
         page_tables=[table for tables in map(confusion_of, result.names, result.confusion) for table in tables],
         figure="Each observed value beside its bound",
         explanation=[[*explanation_lines(result.theorems[0]), ("With", _working(result))]],
@@ -49,6 +50,8 @@ def comparison_view(result: Comparison) -> View:
 
 def compared_text(result: Comparison) -> str:
     """The mistakes that are compared."""
+    if result._is_of_grades:
+        return "mean shortfall from the top grade"
     rate = {"fnr": "miss rate", "fpr": "false alarm rate"}.get(result.metric)
     return metric_words(result.metric) if rate is None else f"{rate} for {quoted(str(result.positive))}"
 
@@ -58,9 +61,34 @@ def _signed(result: Comparison, difference: float, rounded: Literal["up", "down"
     return f"+{text}" if difference > 0 else text
 
 
+def _subgroup_table(result: Comparison) -> ReportTable:
+    rows = [
+        [
+            printable(each.subgroup),
+            f"{each.n_rows:,}",
+            "-" if each.observed_difference is None else _signed(result, each.observed_difference),
+            f"{_signed(result, each.difference_lower, 'down')} to {_signed(result, each.difference_upper, 'up')}",
+            each.verdict.replace("_", " ") if each.verdict else printable(each.better or "-"),
+        ]
+        for each in result.subgroups
+    ]
+    header = ["subgroup", "rows", "observed", "guarantee", "better" if result.margin is None else "verdict"]
+    return ReportTable(
+        [header, *rows],
+        "<>>><",
+        title="Subgroups",
+        caption="The same difference in each subgroup. These and the whole hold together",
+    )
+
+
 def _verdict_text(result: Comparison) -> str:
     first, second = map(quoted, result.names)
     where = per_group(result.n_groups, "in")
+    if result.by:
+        which = " or some " if result.verdict == "fail" else " and each "
+        where += f" for{which[-6:]}{which.join(map(quoted, result.by))}"
+        if result.margin is None and result.better is None:
+            return f"NO WINNER: neither model is shown to be the better{where}{of_labelled_rows(result)}."
     if result.margin is None:
         if result.better is None:
             rivals = f"{first} from {second}{where}{of_labelled_rows(result)}"

@@ -27,6 +27,8 @@ from errbound.report.statements import (
     certificate_lines,
     claims_table,
     confusion_tables,
+    contrast_lines,
+    contrast_tables,
     errors_in,
     estimate_lines,
     explanation_lines,
@@ -99,6 +101,7 @@ def fit_view(fitted: FittedModel) -> View:
     is_no_better = (certificate.error_upper or 0) >= fitted.baseline.error and not fitted.has_request
     risks, page_risks = risk_tables(fitted)
     tables = [*risks, frontier_table(fitted), *period_tables(fitted)]
+    tables += contrast_tables(claims, certificate.delta)
     if len(claims) > 1:
         tables.append(
             claims_table(claims, is_grouped=certificate.groups is not None, is_walked=bool(certificate.verdict))
@@ -108,6 +111,7 @@ def fit_view(fitted: FittedModel) -> View:
     facts = [
         *run_lines(fitted),
         *period_lines(fitted),
+        *contrast_lines(claims),
         *(request_lines(fitted) if fitted.has_request else ()),
         *_observed_lines(fitted),
         *_recall_lines(fitted),
@@ -226,7 +230,7 @@ def _observed_lines(fitted: FittedModel, kind: str = "judging") -> Lines:
     undecided = [undecided_line(n_left, certificate.n_judged, abstain, f"{kind} row")] if abstain else []
     if certificate.groups is None:
         return [*undecided, ("Observed", f"{errors}, an estimate")]
-    mean = mean_over_groups(fitted.candidates[fitted.chosen].error, _n_draws(certificate), f"{kind} group")
+    mean = mean_over_groups(percent(fitted.candidates[fitted.chosen].error), _n_draws(certificate), f"{kind} group")
     return [*undecided, ("Observed", f"{mean}, an estimate"), pooled_line(errors)]
 
 

@@ -11,7 +11,7 @@ from errbound.report.view import has_view, result_in
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.files import PathLike, write_atomically
 from errbound.support.outputs import PAGE, check_output
-from errbound.verification.api import open_model
+from errbound.verification.api import open_saved
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ def write_report(
     Parameters
     ----------
     result : object
-        A fitted `CertifiedClassifier` or the path of its file, or what `check`, `compare` or another function returned.
+        A fitted `CertifiedClassifier` or the path of a saved file, or what `check`, `compare` or another function
+        returned.
     path : path
         Where to write the HTML. A page of errbound's that is there is replaced, once the new one is whole.
     title, notes : str, optional
@@ -56,7 +57,7 @@ def write_report(
     is_file = isinstance(result, str | os.PathLike)
     check_output(path, PAGE, [result] if is_file else [], force=force)
     if is_file:
-        result = open_model(result)
+        result = open_saved(result)
     if not has_view(result_in(result)):
         raise InputError(
             f"There is no page for a {type(result).__name__}. Give a CertifiedClassifier that has been fitted, or the "

@@ -11,11 +11,20 @@ def period_lines(fitted: FittedModel) -> Lines:
     if (time := fitted.split.time) is None:
         return []
     judged, certificate = [each for each in fitted.periods if each.is_judged], fitted.certificate
+    n_set_aside = certificate.n_rows - sum(each.n_rows for each in fitted.periods)
+    if time.is_panel:
+        n_groups = sum(each.n_groups for each in certificate.groups or ())
+        text = (
+            f"judged on {quoted(time.column.name)} {_span(judged[0], judged[-1])}, in {counted(n_groups, 'group')} "
+            "that it never saw. It learned from the earlier rows of other groups. That left "
+            f"{counted(n_set_aside, 'row')} unused: the late ones of those, and the early ones of the rest"
+        )
+        return [("Period", text)]
     groups = "" if fitted.data.group is None else "groups that start with "
     share = percent(certificate.n_judged / certificate.n_rows)
     span = f"{groups}{quoted(time.column.name)} {_span(judged[0], judged[-1])}"
     text = f"judged on the latest {share} of the rows: {span}. It learned from the earlier ones"
-    if n_set_aside := certificate.n_rows - sum(each.n_rows for each in fitted.periods):
+    if n_set_aside:
         why = "of earlier groups" if fitted.split.unjudged is None else "that had been open"
         text += f", and set aside {counted(n_set_aside, 'late row')} {why}"
     return [("Period", text)]

@@ -23,7 +23,9 @@ from errbound.support.text import counted, quoted
 
 def not_shown_text(fitted: FittedModel) -> str:
     certificate = fitted.certificate
-    wanted = wanted_text(certificate.claims, fitted.abstain, fitted.data.by) + per_group(certificate.groups, "in")
+    wanted = wanted_text(certificate.claims, fitted.abstain, fitted.data.by) + per_group(
+        certificate.groups, "in", certificate.claims
+    )
     wanted += labelled_scope(certificate)
     if is_unspent(fitted):
         return f"NOT SHOWN: {wanted} has under one chance in four, by the open rows. It was not judged."

@@ -6,14 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from errbound.claims.assumptions import declarations
-from errbound.claims.metrics import METRICS, Requirement
+from errbound.claims.metrics import METRICS, ON_SCALE, Requirement, base_name
 from errbound.claims.records import Confusion, metric_text, value_text
+from errbound.claims.scales import Scale
 from errbound.report.statements import (
     MOST_CLAIM_LINES,
     baseline_line,
     bound_text,
     claims_table,
     confusion_tables,
+    contrast_lines,
+    contrast_tables,
     cost_lines,
     errors_in,
     estimate_lines,
@@ -49,6 +52,7 @@ def check_view(result: Check) -> View:
     tables = []
     if len(result.claims) > 1:
         tables.append(claims_table(result.claims, is_grouped=result.n_groups is not None, is_walked=is_walked(result)))
+    tables += contrast_tables(result.claims, result.delta)
     if len(result.candidates) > 1:
         tables.append(_candidates_table(result))
     workings = [
@@ -101,7 +105,7 @@ def threshold_text(threshold: Cutoffs | None) -> str:
 
 
 def _decision_word(result: Check) -> str:
-    return "threshold" if result.abstain is None else "band"
+    return "least confidence" if result.confidence else "threshold" if result.abstain is None else "band"
 
 
 def _level(result: Check) -> str:
@@ -114,9 +118,9 @@ def _verdict_text(result: Check) -> str:
         return ""
     has_rivals, wanted = (
         len(result.candidates) > 1,
-        wanted_text(deciding, result.abstain, result._by, are_all=len(deciding) == len(result.claims)),
+        wanted_text(deciding, result.abstain, *result._by, are_all=len(deciding) == len(result.claims)),
     )
-    whose = per_group(result.n_groups, "in") + (f" for {quoted(str(result.best))}" if has_rivals else "")
+    whose = per_group(result.n_groups, "in", deciding) + (f" for {quoted(str(result.best))}" if has_rivals else "")
     whose += of_labelled_rows(result)
     if result.threshold is not None:
         whose += f", with the {_decision_word(result)} {threshold_text(result.threshold)}"
@@ -152,7 +156,12 @@ def _decision_lines(result: Check) -> Iterator[tuple[str, str]]:
     if result.threshold is not None:
         low, high = result.threshold if isinstance(result.threshold, tuple) else (result.threshold,) * 2
         rule = f"predict {quoted(str(result.positive))} if {quoted(str(result.best))} is at least {number_text(high)}"
-        if result.abstain is not None:
+        if result.confidence is not None:
+            rule = (
+                f"take {quoted(str(result.best))} if {quoted(result.confidence)} is at least {number_text(high)}, and "
+                f"otherwise {quoted(str(result.abstain))}"
+            )
+        elif result.abstain is not None:
             rule += f", the other class if it is below {number_text(low)}, and otherwise {quoted(result.abstain)}"
         yield "Decision", rule
         if result.objective is not None:
@@ -165,7 +174,12 @@ def _decision_lines(result: Check) -> Iterator[tuple[str, str]]:
 
 
 def _facts(result: Check) -> Lines:
-    lines = [*_decision_lines(result), *_observed_lines(result), *cost_lines(result.costs)]
+    lines = [
+        *_decision_lines(result),
+        *contrast_lines(result.claims),
+        *_observed_lines(result),
+        *cost_lines(result.costs),
+    ]
     lines += estimate_lines(result.estimates, result.positive, result.n_groups)
     if result.abstain is not None and any(each.metric not in ("auc", "coverage") for each in result.estimates):
         others = "coverage and AUC" if any(each.metric == "auc" for each in result.estimates) else "coverage"
@@ -195,13 +209,20 @@ def _facts(result: Check) -> Lines:
 
 def _observed_lines(result: Check) -> Iterator[tuple[str, str]]:
     if result.pooled_error is None or result.observed_error is None:
-        yield "Observed", counted(result.n_rows, "row") + ("" if result.abstain is None else ", none of them decided")
+        yield "Observed", counted(result.n_rows, "row") + (", none of them decided" if result.n_decided == 0 else "")
         return
     pooled, kind = (
         percent(result.pooled_error),
         "trusted row" if result.judge else "decided row" if result.abstain else "row",
     )
     counts = f"a mean loss of {pooled} on {counted(result.n_rows, kind)}"
+    mean = percent(result.observed_error)
+    if result.range is not None:
+        is_score = base_name(result.claims[0].metric) == "score"
+        name, scale = "score" if is_score else "loss", Scale(*result.range)
+        shares = (result.pooled_error, result.observed_error)
+        pooled, mean = (value_text("score", scale.from_unit(1 - each if is_score else each)) for each in shares)
+        counts = f"a mean {name} of {pooled} on {counted(result.n_rows, kind)}, graded {scale.text}"
     if result.n_errors is not None:
         counts = f"{errors_in(result.n_errors, result.n_decided or result.n_rows, kind)} ({pooled})"
     winner = ""
@@ -212,25 +233,31 @@ def _observed_lines(result: Check) -> Iterator[tuple[str, str]]:
     if result.n_groups is None:
         yield "Observed", counts + winner
     else:
-        yield "Observed", mean_over_groups(result.observed_error, result.n_groups) + winner
+        yield "Observed", mean_over_groups(mean, result.n_groups) + winner
         yield pooled_line(counts)
         claim, *others = result.claims
-        if not others and claim.metric not in ("error", "loss") and claim.pooled is not None:
-            average = value_text(claim.metric, claim.observed or 0) + per_group(result.n_groups, "in")
+        if not others and claim.metric not in ("error", "loss", *ON_SCALE) and claim.pooled is not None:
+            average = value_text(claim.metric, claim.observed or 0) + per_group(result.n_groups, "in", [claim])
             yield (
                 "",
                 f"{metric_text(claim)} is about {value_text(claim.metric, claim.pooled)} over pooled rows, against "
                 f"{average}",
             )
     if (judge := result.judge) is not None:
-        by_judge = judge.n_differing / judge.n_rows
-        corrected = min(1, max(0, by_judge + (judge.n_only_truly_wrong - judge.n_only_judged_wrong) / result.n_rows))
-        yield "Judge", f"it finds {errors_in(judge.n_differing, judge.n_rows)} ({percent(by_judge)})"
-        slips = (
-            f"it misses {counted(judge.n_only_truly_wrong, 'error')} and blames "
-            f"{counted(judge.n_only_judged_wrong, 'right answer')}"
+        by_judge, corrected = (
+            value_text("score" if result.range else "error", each) for each in (judge.by_judge, judge.corrected)
         )
-        yield "", f"on the trusted rows {slips}; correcting for that gives {percent(corrected)}, an estimate"
+        if judge.n_differing is None:
+            what = "a mean of" if result.range else "a mean loss of"
+            yield "Judge", f"it gives {what} {by_judge} on {counted(judge.n_rows, 'row')}"
+            yield "", f"correcting that by the trusted rows gives {corrected}, an estimate"
+        else:
+            yield "Judge", f"it finds {errors_in(judge.n_differing, judge.n_rows)} ({by_judge})"
+            slips = (
+                f"it misses {counted(judge.n_only_truly_wrong or 0, 'error')} and blames "
+                f"{counted(judge.n_only_judged_wrong or 0, 'right answer')}"
+            )
+            yield "", f"on the trusted rows {slips}; correcting for that gives {corrected}, an estimate"
     if result.prevalence is not None:
         mix = f"{given_percent(result.prevalence)} of future rows are {quoted(str(result.positive))}"
         yield "", f"about {percent(result.observed_error)} if {mix}, as the bounds and estimates take it"
@@ -287,7 +314,9 @@ def ranked_candidates(result: Check) -> list[Candidate]:
 
 def _candidates_table(result: Check) -> ReportTable:
     claim, has_thresholds = result.claims[0], any(each.threshold is not None for each in result.candidates)
-    is_by_error = result.error_upper is not None or len(result.claims) > 1
+    is_by_error = result.error_upper is not None or (
+        len(result.claims) > 1 and result.observed_error is not None and not result.range
+    )
     subject = "error" if is_by_error else metric_text(claim)
     rows = [
         [

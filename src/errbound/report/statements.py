@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from errbound.claims.assumptions import WORDS
 from errbound.claims.costs import COST_UNITS, Costs, Price
-from errbound.claims.metrics import METRICS, Requirement
+from errbound.claims.metrics import METRICS, Requirement, base_name
 from errbound.claims.records import (
     Certificate,
     Claim,
@@ -23,7 +23,7 @@ from errbound.claims.records import (
 )
 from errbound.planning.results import Working
 from errbound.report.view import Lines, ReportTable, View
-from errbound.support.text import confidence, counted, number_text, percent, percent_up, quoted
+from errbound.support.text import confidence, counted, number_text, percent, percent_up, printable, quoted
 from errbound.theorems.catalogue import NOTATION, THEOREMS, TOPICS
 
 AVERAGE_GROUP = "average group"
@@ -47,12 +47,15 @@ def with_confidence(delta: float) -> str:
     return f"with {confidence(delta)} confidence"
 
 
-def per_group(groups: object, preposition: str = "of") -> str:
-    """The words that make a claim one about groups, or none if `groups` is None.
+def per_group(groups: object, preposition: str = "of", claims: Iterable[Claim] = ()) -> str:
+    """The words that make some `claims` ones about groups, or none if `groups` is None.
 
     >>> per_group(40, "in"), per_group(None)
     (' in the average group', '')
     """
+    if groups is not None and any(METRICS[claim.metric].loss.follows_predictions for claim in claims):
+        # Precision pools rows, and is no mean of the groups' own.
+        return " with each group weighted equally"
     return "" if groups is None else f" {preposition} the {AVERAGE_GROUP}"
 
 
@@ -104,8 +107,8 @@ def errors_in(n_errors: int, n_rows: int, noun: str = "row") -> str:
     return f"{counted(n_errors, 'error')} in {counted(n_rows, noun)}"
 
 
-def mean_over_groups(error: float, n_groups: int, noun: str = "group") -> str:
-    return f"{percent(error)} on average over {counted(n_groups, noun)}, each weighted equally"
+def mean_over_groups(error: str, n_groups: int, noun: str = "group") -> str:
+    return f"{error} on average over {counted(n_groups, noun)}, each weighted equally"
 
 
 def pooled_line(observed: str) -> tuple[str, str]:
@@ -122,6 +125,8 @@ def undecided_line(n_left: int, n_rows: int, label: str, noun: str = "row") -> t
 def working_text(claim: Claim, delta: float) -> str:
     """A claim's counts, and its part of delta."""
     counts = f"n = {claim.n_groups or claim.n_rows:,}"
+    if claim.between:
+        counts = "n = " + ", ".join(f"{each.n_rows:,}" for each in claim.between)
     if claim.n_errors is not None and claim.n_groups is None:
         counts = f"k = {claim.n_errors:,}, {counts}"
     share = f" / {math.exp(-claim.log_share):,.6g}" if -700 < claim.log_share < 0 else ""
@@ -153,32 +158,37 @@ def given_value(metric: str, value: float) -> str:
 
 def subject_text(claim: Claim, abstain: str | None) -> str:
     """What a claim is about, and among which rows."""
-    return metric_text(claim) + ("" if abstain is None or claim.metric == "coverage" else " among decided rows")
+    is_of_all = abstain is None or METRICS[claim.metric].loss.measure in ("undecided", "flagged", "unflagged")
+    return metric_text(claim) + ("" if is_of_all else " among decided rows")
 
 
-def wanted_text(claims: Sequence[Claim], abstain: str | None, by: str | None = None, *, are_all: bool = True) -> str:
+def wanted_text(claims: Sequence[Claim], abstain: str | None, *by: str | None, are_all: bool = True) -> str:
     """Name the first few requirements. Unless the claims `are_all` that were made, each names its subgroup of `by`."""
-    each = for_each(claims, by) if are_all else ""
+    each = for_each(claims, *by) if are_all else ""
     claims = without_subgroups(claims) if each else claims
+    column = by[0] if len(by) == 1 else None
 
     def text(claim: Claim) -> str:
-        own = f" where {quoted(by)} is {quoted(claim.subgroup)}" if by and claim.subgroup is not None else ""
+        own = f" where {quoted(column)} is {quoted(claim.subgroup)}" if column and claim.subgroup is not None else ""
         subject = subject_text(replace(claim, subgroup=None) if own else claim, abstain)
         return f"{subject} {limit_text(claim) or bound_text(claim)}{own}"
 
+    # The words for each subgroup go with the claims that come last.
+    claims = sorted(claims, key=lambda claim: not claim.between)
     return " and ".join(map(text, claims[:2])) + (f" and {len(claims) - 2:,} more" if len(claims) > 2 else "") + each
 
 
-def for_each(claims: Sequence[Claim], by: str | None) -> str:
+def for_each(claims: Sequence[Claim], *by: str | None) -> str:
     """Give the words that make claims ones about every subgroup, or none if they are not."""
-    return f" for each {quoted(by)}" if by and any(claim.subgroup is not None for claim in claims) else ""
+    names = " and each ".join(quoted(name) for name in by if name)
+    return f" for each {names}" if names and any(claim.subgroup is not None for claim in claims) else ""
 
 
 def without_subgroups(claims: Sequence[Claim]) -> list[Claim]:
     """Join the subgroups' claims of each requirement into the weakest of them, which holds for all."""
     found: dict[object, Claim] = {}
     for claim in claims:
-        other = found.setdefault(key := (claim.metric, claim.label, claim.limit), claim)
+        other = found.setdefault(key := (claim.metric, claim.label, claim.limit, claim.by), claim)
         bound = (max if claim.side == "upper" else min)(claim.bound, other.bound)
         found[key] = replace(claim, subgroup=None, bound=bound)
     return list(found.values())
@@ -186,12 +196,17 @@ def without_subgroups(claims: Sequence[Claim]) -> list[Claim]:
 
 def guarantee_lines(claims: Sequence[Claim], level: str, groups: object, abstain: str | None) -> Lines:
     """Claims that hold together. Beyond a few, they are left to `claims_table`."""
-    texts = [f"true {subject_text(claim, abstain)}{per_group(groups)} {bound_text(claim)}" for claim in claims]
+    texts = [
+        f"true {subject_text(claim, abstain)}{per_group(groups, claims=[claim])} {bound_text(claim)}"
+        for claim in claims
+    ]
     if len(claims) == 1:
         return [("Guarantee", f"{texts[0]} {level}")]
     if len(claims) <= MOST_CLAIM_LINES:
         return [("Guarantee", f"all of these together, {level}:"), *(("", text) for text in texts)]
-    return [("Guarantee", f"all {len(claims):,} bounds{per_group(groups)} in the table together, {level}")]
+    return [
+        ("Guarantee", f"all {len(claims):,} bounds{per_group(groups, claims=claims)} in the table together, {level}")
+    ]
 
 
 def claims_table(claims: Sequence[Claim], *, is_grouped: bool, is_walked: bool) -> ReportTable:
@@ -209,6 +224,45 @@ def claims_table(claims: Sequence[Claim], *, is_grouped: bool, is_walked: bool) 
         columns.append(("verdict", "<", lambda claim: str(claim.verdict).replace("_", " ")))
     rows = [[title for title, *_ in columns], *([cell(claim) for *_, cell in columns] for claim in claims)]
     return ReportTable(rows, "".join(side for _, side, _ in columns), title="Claims")
+
+
+def contrast_lines(claims: Sequence[Claim]) -> Lines:
+    """Name the two subgroups that are furthest apart in each gap or ratio."""
+
+    def text(claim: Claim) -> str:
+        (low, high), base = claim.extremes, base_name(claim.metric)
+        subject = metric_text(replace(claim, metric=base, by=None))
+        if low.observed is None or high.observed is None:
+            return f"no row of {quoted(low.subgroup)} counts towards {subject}, so that can never pass"
+        ends = (f"{value_text(base, each.observed or 0)} in {quoted(each.subgroup)}" for each in (low, high))
+        return f"{subject} is from {' to '.join(ends)}, as observed"
+
+    texts = list(dict.fromkeys(text(claim) for claim in claims if claim.between))[:MOST_CLAIM_LINES]
+    return [("" if place else "Apart", each) for place, each in enumerate(texts)]
+
+
+def contrast_tables(claims: Sequence[Claim], delta: float) -> list[ReportTable]:
+    """Tabulate the subgroups' own rates behind each gap or ratio."""
+    tables = {}
+    for claim in (each for each in claims if each.between):
+        base = base_name(claim.metric)
+        subject = metric_text(replace(claim, metric=base, by=None))
+        rows = [
+            [
+                printable(each.subgroup.removeprefix(f"{claim.by}=")),
+                f"{each.n_rows:,}",
+                "-" if each.observed is None else value_text(base, each.observed),
+                f"{value_text(base, each.lower, 'down')} to {value_text(base, each.upper, 'up')}",
+            ]
+            for each in claim.between
+        ]
+        tables[subject, claim.by] = ReportTable(
+            [[printable(str(claim.by)), "rows", "observed", "interval"], *rows],
+            "<>>>",
+            title=f"Subgroups by {quoted(str(claim.by))}",
+            caption=f"The {subject}. These are estimates, each with a {confidence(delta)} interval of its own",
+        )
+    return list(tables.values())
 
 
 def _observed_text(claim: Claim, value: float | None) -> str:

@@ -22,6 +22,7 @@ VIEWS_AND_PLOTS: dict[str, tuple[str, str | None]] = {
     "errbound.storage.fitted_model.FittedModel": ("fit:fit_view", "claim_plots:plot_fit"),
     "errbound.fitting.exploring.Exploration": ("studies:exploration_view", None),
     "errbound.signoff.results.Check": ("signoff:check_view", "claim_plots:plot_check"),
+    "errbound.storage.saved_check.SavedCheck": ("saved_checks:saved_check_view", "saved_checks:plot_saved_check"),
     "errbound.signoff.results.Comparison": ("comparison:comparison_view", "claim_plots:plot_comparison"),
     "errbound.claims.records.Certificate": ("certificates:certificate_view", None),
     "errbound.verification.results.Verification": ("certificates:verification_view", None),

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from errbound.errors import InputError
-from errbound.signoff.job import CandidateKind, make_comparison, make_job, make_roles
+from errbound.signoff.job import CheckJob, make_comparison, make_job
 from errbound.signoff.judging import judge_counts
 from errbound.signoff.results import Check, Comparison
+from errbound.signoff.roles import CandidateKind, make_roles
+from errbound.support.files import PathLike
 from errbound.support.workers import open_workers
+
+if TYPE_CHECKING:
+    from errbound.signoff.inputs import Columns
 
 
 def check(
@@ -17,10 +22,13 @@ def check(
     truth: Any = None,
     pred: Any = None,
     model: Any = None,
+    certificate: PathLike | None = None,
     score: Any = None,
+    confidence: Any = None,
     threshold: float | tuple[float, float] | None = None,
     loss: Any = None,
     correct: Any = None,
+    range: tuple[float, float] | None = None,
     judge: Any = None,
     predictions: Any = None,
     n_errors: int | None = None,
@@ -43,6 +51,8 @@ def check(
     delta: float = 0.05,
     random_state: int | None = 0,
     scheduler: str | None = None,
+    out: PathLike | None = None,
+    force: bool = False,
 ) -> Check:
     """Bound the true error of a model that is already made, and say whether it meets a requirement.
 
@@ -54,15 +64,20 @@ def check(
     table : path, data frame or array, optional
         The test rows, if columns are given by name or a model is to be run.
     truth : column
-        The true labels. Rows with none are left out, and reported.
+        The true labels. Rows with none are left out, and reported. A requirement on `flagged` needs none.
     pred : column or fitted model, or a list or dict of them
         The predictions. A model is run on `table`. With several, the result is about the best.
     model : path or CertifiedClassifier
         In place of `pred`, a model that `fit` certified. Unless you require something else, its certificate's own
         claims are tested, with its groups, subgroups, positive class, costs and abstention.
+    certificate : path, optional
+        A file that `out` or `save_certificate` wrote. Its claims are tested in the same way, at its threshold, and it
+        names any columns that you do not.
     score : column or fitted model, or a list or dict of them
         In place of `pred`, scores that are higher for the positive class. A model gives its `predict_proba`, or else
         its `decision_function`.
+    confidence : column, optional
+        With `pred` and `abstain`, how sure the model is. Rows under a threshold on it are not decided.
     threshold : float or (float, float), optional
         Rows whose score is at least this are positive. With `abstain`, the low and high ends of the band. Without it,
         the best threshold or band that provably meets the requirements is found.
@@ -70,8 +85,11 @@ def check(
         In place of labels, a score for each row from 0, the best, to 1.
     correct : column, or a list or dict of them
         In place of labels, a score for each row from 0 to 1, where 1 is right.
+    range : (float, float), optional
+        The scale of `loss`, `correct` and their judge, if it is not 0 to 1. Require "score>=4" or "loss<=2" on it.
     judge : column, optional
-        A cheap judge's label for every row. `truth` may then be empty, but for some rows that were chosen at random.
+        A cheap judge's label or grade for every row. `truth`, `loss` or `correct` may then be empty, but for some rows
+        that were chosen at random.
     predictions : path or data frame, optional
         A second table, which holds the models' columns. It is joined to the test rows by `id`.
     n_errors, n_rows : int
@@ -79,7 +97,8 @@ def check(
     max_error : float, optional
         Require this true error, or mean loss, or less.
     require : str or list of str
-        Other requirements, such as "recall>=0.9" or "precision[spam]>=95%".
+        Other requirements, such as "recall>=0.9" or "precision[spam]>=95%", or between subgroups
+        "gap(recall)<=5%" or "ratio(flagged)>=0.8".
     costs : dict, optional
         What mistakes cost, by true label or by (true, predicted) pair, as in {"bad": 10}. Others cost 1.
     abstain : label, optional
@@ -87,9 +106,9 @@ def check(
     n_tried : int, optional
         How many models were run on these rows, these included. All must have been fixed in advance.
     positive : label, optional
-        The class that recall and the like are about. 1, "yes" and True need no naming.
-    by : column, optional
-        Make every claim for each value of this, such as a region.
+        The class that recall and the like are about. 1, "yes" and True need no naming. With `correct`, the right grade.
+    by : column, or a list or dict of them, optional
+        Make every claim for each value of each of these, such as a region. "a+b" is for two columns' combinations.
     group : column, optional
         Rows that share a value, such as a patient, count as one draw. Claims are then about the average group.
     prevalence : float, optional
@@ -113,6 +132,10 @@ def check(
         Picks the rows that plan a threshold, and the blocks of the AUC. None draws a seed.
     scheduler : str, optional
         The address of a Dask cluster that is to count the rows.
+    out : path, optional
+        Save a certificate here, unless a requirement was not met or the result is void.
+    force : bool, default=False
+        Let it replace a file that is no certificate.
 
     Returns
     -------
@@ -145,51 +168,88 @@ def check(
         "seed": random_state,
         "delta": delta,
         "assume": assume,
+        "saves": out is not None,
     }
     if n_errors is not None or n_rows is not None:
         if any(
             each is not None
-            for each in (table, truth, pred, model, score, loss, correct, judge, predictions, by, group, train, id)
+            for each in (
+                table,
+                truth,
+                pred,
+                model,
+                score,
+                loss,
+                correct,
+                judge,
+                predictions,
+                by,
+                group,
+                train,
+                id,
+                certificate,
+                confidence,
+                range,
+            )
         ):
             raise InputError("Give either the counts, or rows with their columns, not both.")
         if (spelling, na, scheduler) != (None, None, None):
             raise InputError("spelling, na and scheduler are for a table, and not for counts. Leave them out.")
         return judge_counts(make_job(None, **options), n_errors, n_rows)
 
-    from errbound.signoff.checking import check_stream
-    from errbound.signoff.inputs import Columns, as_table, saved_model
+    from errbound.signoff.checking import check_stream, save_certificate
+    from errbound.signoff.inputs import Columns, as_table, is_path, saved_model
+    from errbound.support.outputs import CERTIFICATE, check_outputs
 
+    inputs = [each for each in (table, train, predictions) if is_path(each)]
+    check_outputs([(out, CERTIFICATE)], inputs, force=force)
     columns = Columns(table, options["positive"])
     given: dict[CandidateKind, Any] = {"pred": pred, "score": score, "loss": loss, "correct": correct}
     if model is not None:
         from errbound.signoff.saved_model import check_model, model_job, refuse_beside_model
 
         refuse_beside_model(
-            {**{str(kind): each for kind, each in given.items()}, **options, "predictions": predictions}
+            {
+                **{str(kind): each for kind, each in given.items()},
+                **options,
+                "predictions": predictions,
+                "certificate": certificate,
+                "confidence": confidence,
+                "scale": range,
+            }
         )
-        parts = {"truth": truth, "by": by, "group": group, "id": id, "judge": judge}
-        named = {part: columns.one(each, part) for part, each in parts.items()}
+        parts = {"truth": truth, "group": group, "id": id, "judge": judge}
+        named, ways = {part: columns.one(each, part) for part, each in parts.items()}, columns.subgroups(by)
         record, name = saved_model(model)
-        job = model_job(record, name, {**named, "spelling": spelling, "na": na}, options)
+        job = model_job(record, name, {**named, "by": ways, "spelling": spelling, "na": na}, options)
         with open_workers(scheduler) as workers:
-            training = None if train is None else as_table(train, "the training table", [*filter(None, named.values())])
+            training = (
+                None if train is None else as_table(train, "the training table", [*filter(None, named.values()), *ways])
+            )
             return check_model(record, columns.pieces(record), job, training, workers)[0]
     models = columns if predictions is None else Columns(predictions)
     if predictions is not None and not (isinstance(id, str) and models.are_names(given.values())):
         raise InputError("With predictions=, give id and the models as the names of columns.")
-    roles = make_roles(
-        truth=columns.one(truth, "truth"),
-        candidates={kind: models.several(each, kind) for kind, each in given.items()},
-        by=columns.one(by, "by"),
-        group=columns.one(group, "group"),
-        id=models.one(columns.one(id, "id"), "id") if predictions is not None else columns.one(id, "id"),
-        judge=columns.one(judge, "judge"),
-        spelling=spelling,
-        na=na,
-        are_elsewhere=predictions is not None,
+    chosen = {
+        "truth": columns.one(truth, "truth"),
+        "candidates": {kind: models.several(each, kind) for kind, each in given.items()},
+        "by": columns.subgroups(by),
+        "group": columns.one(group, "group"),
+        "id": models.one(columns.one(id, "id"), "id") if predictions is not None else columns.one(id, "id"),
+        "judge": columns.one(judge, "judge"),
+        "confidence": columns.one(confidence, "confidence"),
+    }
+    job = _job(
+        certificate,
+        columns,
+        chosen | {"spelling": spelling, "na": na, "scale": range, "are_elsewhere": predictions is not None},
+        options,
     )
-    options["positive"] = columns.positive(roles)
-    job = make_job(roles, **options)
+    roles = job.roles
+    assert roles is not None
+    if certificate is not None:
+        models.name_if_absent(roles.candidates)
+        columns.name_if_absent(replace(roles, candidates=()).columns)
     own = roles if predictions is None else replace(roles, candidates=())
     stream = columns.stream(own, job.request.facts, with_features=train is not None)
     predicted = (
@@ -197,7 +257,19 @@ def check(
     )
     with open_workers(scheduler) as workers:
         training = None if train is None else as_table(train, "the training table", own.columns)
-        return check_stream(stream, job, training, workers, columns.sight, predicted)
+        result = check_stream(stream, job, training, workers, columns.sight, predicted)
+    return result if out is None else replace(result, warnings=(*result.warnings, *save_certificate(result, out)))
+
+
+def _job(certificate: PathLike | None, columns: "Columns", parts: dict[str, Any], options: dict[str, Any]) -> CheckJob:
+    if certificate is None:
+        roles = make_roles(**parts)
+        return make_job(roles, **{**options, "positive": columns.positive(roles)})
+    from errbound.signoff.certificates import certificate_job, open_certificate
+
+    job = certificate_job(open_certificate(certificate), parts.pop("candidates"), parts, options)
+    columns.named_positive = job.request.positive
+    return job
 
 
 def compare(
@@ -207,10 +279,12 @@ def compare(
     pred: Any = None,
     loss: Any = None,
     correct: Any = None,
+    range: tuple[float, float] | None = None,
     metric: str | None = None,
     positive: object = None,
     costs: Mapping[Any, float] | None = None,
     margin: float | None = None,
+    by: Any = None,
     group: Any = None,
     assume: str | Iterable[str] = (),
     spelling: Literal["merge", "keep"] | None = None,
@@ -230,6 +304,8 @@ def compare(
         The old model and the new one, each a column or a fitted model.
     loss, correct : list or dict
         In place of labels, two columns of scores from 0 to 1, where 0 is best for a loss, and 1 for `correct`.
+    range : (float, float), optional
+        Their scale, if it is not 0 to 1. The difference and the margin are then in its units.
     metric : {"error", "recall", "specificity", "cost"}, optional
         What to compare: by default the cost if there are `costs`, and otherwise the error. Recall is compared as the
         rate of misses, and specificity as that of false alarms, so that lower is always better.
@@ -239,6 +315,8 @@ def compare(
         What mistakes cost, by true label or by (true, predicted) pair, as in {"bad": 10}. Others cost 1.
     margin : float, optional
         Require that the second is no worse than the first by more than this.
+    by : column, or a list or dict of them, optional
+        Bound the difference in each subgroup too. A model is then better, or passes, only if it does so in all.
     group : column, optional
         Rows that share a value count as one draw, and the difference is that in the average group.
     assume : str or list of str
@@ -277,14 +355,16 @@ def compare(
             "loss": columns.several(loss, "loss"),
             "correct": columns.several(correct, "correct"),
         },
+        by=columns.subgroups(by),
         group=columns.one(group, "group"),
         spelling=spelling,
         na=na,
+        scale=range,
     )
     positive = None if positive is None else str(positive)
     job = make_comparison(
         roles, metric=metric, positive=positive, costs=costs, margin=margin, delta=delta, assume=assume
     )
-    stream = columns.stream(roles, job.request.facts, with_features=False)
+    stream = columns.stream(job.roles, job.request.facts, with_features=False)
     with open_workers(scheduler) as workers:
         return compare_stream(stream, job, workers, columns.sight)

@@ -5,46 +5,52 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from errbound.breaches.survey import Breach, advice_from, void_causes
+from errbound.breaches.survey import advice_from, void_causes
 from errbound.claims.metrics import MISORDERED
 from errbound.readers.read import open_table
 from errbound.signoff.counting import count_rows, given_answers
 from errbound.signoff.gates.passing import pass_gates, with_rivals_gated
 from errbound.signoff.gates.run import Run
-from errbound.signoff.job import CheckJob, CheckRoles
+from errbound.signoff.job import CheckJob
 from errbound.signoff.joining import join_predictions, with_spare_predictions
-from errbound.signoff.judging import judge
+from errbound.signoff.judges import unlike_trusted_rows
+from errbound.signoff.judging import at_equal_shares, judge, on_scale
 from errbound.signoff.leakage import find_leakage, refuse_repeated_ids
 from errbound.signoff.other_columns import OtherColumns
-from errbound.signoff.predictions import Predictions, are_unlike_at_random
-from errbound.signoff.results import CheapJudge, Check
+from errbound.signoff.predictions import Predictions
+from errbound.signoff.results import Check
+from errbound.signoff.roles import CheckRoles
 from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_check
 from errbound.support.files import PathLike
-from errbound.support.text import percent
+from errbound.support.text import quoted
 from errbound.support.workers import Workers
 from errbound.tables.options import ReadOptions
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
+
+if TYPE_CHECKING:
+    from errbound.storage.provenance import Walk
 
 
 def open_results(
     path: PathLike, roles: CheckRoles, reading: ReadOptions | None = None, *, with_features: bool = False
 ) -> tuple[Stream, InSight]:
     """A file's columns that have a role or, `with_features`, all of them, and its others."""
+    # Only the table can say whether a+b is one column or two.
+    named = list(dict.fromkeys([*roles.columns, *roles.with_combinations(()).columns]))
+    options: dict[str, Any] = {"named": named, "may_lack": named != roles.columns, "losses": roles.losses}
     if with_features:
-        stream = whole = open_table(path, reading, named=roles.columns, losses=roles.losses)
+        whole = open_table(path, reading, **options)
     else:
         # The files of a folder need agree only in the columns that are named.
-        columns, reading = (
-            roles.columns if os.path.isdir(path) else None,
-            replace(reading or ReadOptions(), keep_index=True),
-        )
-        whole = open_table(
-            path, reading, columns=columns, named=roles.columns, numeric=roles.numeric, losses=roles.losses
-        )
-        stream = whole.select(roles.columns)
+        columns = roles.columns if os.path.isdir(path) and named == roles.columns else None
+        reading = replace(reading or ReadOptions(), keep_index=True)
+        whole = open_table(path, reading, columns=columns, numeric=roles.numeric, **options)
+    roles = roles.with_combinations(whole.column_names)
+    stream = whole if with_features else whole.select(roles.columns)
     return stream, InSight(OtherColumns.of_streams([whole], roles.columns))
 
 
@@ -59,7 +65,8 @@ def check_stream(
 ) -> Check:
     """Check a table's candidates, or those in `predicted`. `scores` names the column of a saved model's scores."""
     assert job.roles is not None
-    roles, notes, leakage, sight = job.roles, list(stream.reading.warnings), None, sight or InSight()
+    roles, notes = job.roles.with_combinations(stream.column_names), list(stream.reading.warnings)
+    leakage, sight = None, sight or InSight()
     if predicted is not None:
         stream, roles, places, about_join = join_predictions(stream, predicted[0], roles)
         sight = replace(sight, others=sight.others.beside(predicted[1].others, places))
@@ -71,41 +78,75 @@ def check_stream(
     if train is not None:
         leakage, sight = find_leakage(test, train, roles, job.request.facts, sight)
         notes += [f"In {train.name}: {each}" for each in train.reading.warnings]
+    if job.certificate is not None:
+        # Imported here, as is all that files need, because most checks have none.
+        from errbound.signoff.certificates import breaches_of, with_moves
+
+        sight = replace(
+            sight, breaches=[*sight.breaches, *breaches_of(job.certificate, stream, replace(job, roles=roles))]
+        )
     if causes := list(void_causes(sight.breaches)):
         result = void_check(replace(job, roles=roles), causes, stream.n_rows)
         return replace(result, leakage=leakage, warnings=tuple(notes))
     if predicted is not None:
         stream = with_spare_predictions(stream, roles, predicted[0], job.roles)
+    if roles.truth is None and roles.kind == "pred":
+        roles = replace(roles, truth=roles.candidates[0], lack_labels=True)
     job = replace(job, roles=(roles := replace(roles, id=None)))
-    run = _count_and_judge(stream.select([*roles.columns, *filter(None, [scores])]), job, workers, scores)
+    run, walk = _count_and_judge(stream.select([*roles.columns, *filter(None, [scores])]), job, workers, scores)
     result, causes = pass_gates(run, sight)
-    if causes := [*void_causes(_unlike_trusted_rows(result.judge, result.n_rows, result.n_errors or 0)), *causes]:
+    unlike = unlike_trusted_rows(run.predictions.judged, roles.candidates.index(run.models[0]))
+    if causes := [*void_causes(unlike), *causes]:
         result = void_check(job, causes, stream.n_rows, result)
     else:
-        result = with_rivals_gated(run, result, sight)
+        result = on_scale(with_rivals_gated(run, result, sight), job)
+        result = result if job.certificate is None else with_moves(job.certificate, result, run.spaced, job)
+    if job.saves and result.verdict in (None, "pass"):
+        from errbound.signoff.saving import saved_check
+
+        result = replace(result, _saved=saved_check(job, result, run, walk()))
     return replace(result, leakage=leakage, warnings=(*notes, *advice_from(sight.breaches), *result.warnings))
 
 
-def _count_and_judge(stream: Stream, job: CheckJob, workers: Workers, scores: str | None) -> Run[Check]:
+def save_certificate(result: Check, path: PathLike) -> list[str]:
+    """Save a result's certificate or, if it has none, return a warning that says so."""
+    if result._saved is None:
+        verdict = str(result.verdict).replace("_", " ")
+        return [f"No certificate was written to {quoted(os.fspath(path))}, since the verdict is {verdict}."]
+    from errbound.storage.file import save_check
+
+    save_check(result._saved, path)
+    return []
+
+
+def _count_and_judge(
+    stream: Stream, job: CheckJob, workers: Workers, scores: str | None
+) -> tuple[Run[Check], Callable[[], "Walk"]]:
+    """Return a run, and what gives the counts behind its claims in the form that is saved."""
     assert job.roles is not None
     roles, request = job.roles, job.request
     label: Callable[[Table], Table] = copy
-    if request.has_scores:
+    if request.has_scores or roles.is_cut:
         # Imported here, because it loads SciPy.
         from errbound.signoff.scoring import Scores
 
         stream = stream.held()
-    if roles.kind == "score":
-        result, predictions, rows, label = Scores(stream, job, roles.candidates, workers).check()
+    if roles.is_cut:
+        result, predictions, rows, label, walk = Scores(stream, job, roles.numeric, workers).check()
     else:
         ranked = Scores(stream, job, [str(scores)], workers).ranked if request.has_scores else None
         rows = count_rows(stream, partial(given_answers, roles), workers)
         predictions = Predictions(rows.counts, roles, request, ranked)
-        result = judge(job, predictions.tally)
+        result = judge(job, predictions.tally, outcome := at_equal_shares(request, predictions.tally))
+
+        def walk() -> "Walk":
+            from errbound.signoff.saving import walk_of
+
+            return walk_of(outcome, roles.candidates.index(str(result.best)))
 
     def again(rows: Stream, parts: CheckRoles) -> Check:
         other = replace(job, roles=parts, request=replace(request, is_grouped=parts.group is not None))
-        return _count_and_judge(rows, other, workers, scores).result
+        return _count_and_judge(rows, other, workers, scores)[0].result
 
     def at_worst() -> Check:
         return judge(
@@ -125,19 +166,5 @@ def _count_and_judge(stream: Stream, job: CheckJob, workers: Workers, scores: st
         label,
         again,
         at_worst,
-        best if roles.kind == "score" else scores,
-    )
-
-
-def _unlike_trusted_rows(judge: CheapJudge | None, n_trusted: int, n_errors: int) -> list[Breach]:
-    if judge is None:
-        return []
-    n_both = n_errors - judge.n_only_truly_wrong + judge.n_only_judged_wrong
-    if not are_unlike_at_random(judge.n_rows, judge.n_differing, n_trusted, n_both):
-        return []
-    warning = (
-        f"The judge differs from the model on {percent(n_both / n_trusted)} of the trusted rows, but on "
-        f"{percent((judge.n_differing - n_both) / (judge.n_rows - n_trusted))} of the others. Either the trusted rows "
-        "were not chosen at random, or the judge was tuned on them. Give trusted labels to a fresh random sample."
-    )
-    return [Breach(warning, voids=True)]
+        best if roles.kind == "score" else roles.confidence or scores,
+    ), walk

@@ -1,26 +1,29 @@
 """Two models on the same rows: an interval on the difference in their true mistakes, and the verdicts that it gives."""
 
 import math
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from errbound.breaches.survey import void_causes
-from errbound.claims.assumptions import declarations
+from errbound.claims.assumptions import Assumption, declared, in_words
 from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, METRICS, MISS, Loss, Requirement
-from errbound.claims.questions import BareRates, find_positive
+from errbound.claims.questions import BareRates, find_positive, request_assumptions, subgroup_theorem
 from errbound.claims.rates import LOSS_UNITS, Spread
 from errbound.claims.records import Verdict, commonest_label, value_text
 from errbound.claims.request import Request
-from errbound.engine.batches import LossUnits, count_losses, count_predictions, read_losses
+from errbound.engine.batches import LossUnits, count_losses, count_predictions
 from errbound.engine.candidates import Candidate
 from errbound.engine.certifying import certify
 from errbound.engine.counting import Answers
 from errbound.engine.marking import Marking
+from errbound.engine.subgroups import in_each_subgroup
 from errbound.engine.tally import Tally, from_one_side, sum_losses
 from errbound.errors import InputError
 from errbound.planning.next_test import UNLUCKY_DEVIATIONS, about_least_size
@@ -29,20 +32,21 @@ from errbound.signoff.counting import count_rows, named_keys
 from errbound.signoff.gates.passing import pass_gates
 from errbound.signoff.gates.readings import weaker
 from errbound.signoff.gates.run import Run
-from errbound.signoff.job import CheckRoles, CompareJob
+from errbound.signoff.grades import read_losses
+from errbound.signoff.job import CompareJob
 from errbound.signoff.predictions import Predictions
-from errbound.signoff.results import Comparison
+from errbound.signoff.results import Comparison, Difference, SubgroupDifference
+from errbound.signoff.roles import CheckRoles
 from errbound.signoff.sight import InSight
 from errbound.signoff.voiding import void_comparison
-from errbound.signoff.warnings import INDEPENDENT_GROUPS, LABELLED_ROWS
 from errbound.support.text import listed, quoted
 from errbound.support.workers import Workers
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
 from errbound.tables.words import as_keys
+from errbound.theorems.arithmetic import float_down, float_up
 from errbound.theorems.means import MODELS_FIXED, PAIRED_GAFFKE
-from errbound.theorems.selection import equal_log_share
-from errbound.theorems.statement import INDEPENDENT_ROWS, ROWS_FIXED
+from errbound.theorems.selection import equal_log_share, srm_log_share
 
 Interval = tuple[float, float]
 
@@ -56,13 +60,40 @@ _HALF = equal_log_share(2)
 def compare_stream(stream: Stream, job: CompareJob, workers: Workers, sight: InSight | None = None) -> Comparison:
     """Compare two models on a table."""
     sight, result = sight or InSight(), None
+    job = replace(job, roles=job.roles.with_combinations(stream.column_names))
     causes = list(void_causes(sight.breaches))
     if not causes:
         run = _count_and_compare(stream.select(job.roles.columns), job, workers)
         result, causes = pass_gates(run, sight)
     if result is None or causes:
         result = void_comparison(job, causes, stream.n_rows, result)
-    return replace(result, warnings=(*stream.reading.warnings, *result.warnings))
+    return replace(_on_scale(result, job), warnings=(*stream.reading.warnings, *result.warnings))
+
+
+def _on_scale(result: Comparison, job: CompareJob) -> Comparison:
+    if job.roles.scale is None or result.observed is None:
+        return result
+    scale = job.roles.scale
+
+    def scaled(each: Difference) -> Difference:
+        ends = {"difference_lower": False, "difference_upper": True, "observed_difference": False}
+        own = {name: (getattr(each, name), upward) for name, upward in ends.items()}
+        changes: dict[str, Any] = {
+            name: value and scale.from_unit(value, upward=upward, is_difference=True)
+            for name, (value, upward) in own.items()
+        }
+        return replace(each, **changes)
+
+    is_merit = job.roles.kind == "correct"
+    first, second = (scale.from_unit(each, is_difference=is_merit) for each in result.observed)
+    return replace(
+        scaled(result),
+        margin=job.margin,
+        observed=(first, second),
+        subgroups=tuple(map(scaled, result.subgroups)),
+        range=(scale.low, scale.high),
+        _is_of_grades=is_merit,
+    )
 
 
 def _count_and_compare(stream: Stream, job: CompareJob, workers: Workers) -> Run[Comparison]:
@@ -100,7 +131,7 @@ def _paired_labels(roles: CheckRoles, table: Table) -> Answers:
 
 def _paired_losses(roles: CheckRoles, table: Table) -> Answers:
     """Read each model's losses and then, as a third candidate, their differences."""
-    a, b = (read_losses(table, name, is_merit=roles.kind == "correct") for name in roles.candidates)
+    a, b = (read_losses(roles, table, name) for name in roles.candidates)
     differences = LossUnits(a.up - b.down, a.down - b.up, np.zeros(table.n_rows, np.bool_))
     return Answers(named_keys(roles, table), (a, b, differences), count_losses)
 
@@ -137,21 +168,25 @@ class _Differences:
 
 def _spread(counts: pl.DataFrame, unit: int, largest: int | Fraction) -> Spread:
     counts = counts.with_columns(candidate=0, by=pl.lit(None, pl.String))
-    spread = sum_losses(counts, unit, least=-largest, largest=largest)[0, None].spread
-    assert spread is not None
-    return spread
+    rate = sum_losses(counts, unit, least=-largest, largest=largest).get((0, None))
+    return (rate and rate.spread) or Spread((), -largest, largest)
 
 
-def paired_interval(lowest: Spread, highest: Spread, delta: float) -> Interval:
+def paired_interval(
+    lowest: Spread, highest: Spread, delta: float, log_share: float = 0.0, *, spans: bool = False
+) -> Interval:
     """Bound the difference and its opposite, as two candidates. They may come from different readings of the rows."""
     request = Request(requirements=(Requirement(METRICS["loss"], None),), delta=delta, has_losses=True)
+    if highest.rate.n_draws <= spans:
+        return float_down(Fraction(lowest.least)), float_up(Fraction(highest.largest))
     rates = BareRates(lowest.opposite.rate, highest.rate)
-    (below,), (above,) = certify(request, rates, [Candidate(_HALF)] * 2).judgement.claims
+    rates.groups_span_subgroups = spans
+    (below,), (above,) = certify(request, rates, [Candidate(_HALF + log_share)] * 2).judgement.claims
     return 0.0 - below.bound, above.bound
 
 
 def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predictions]:
-    roles, request, margin, loss = job.roles, job.request, job.margin, job.metric.loss
+    roles, request, margin, loss = job.roles, job.request, job.unit_margin, job.metric.loss
     if roles.truth is None:
         one_each, pairs = pairs.filter(pairs["candidate"] < 2), pairs.filter(candidate=2)
     else:
@@ -171,19 +206,30 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
     label = positive if loss.about == "one class" else None
     if roles.group is not None:
         pairs = pairs.with_columns(as_keys(pairs["group"], roles.spelling or "merge"))
-    if predictions.marking is None:
-        differences = _Differences.of_losses(pairs)
-    else:
-        differences = _Differences.of_labels(
-            predictions.in_usual_spellings(pairs, "ab"), predictions.marking, loss, label
-        )
-    lower, upper = interval = paired_interval(differences.lowest, differences.highest, request.delta)
+    read: Callable[[pl.DataFrame], _Differences] = _Differences.of_losses
+    if predictions.marking is not None:
+        pairs = predictions.in_usual_spellings(pairs, "ab")
+        read = partial(_Differences.of_labels, marking=predictions.marking, loss=loss, label=label)
+    differences = read(pairs)
+    lower, upper = interval = paired_interval(
+        differences.lowest, differences.highest, request.delta, _HALF * bool(roles.by)
+    )
+    subgroups = tuple(_by_subgroup(pairs, read, predictions, job, label)) if roles.by else ()
 
     a, b = (tally.rates(loss, label)[position, None] for position in (0, 1))
     first, second = roles.candidates
-    better = second if lower > 0 else first if upper < 0 else None
+    better, verdict = _better(interval, roles), _verdict(interval, margin)
+    better = better if all(each.better == better for each in subgroups) else None
+    verdicts = {verdict, *(each.verdict for each in subgroups)}
+    verdict = "fail" if "fail" in verdicts else verdict if len(verdicts) == 1 else "not_shown"
+    assumed: list[Assumption] = ["test-groups", "groups-fixed"] if roles.group else ["test-rows", "rows-fixed"]
+    applies: dict[Assumption, bool] = {
+        "one-subgroup-each": "one-subgroup-each" in request_assumptions(request, tally),
+        "labelled-rows": tally.n_unlabelled > 0,
+    }
+    drawn, *assumes = in_words([*assumed, *filter(applies.__getitem__, applies), *declared(request.facts)])
     pooled, warnings = float(Fraction(a.pooled - b.pooled, a.n_rows)), list(delta_warnings(request.delta))
-    if roles.group is not None and (pooled * (a.mean - b.mean) < 0 or not lower <= pooled <= upper):
+    if roles.group is not None and not roles.scale and (pooled * (a.mean - b.mean) < 0 or not lower <= pooled <= upper):
         warnings.append(
             f"Over pooled rows the difference is about {value_text(job.metric.name, pooled)}, unlike that in the "
             "average group. The interval weights groups equally, and large groups fare differently."
@@ -197,14 +243,14 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
             f"most, compare with --metric recall --positive {quoted(str(shown))}, or with --cost."
         )
     n_fresh = None
-    if roles.group is None and not _is_settled(margin, interval):
+    if roles.group is None and not roles.by and not _is_settled(margin, interval):
         n_fresh = _draws_to_settle(differences, pooled, margin, request.delta)
         n_fresh = n_fresh and math.ceil(n_fresh * (sum(tally.classes.values()) or a.n_rows) / a.n_rows)
     return Comparison(
         difference_lower=lower,
         difference_upper=upper,
         better=better,
-        verdict=_verdict(interval, margin),
+        verdict=verdict,
         margin=margin,
         delta=request.delta,
         names=(first, second),
@@ -218,14 +264,10 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
         n_fresh_rows=n_fresh,
         baseline=commonest_label(tally.classes) if tally.classes and loss == ERROR else None,
         confusion=(tally.confusion(0), tally.confusion(1)),
-        theorems=(PAIRED_GAFFKE.id,),
-        assumes=(
-            INDEPENDENT_ROWS if roles.group is None else INDEPENDENT_GROUPS,
-            MODELS_FIXED,
-            ROWS_FIXED if roles.group is None else "the number of groups was fixed in advance",
-            *([LABELLED_ROWS] if tally.n_unlabelled else []),
-            *declarations(job.request.facts),
-        ),
+        theorems=(PAIRED_GAFFKE.id, *filter(None, [subgroup_theorem(request, tally)])),
+        subgroups=subgroups,
+        by=request.by,
+        assumes=(drawn, MODELS_FIXED, *assumes),
         warnings=tuple(warnings),
         _advice=tuple(warnings),
         metric=job.metric.name,
@@ -234,6 +276,43 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
         recalls=recalls,
         costs=() if request.costs is None else request.costs.about(tally.find_label).prices,
     ), predictions
+
+
+def _by_subgroup(
+    pairs: pl.DataFrame,
+    read: Callable[[pl.DataFrame], _Differences],
+    predictions: Predictions,
+    job: CompareJob,
+    label: str | None,
+) -> Iterator[SubgroupDifference]:
+    """Compare within each subgroup. They share half of delta, as the subgroups of `check` share all of it."""
+    tally, spans = predictions.tally, predictions.tally.groups_span_subgroups
+    by_name = in_each_subgroup(pairs.with_columns(predictions.subgroups.names(pairs["by"]))).partition_by(
+        "by", as_dict=True
+    )
+    rates = tally.rates(job.metric.loss, label, by_subgroup=True)
+    for own in tally.partitions:
+        log_share = (
+            _HALF + equal_log_share(len(tally.partitions)) + (srm_log_share if spans else equal_log_share)(len(own))
+        )
+        for name in own:
+            differences, (a, b) = read(by_name[name,]), (rates.get((place, name)) for place in (0, 1))
+            interval = paired_interval(
+                differences.lowest, differences.highest, job.request.delta, log_share, spans=spans
+            )
+            yield SubgroupDifference(
+                subgroup=name,
+                difference_lower=interval[0],
+                difference_upper=interval[1],
+                better=_better(interval, job.roles),
+                verdict=_verdict(interval, job.unit_margin),
+                observed_difference=float(a.mean - b.mean) if a and b else None,
+                n_rows=a.n_rows if a else 0,
+            )
+
+
+def _better(interval: Interval, roles: CheckRoles) -> str | None:
+    return roles.candidates[1] if interval[0] > 0 else roles.candidates[0] if interval[1] < 0 else None
 
 
 def _rare_recalls(

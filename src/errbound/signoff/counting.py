@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from errbound.engine.batches import count_losses, count_predictions, read_losses
+from errbound.engine.batches import LossUnits, count_losses, count_predictions
 from errbound.engine.counting import Answers, Counted, count
-from errbound.signoff.job import CheckRoles
+from errbound.engine.subgroups import subgroup_cells
+from errbound.signoff.grades import read_losses
+from errbound.signoff.roles import CheckRoles
 from errbound.support.workers import Workers
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
@@ -42,15 +44,21 @@ def given_answers(roles: CheckRoles, table: Table) -> Answers:
     """Read the candidates' columns of labels or of losses."""
     keys = named_keys(roles, table)
     if roles.truth is None:
-        losses = (read_losses(table, name, is_merit=roles.kind == "correct") for name in roles.candidates)
-        return Answers(keys, losses, count_losses)
+        losses = (read_losses(roles, table, name) for name in roles.candidates)
+        if roles.judge is None:
+            return Answers(keys, losses, count_losses)
+        # Any fixed reading of the judge will do, so a blank is the worst grade towards a refutation too.
+        own, (judged, _, is_blank) = next(losses), read_losses(roles, table, roles.judge)
+        both = LossUnits(judged, judged, is_blank), LossUnits(own.up - judged, own.down - judged, own.is_missing)
+        return Answers(keys | {"is_trusted": pl.Series(~own.is_missing)}, (own, *both), count_losses)
     columns = dict(zip(table.column_names, table.frame.get_columns(), strict=True))
     return Answers(keys, map(columns.__getitem__, roles.candidates), count_predictions)
 
 
 def named_keys(roles: CheckRoles, table: Table) -> dict[str, pl.Series]:
-    named = {"truth": roles.truth, "by": roles.by, "group": roles.group, "judge": roles.judge}
-    return {part: table.column(name) for part, name in named.items() if name is not None}
+    named = {"truth": roles.truth, "group": roles.group, "judge": roles.truth and roles.judge}
+    keys = {part: table.column(name) for part, name in named.items() if name is not None}
+    return keys | ({"by": subgroup_cells(list(map(table.column, roles.by_columns)))} if roles.by else {})
 
 
 def spacing(stream: Stream) -> int:

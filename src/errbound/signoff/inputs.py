@@ -13,8 +13,8 @@ from errbound.errors import InputError
 from errbound.predicting.labelling import open_for
 from errbound.readers.read import open_table
 from errbound.signoff.checking import open_results
-from errbound.signoff.job import CheckRoles
 from errbound.signoff.other_columns import OtherColumns
+from errbound.signoff.roles import CheckRoles, combined_columns
 from errbound.signoff.sight import InSight
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import listed, quoted
@@ -75,7 +75,7 @@ class Columns:
     """Gives a name to each thing that was passed: a column's own name, a sequence of values, or a fitted model."""
 
     def __init__(self, table: Any, positive: str | None = None) -> None:
-        self._table, self._positive = table, positive
+        self._table, self.named_positive = table, positive
         self._named: list[str] = []
         self._values: dict[str, Any] = {}
         self._by_argument, self.sight = {"table": table}, InSight()
@@ -110,6 +110,19 @@ class Columns:
             return [str(self.one(each, argument, f"{argument} {place}")) for place, each in enumerate(given, 1)]
         return [str(self.one(given, argument, type(given).__name__ if _is_model(given) else None))]
 
+    def subgroups(self, given: Any) -> list[str]:
+        """Name one or several columns of subgroups. In a frame, a+b is read as its two columns."""
+        names = self.several(given, "by")
+        for name in (each for each in names if each in self._named and each not in self._present):
+            self._named.remove(name)
+            self._named += combined_columns(name)
+        return names
+
+    def name_if_absent(self, names: Iterable[str]) -> None:
+        """Take these for columns of the table, but for those that have been given."""
+        for name in (each for each in names if each not in (*self._named, *self._values)):
+            self.subgroups(name)
+
     def are_names(self, arguments: Iterable[Any]) -> bool:
         return all(
             isinstance(each, str)
@@ -122,8 +135,8 @@ class Columns:
         """The class that the user named or else, if it is one such as 1 or yes, a scoring model's."""
         models = (self._values.get(name) for name in roles.candidates if roles.kind == "score")
         classes = next((_classes_of(model) for model in models if _is_model(model)), None)
-        if self._positive is not None or classes is None:
-            return self._positive
+        if self.named_positive is not None or classes is None:
+            return self.named_positive
         if (usual := _as_labels(classes).usual_positive) is None:
             raise InputError(f"Which of {listed(classes)} is the positive class? Say so with positive=.")
         return usual

@@ -1,10 +1,9 @@
-"""What `check` and `compare` are to do: which column plays which part, and the request."""
+"""What `check` and `compare` are to do with those columns: the request, and any threshold."""
 
 import secrets
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from errbound.claims.costs import read_costs
 from errbound.claims.metrics import (
@@ -16,135 +15,40 @@ from errbound.claims.metrics import (
     MISS,
     Metric,
     Requirement,
+    base_name,
     find_metric,
 )
 from errbound.claims.request import Request, all_requirements, parse_requirements
+from errbound.claims.scales import Scale
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
+from errbound.signoff.roles import CheckRoles, no_truth
 from errbound.support.arguments import checked_count, checked_delta
-from errbound.support.text import counted, quoted
-from errbound.tables.column_names import match_names
-from errbound.tables.options import NaMeaning, checked_na
+from errbound.support.text import counted
 from errbound.theorems.checks import checked_number, checked_rate
 
-# What the candidates' columns hold, by the flag that names them.
-CandidateKind = Literal["pred", "score", "loss", "correct"]
+if TYPE_CHECKING:
+    from errbound.storage.saved_check import SavedCheck
+
 # A threshold, or the two ends of a band.
 Cutoffs = float | tuple[float, float]
 
 
-@dataclass(frozen=True, kw_only=True)
-class CheckRoles:
-    """The `candidates` hold predictions or scores or, where there is no `truth`, how wrong or right each row is.
-
-    `classes` are labels that are known to exist, whether or not these rows have them, and so are `subgroups`.
-    """
-
-    truth: str | None
-    candidates: tuple[str, ...]
-    kind: CandidateKind = "pred"
-    by: str | None = None
-    group: str | None = None
-    id: str | None = None
-    judge: str | None = None
-    spelling: Literal["merge", "keep"] | None = None
-    na: NaMeaning | None = None
-    classes: tuple[str, ...] = ()
-    subgroups: tuple[str, ...] = ()
-
-    @property
-    def columns(self) -> list[str]:
-        names = (self.truth, *self.candidates, self.by, self.group, self.id, self.judge)
-        return list(dict.fromkeys(name for name in names if name is not None))
-
-    def as_named_in(self, present: Sequence[str], taken: Iterable[str]) -> "CheckRoles":
-        """With the names that the table has, where they differ only as `match_names` allows."""
-        own: dict[Any, Any] = match_names(self.columns, present, taken)
-        return replace(
-            self, **{part: own.get(name := getattr(self, part), name) for part in ("truth", "by", "group", "id")}
-        )
-
-    @property
-    def numeric(self) -> tuple[str, ...]:
-        return () if self.kind == "pred" else self.candidates
-
-    @property
-    def losses(self) -> tuple[str, ...]:
-        return self.candidates if self.kind in ("loss", "correct") else ()
-
-    @property
-    def of_predictions(self) -> "CheckRoles":
-        """The columns in a separate table of predictions."""
-        return CheckRoles(truth=None, candidates=self.candidates, kind=self.kind, id=self.id)
-
-
-def make_roles(
-    *,
-    truth: str | None,
-    candidates: Mapping[CandidateKind, Sequence[str] | None],
-    by: str | None = None,
-    group: str | None = None,
-    id: str | None = None,
-    judge: str | None = None,
-    spelling: Literal["merge", "keep"] | None = None,
-    na: NaMeaning | None = None,
-    are_elsewhere: bool = False,
-) -> CheckRoles:
-    """With `are_elsewhere`, the candidates are in a table of their own, and so may share a name with any column."""
-    given = {kind: tuple(names) for kind, names in candidates.items() if names}
-    kind, names = next(reversed(given.items()), ("pred", ()))
-    if kind in ("loss", "correct") and ("pred" in given or truth is not None or judge is not None):
-        raise InputError(f"--{kind} takes the place of --truth and --{'judge' if judge else 'pred'}. Give it, or them.")
-    if len(given) > 1:
-        raise InputError(f"Give the models in one way: with --{' or with --'.join(given)}, not both.")
-    if kind in ("pred", "score") and (truth is None or not names):
-        raise InputError(
-            f"Give the true labels with --truth, and the model's {'scores' if kind == 'score' else 'predictions'} "
-            f"with --{kind}."
-        )
-    if spelling not in (None, "merge", "keep"):
-        raise InputError(f"--spelling takes merge or keep, got {spelling!r}.")
-    if are_elsewhere and id is None:
-        raise InputError("--predictions needs --id, to name the column of IDs by which the two tables are joined.")
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"Column {quoted(name)} is given {count} times. Name each model once.")
-    own = () if are_elsewhere else names
-    if truth in own:
-        raise InputError(f"Column {quoted(str(truth))} is both --truth and --{kind}. Name the model's own column.")
-    if kind == "score" and (shared := next((name for name in (by, judge) if name in own), None)):
-        raise InputError(
-            f"Column {quoted(shared)} is both --score and --{'by' if shared == by else 'judge'}. Its scores are turned "
-            "into labels, so give the other part a column of its own."
-        )
-    if judge is not None and judge == truth:
-        raise InputError(f"Column {quoted(judge)} is both --truth and --judge. --truth holds the trusted labels alone.")
-    if group is not None and group in (truth, by, *own):
-        raise InputError(
-            f"Column {quoted(group)} is --group and has another part too. --group names what was sampled, "
-            "such as a patient; --by names the subgroups that each need a bound, such as a region."
-        )
-    return CheckRoles(
-        truth=truth,
-        candidates=names,
-        kind=kind,
-        by=by,
-        group=group,
-        id=id,
-        judge=judge,
-        spelling=spelling,
-        na=checked_na(na),
-    )
-
-
 @dataclass(frozen=True)
 class CheckJob:
-    """What `check` is to do. `roles` is None when there are only counts."""
+    """What `check` is to do. `roles` is None when there are only counts.
+
+    The request's limits are from 0 to 1, and the requirements as `asked` are on any scale. If it `saves`, the result
+    keeps what a certificate needs. It may be a test of an earlier `certificate`.
+    """
 
     roles: CheckRoles | None
     request: Request
     threshold: Cutoffs | None = None
     seed: int = 0
+    asked: tuple[Requirement, ...] = ()
+    saves: bool = False
+    certificate: "SavedCheck | None" = None
 
     @property
     def is_only_ranking(self) -> bool:
@@ -152,13 +56,12 @@ class CheckJob:
         return self.threshold is None and all(each.metric.loss == MISORDERED for each in self.request.requirements)
 
     @property
+    def counts_errors(self) -> bool:
+        return not (self.is_only_ranking or (self.roles is not None and self.roles.lack_labels))
+
+    @property
     def chooses_threshold(self) -> bool:
-        return (
-            self.roles is not None
-            and self.roles.kind == "score"
-            and self.threshold is None
-            and not self.is_only_ranking
-        )
+        return self.roles is not None and self.roles.is_cut and self.threshold is None and not self.is_only_ranking
 
     @property
     def sets_rows_aside(self) -> bool:
@@ -183,17 +86,30 @@ def make_job(
     delta: float = 0.05,
     assume: object = (),
     certified: Sequence[Requirement] | None = None,
+    saves: bool = False,
 ) -> CheckJob:
     """A saved model's `certified` claims are tested unless others are required. Such a model also has scores."""
     kind, prices = None if roles is None else roles.kind, read_costs(costs)
+    if roles is not None:
+        roles, positive = roles.with_right_grade(positive)
+    scale = None if roles is None else roles.scale
+    if scale is not None and max_error is not None:
+        raise InputError("With --range, require the mean on that scale, as in --require 'score>=4' or 'loss<=2'.")
     requirements = all_requirements(
         max_error,
-        parse_requirements(require),
-        error="loss" if kind == "loss" else "error",
+        parse_requirements(require, is_on_scale=scale is not None),
+        error=_plain_metric(kind, scale),
         otherwise=None if prices is None else Requirement(METRICS["cost"], None),
     )
     if certified and requirements[0].limit is None:
         requirements = tuple(certified)
+    wrong_way = "score" if kind == "loss" else "graded_loss" if scale else None
+    if any(base_name(each.metric.name) == wrong_way for each in requirements):
+        raise InputError(
+            "With --correct a higher grade is better, so require its score. With --loss, require the loss."
+        )
+    if saves and (roles is None or certified is not None):
+        raise InputError("--out saves the first sign-off of a model on a table, so not counts or a later check of one.")
     n_given = 1 if roles is None else len(roles.candidates)
     if n_tried is not None and checked_count(n_tried, "--tried", least=1) < n_given:
         raise InputError(
@@ -201,13 +117,13 @@ def make_job(
             "It counts every model that was tried, these included."
         )
     request = Request(
-        requirements=requirements,
+        requirements=requirements if scale is None else tuple(map(scale.unit_requirement, requirements)),
         delta=checked_delta(delta),
         positive=positive,
         prevalence=None if prevalence is None else checked_rate(prevalence, "--prevalence"),
         anytime=anytime,
         is_grouped=roles is not None and roles.group is not None,
-        has_subgroups=roles is not None and roles.by is not None,
+        by=() if roles is None else roles.by_names,
         has_labels=kind in ("pred", "score"),
         has_losses=kind in ("loss", "correct"),
         has_scores=kind == "score"
@@ -218,7 +134,14 @@ def make_job(
         n_tried=int(n_tried or n_given),
         facts=(facts := checked_facts(assume)),
     )
-    if seed and not request.has_scores:
+    if roles is not None and roles.truth is None and kind == "pred" and (request.needs_labels or roles.confidence):
+        raise no_truth(kind)
+    has_confidence = roles is not None and roles.confidence is not None
+    if has_confidence and request.abstain is None:
+        raise InputError(
+            "--confidence says which rows to pass on. Name their label with --abstain, as in --abstain human."
+        )
+    if seed and not (request.has_scores or has_confidence):
         raise InputError(
             "--seed picks the rows that plan a threshold or an AUC, and here there is neither. Leave it out."
         )
@@ -230,33 +153,42 @@ def make_job(
             f"--assume labelled-only cannot go with --{'judge' if request.has_judge else kind}, under which no row is "
             "left out for lack of a label."
         )
-    cutoffs = _checked_threshold(threshold, request)
-    job = CheckJob(roles, request, cutoffs, seed)
+    job = CheckJob(roles, request, _checked_threshold(threshold, request, has_confidence), seed, requirements, saves)
     if not job.chooses_threshold:
         return job
     _refuse_to_choose(job)
     return replace(job, request=replace(request, is_walked=request.has_limits))
 
 
-def _checked_threshold(given: Any, request: Request) -> Cutoffs | None:
+def _plain_metric(kind: str | None, scale: Scale | None) -> str:
+    if scale is not None:
+        return "graded_loss" if kind == "loss" else "score"
+    return "loss" if kind == "loss" else "error"
+
+
+def _checked_threshold(given: Any, request: Request, has_confidence: bool) -> Cutoffs | None:
     if given is None:
         return None
-    if not request.has_scores:
+    if not (request.has_scores or has_confidence):
         raise InputError("--threshold cuts a column of scores. Name that with --score.")
     is_several = isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
     # NumPy would overflow in comparing a narrow float with the limits.
     ends = [end.tolist() if hasattr(end, "tolist") else end for end in (given if is_several else [given])]
     ends = [checked_number(end, "--threshold", least=-1e299, most=1e299) for end in ends]
-    if len(ends) != (1 if request.abstain is None else 2) or ends != sorted(ends):
+    if len(ends) != (1 if request.abstain is None or has_confidence else 2) or ends != sorted(ends):
         raise InputError(
-            "Give one threshold or, with --abstain, the low and the high end of a band, as in --threshold 0.2 "
-            "--threshold 0.7. Thresholds that were tried on these rows are paid for with --tried."
+            "Give one threshold or, with --score and --abstain, the low and the high end of a band, as in --threshold "
+            "0.2 --threshold 0.7. Thresholds that were tried on these rows are paid for with --tried."
         )
     return ends[0] if len(ends) == 1 else (ends[0], ends[1])
 
 
 def _refuse_to_choose(job: CheckJob) -> None:
     request = job.request
+    if job.roles is not None and job.roles.confidence and not request.has_limits:
+        raise InputError(
+            "To find the least confidence, give a requirement, such as --max-error 5%, or give --threshold."
+        )
     if request.abstain is not None and not request.has_limits:
         raise InputError(
             "To find a band, --abstain needs a requirement, such as --max-error 2%. Or give the band's two ends, "
@@ -283,6 +215,16 @@ class CompareJob:
     def metric(self) -> Metric:
         return self.request.requirements[0].metric
 
+    @property
+    def unit_margin(self) -> float | None:
+        """The margin as the theorems take it, where grades are from 0 to 1."""
+        scale = self.roles.scale
+        return (
+            self.margin
+            if scale is None or not self.margin
+            else scale.to_unit(self.margin, upward=False, is_difference=True)
+        )
+
 
 def make_comparison(
     roles: CheckRoles,
@@ -294,12 +236,15 @@ def make_comparison(
     delta: float,
     assume: object = (),
 ) -> CompareJob:
+    if roles.truth is None and roles.kind == "pred":
+        raise no_truth(roles.kind)
     if len(roles.candidates) != 2:
         raise InputError(
             f"compare takes two models, and got {len(roles.candidates)}. Give --{roles.kind} twice, or use check for "
             "the best of many."
         )
-    prices, plain = read_costs(costs), METRICS["loss" if roles.kind == "loss" else "error"]
+    roles, positive = roles.with_right_grade(positive)
+    prices, plain = read_costs(costs), METRICS["graded_loss" if roles.scale else _plain_metric(roles.kind, None)]
     asked = find_metric(str(metric)) if metric is not None else plain if prices is None else METRICS["cost"]
     by_loss = {ERROR: plain, MISS: METRICS["fnr"], FALSE_ALARM: METRICS["fpr"], COST: METRICS["cost"]}
     if asked.loss not in by_loss:
@@ -316,11 +261,13 @@ def make_comparison(
         delta=checked_delta(delta),
         positive=positive,
         is_grouped=roles.group is not None,
+        by=roles.by_names,
         has_labels=roles.truth is not None,
         has_losses=roles.truth is None,
         costs=prices,
         facts=checked_facts(assume),
     )
     if margin is not None:
-        margin = checked_rate(margin, "--margin", zero=True) if prices is None else checked_number(margin, "--margin")
+        is_rate = prices is None and roles.scale is None
+        margin = checked_rate(margin, "--margin", zero=True) if is_rate else checked_number(margin, "--margin")
     return CompareJob(roles, request, margin)

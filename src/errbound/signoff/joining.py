@@ -7,8 +7,8 @@ import polars as pl
 from errbound.breaches.shared_rows import written_ids
 from errbound.errors import InputError
 from errbound.readers.decimals import with_other_mark
-from errbound.signoff.job import CheckRoles
 from errbound.signoff.leakage import id_keys, refuse_repeated_ids
+from errbound.signoff.roles import CheckRoles
 from errbound.support.text import counted, quoted
 from errbound.tables.labels import refuse_marked_names
 from errbound.tables.stream import Stream

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+from errbound.claims.assumptions import in_words
 from errbound.claims.judging import (
     Judgement,
     error_upper_of,
@@ -13,17 +15,17 @@ from errbound.claims.judging import (
     rates_of,
     shortfall,
 )
-from errbound.claims.metrics import ERROR, UNDECIDED
+from errbound.claims.metrics import ERROR, ON_SCALE, UNDECIDED
 from errbound.claims.questions import BareRates, Evidence, quantity_of, subgroup_theorem
-from errbound.claims.rates import NO_ROWS, Method, Quantity, Rate
-from errbound.claims.records import Baseline, Claim, commonest_label
+from errbound.claims.rates import NO_ROWS, Judged, Method, Quantity, Rate
+from errbound.claims.records import Baseline, CheapJudge, Claim, commonest_label
 from errbound.claims.request import Request
 from errbound.engine.candidates import Candidate as EnteredModel
 from errbound.engine.certifying import Outcome, certify
 from errbound.planning.next_test import plan_next_test
 from errbound.signoff.job import CheckJob
-from errbound.signoff.results import Candidate, CheapJudge, Check, Luck
-from errbound.signoff.warnings import assumptions, result_warnings
+from errbound.signoff.results import Candidate, Check, Luck
+from errbound.signoff.warnings import assumptions, left_out, result_warnings
 from errbound.theorems.checks import checked_counts
 from errbound.theorems.decisions import FALLBACK_WALK, MONOTONE_THRESHOLD
 from errbound.theorems.selection import equal_log_share, luck_chance
@@ -36,14 +38,17 @@ def judge_counts(job: CheckJob, n_errors: object, n_rows: object) -> Check:
     return judge(job, BareRates(Rate.of_rows(*checked_counts(n_errors, n_rows))))
 
 
+def at_equal_shares(request: Request, evidence: Evidence) -> Outcome:
+    return certify(request, evidence, [EnteredModel(equal_log_share(request.n_tried))] * len(evidence.candidates))
+
+
 def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> Check:
     """Give every model that was tried an equal share of delta, and report on the best.
 
     Where decisions were chosen, there is their `outcome` already, and those that pass are ranked by their objectives.
     """
     request = job.request
-    entered = [EnteredModel(equal_log_share(request.n_tried))] * len(evidence.candidates)
-    endings, evidence, judged = outcome or certify(request, evidence, entered)
+    endings, evidence, judged = outcome or at_equal_shares(request, evidence)
     positive, method = judged.positive, judged.method
     error = quantity_of(ERROR, None, request, evidence, positive)
     candidates = _candidates(job, judged, error, evidence)
@@ -68,7 +73,9 @@ def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> 
     has_labels = best.observed_error is not None
     pooled_error = float(decided.pooled / decided.n_rows) if has_labels else None
     baseline = _baseline(evidence, request.prevalence, positive) if has_labels else None
-    is_by_error = not job.chooses_threshold and all(claim.metric not in ("auc", "cost") for claim in best.claims)
+    is_by_error = not job.chooses_threshold and all(
+        claim.metric not in ("auc", "cost", *ON_SCALE) for claim in best.claims
+    )
     advice = tuple(result_warnings(job, evidence, best, pooled_error, baseline))
     return Check(
         verdict=best.verdict,
@@ -90,28 +97,42 @@ def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> 
         estimates=tuple(
             each
             for each in estimates_of(request, evidence, position, positive)
-            if each.metric == "auc" or not job.is_only_ranking
+            if each.metric == "auc" or job.counts_errors
         ),
         baseline=baseline,
-        confusion=() if job.is_only_ranking else evidence.confusion(position),
+        confusion=evidence.confusion(position) if job.counts_errors else (),
         positive=positive,
         prevalence=request.prevalence,
         anytime=request.anytime,
         n_groups=everything.n_draws if request.is_grouped else None,
         pooled_error=pooled_error,
         n_missing=best.n_missing,
-        n_unlabelled=evidence.n_unlabelled,
+        n_unlabelled=left_out(job, evidence),
         leakage=None,
         theorems=tuple(dict.fromkeys(filter(None, [*theorems, choice, subgroup_theorem(request, evidence)]))),
-        assumes=assumptions(job, evidence),
+        assumes=in_words(assumed := assumptions(job, evidence), evidence.classes, n_tried=request.n_tried),
+        _assumptions=assumed,
         warnings=advice,
         _advice=advice,
-        _by=None if job.roles is None else job.roles.by,
+        _by=request.by,
         objective=_objective(request, evidence, positive) if job.chooses_threshold else None,
         abstain=request.abstain,
+        confidence=None if job.roles is None else job.roles.confidence,
         n_decided=None if request.abstain is None else decided.n_rows,
         costs=() if request.costs is None else request.costs.about(evidence.find_label).prices,
-        judge=decided.judge and CheapJudge(**decided.judge._asdict()),
+        judge=decided.judge and _about_judge(decided.judge, is_graded=request.has_losses),
+    )
+
+
+def _about_judge(judged: Judged, *, is_graded: bool) -> CheapJudge:
+    every_row, counts = judged.every_row.rate, [n for *_, n in judged.correction.tallies]
+    return CheapJudge(
+        n_rows=every_row.n_draws,
+        by_judge=float(every_row.mean),
+        corrected=min(1.0, max(0.0, float(every_row.mean + judged.correction.rate.mean))),
+        n_differing=None if is_graded else int(every_row.total),
+        n_only_truly_wrong=None if is_graded else counts[2],
+        n_only_judged_wrong=None if is_graded else counts[0],
     )
 
 
@@ -128,14 +149,17 @@ def _candidates(job: CheckJob, judged: Judgement, error: Quantity, evidence: Evi
     def summary(rates: tuple[Rate, ...], claims: tuple[Claim, ...]) -> dict[str, Any]:
         overall = partial(error.bound, rates, judged.method, upper=True)
         are_whole = not request.has_losses or (
-            job.roles is not None and job.roles.kind == "correct" and all(map(_is_all_or_nothing, rates))
+            job.roles is not None
+            and job.roles.kind == "correct"
+            and not job.roles.scale
+            and all(map(_is_all_or_nothing, rates))
         )
-        observed = None if job.is_only_ranking else error.observed(rates)
+        observed = error.observed(rates) if job.counts_errors else None
         return {
             "verdict": joint_verdict(claims),
             "error_upper": error_upper_of(claims, request, overall),
             "observed_error": observed,
-            "n_errors": sum(int(rate.pooled) for rate in rates) if are_whole and not job.is_only_ranking else None,
+            "n_errors": sum(int(rate.pooled) for rate in rates) if are_whole and job.counts_errors else None,
             "claims": claims,
         }
 
@@ -192,3 +216,22 @@ def _weigh_luck(job: CheckJob, error: Quantity, rates: Sequence[Rate], n_classes
         [rate._replace(judge=None) for rate in rates], method, log_chance + math.log(2), upper=True
     )
     return Luck(equal_error=equal_error, guessing_chance=guessing_chance)
+
+
+def on_scale(result: Check, job: CheckJob) -> Check:
+    """Give a result's claims, and what a judge finds, in the units of --range."""
+    if job.roles is None or (scale := job.roles.scale) is None:
+        return result
+    limits = [limit for each in job.asked for limit in (each.limit or 0.0, *dict(each.local_limits).values())]
+
+    def scaled(claims: Sequence[Claim]) -> tuple[Claim, ...]:
+        return tuple(scale.claim(claim, limits) for claim in claims)
+
+    if (judge := result.judge) is not None:
+        shares = (judge.by_judge, judge.corrected)
+        by_judge, corrected = (scale.from_unit(1 - each if job.roles.kind == "correct" else each) for each in shares)
+        judge = replace(judge, by_judge=by_judge, corrected=corrected)
+    candidates = tuple(replace(each, claims=scaled(each.claims)) for each in result.candidates)
+    return replace(
+        result, claims=scaled(result.claims), candidates=candidates, judge=judge, range=(scale.low, scale.high)
+    )

@@ -8,8 +8,8 @@ import polars as pl
 from errbound.breaches.shared_rows import count_equal_rows, equal_rows_breach, refuse_shared_ids, written_ids
 from errbound.claims.verdicts import Fact
 from errbound.errors import InputError
-from errbound.signoff.job import CheckRoles
 from errbound.signoff.results import Leakage
+from errbound.signoff.roles import CheckRoles
 from errbound.signoff.sight import InSight
 from errbound.support.text import counted, quoted
 from errbound.tables.labels import refuse_marked_names
@@ -54,7 +54,7 @@ def find_leakage(
     others = {*roles.candidates, *id_columns, roles.judge}
     columns = [name for name in test.column_names if name in in_train and name not in others]
     columns = [name for name in columns if is_plain(test.column(name).dtype) and is_plain(train.column(name).dtype)]
-    if set(columns) <= {roles.truth, roles.by}:
+    if set(columns) <= {roles.truth, *roles.by_columns}:
         if not id_columns:
             raise InputError(
                 f"{test.name} and {train.name} share no feature column, so their rows cannot be compared. "

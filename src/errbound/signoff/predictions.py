@@ -9,15 +9,17 @@ import numpy as np
 import polars as pl
 
 from errbound.claims.metrics import EVERY_CLASS
+from errbound.claims.rates import LOSS_UNITS
 from errbound.claims.request import Request
 from errbound.engine.marking import Marking
 from errbound.engine.scores import Ranking
-from errbound.engine.subgroups import Subgroups, refuse_no_subgroups
+from errbound.engine.subgroups import Partitions, partitions_in, refuse_no_subgroups
 from errbound.engine.tally import Tally
 from errbound.engine.true_labels import USUAL_PAIRS, USUAL_POSITIVES, TrueLabels, respelled, totals
 from errbound.engine.worst_labels import WorstLabels
 from errbound.errors import InputError
-from errbound.signoff.job import CheckRoles
+from errbound.signoff.judges import blank_advice, no_trusted_rows
+from errbound.signoff.roles import CheckRoles
 from errbound.support.text import counted, listed, quoted
 from errbound.tables.labels import (
     Doubt,
@@ -35,20 +37,24 @@ from errbound.tables.words import as_keys
 _IF_MISSING = {
     "pred": "no prediction, which counts as an error",
     "score": "no finite score, which counts as an error",
-    "loss": "no loss, which counts as 1",
-    "correct": "no score, which counts as 0",
+    "confidence": "no prediction or no confidence, which counts as an error",
+    "loss": "no loss, which counts as the worst",
+    "correct": "no score, which counts as the worst",
 }
 _BUT_NOT_TO_REFUTE = ", though never towards a refutation"
-# How often trusted rows that were chosen at random are said to be unlike the others.
-_CHANCE_OF_FALSE_ALARM = 0.001
 
 
 def true_labels(roles: CheckRoles, request: Request, words: Mapping[str, int]) -> TrueLabels:
     """Read the true labels. False alarms are counted on the other class alone, so one class may be all there is."""
     if roles.judge is not None and not words:
-        raise InputError(
-            f"Column {quoted(str(roles.truth))} is empty, and a judge's labels alone prove nothing: it may be wrong in "
-            "any way. Give trusted labels for some rows, chosen at random. 100 to 200 are a good start."
+        raise no_trusted_rows(str(roles.truth))
+    if roles.lack_labels:
+        undecided = word_key(request.abstain or "", roles.spelling or "merge")
+        words = {word: n for word, n in words.items() if word_key(word, roles.spelling or "merge") != undecided}
+        # A model may flag every row, or none.
+        pair = max((sorted(each) for each in USUAL_PAIRS if {word.casefold() for word in words} < each), default=[])
+        return TrueLabels(
+            str(roles.truth), words, roles.spelling, roles.na or "missing", (*roles.classes, *pair[: 2 * bool(words)])
         )
     labels = TrueLabels(str(roles.truth), words, roles.spelling, roles.na, roles.classes)
     named = {each.label or request.positive for each in request.requirements}
@@ -64,15 +70,6 @@ def _may_be_another_class(positive: str, only_label: str) -> bool:
     """Say whether these may be two classes. Rows labelled 1 are no negatives of "yes", and a blank is no class."""
     keys = [word_key(word, "merge") for word in (positive, only_label)]
     return bool(keys[0]) and not sure_marks([positive]) and not USUAL_POSITIVES.issuperset(keys)
-
-
-def are_unlike_at_random(n_rows: int, n_marked: int, n_trusted: int, n_both: int) -> bool:
-    """Whether the trusted rows hold too many or too few of the marked ones to have been chosen at random."""
-    # Imported here, because it takes most of a second.
-    from scipy.stats import hypergeom
-
-    chances = hypergeom(n_rows, n_marked, n_trusted)
-    return bool(2 * min(chances.cdf(n_both), chances.sf(n_both - 1)) < _CHANCE_OF_FALSE_ALARM)
 
 
 class Predictions:
@@ -101,17 +98,25 @@ class Predictions:
             else:
                 counts = self._with_judge(counts, roles.judge)
             counts = self.in_usual_spellings(counts, ["pred"] if "pred" in counts else [], keeps_all=True)
+            if roles.lack_labels:
+                self.n_unlabelled, counts = 0, counts.with_columns(truth=pl.lit(next(iter(self.labels.classes))))
             if self.n_unlabelled:
                 self.unlabelled, counts = counts.filter(counts["truth"].is_null()), counts.drop_nulls("truth")
             self._refuse_mismatch(counts, roles.candidates)
-        if roles.by is not None:
-            counts = self._with_subgroups(counts, roles.by)
+        if roles.by:
+            counts = self._with_subgroups(counts)
         if roles.group is not None:
             counts = self._with_groups(counts, roles.group)
         if roles.judge is not None:
-            self.judged, counts = counts, counts.drop_nulls("truth")
+            self.judged = counts
+            counts = self._trusted_grades(counts, roles.judge) if roles.truth is None else counts.drop_nulls("truth")
+        if roles.right is not None and (counts["units"] == counts["n"] * LOSS_UNITS).all():
+            raise InputError(
+                f"No row of {listed(roles.candidates)} has the grade {quoted(roles.right)}. Name the right one with "
+                "--positive, as it is written there."
+            )
         self.counts = counts
-        if ranked is not None and roles.by is not None:
+        if ranked is not None and roles.by:
             ranked = ranked.with_columns(self.subgroups.names(ranked["by"]))
         self.rankings = (
             [] if ranked is None else [Ranking(ranked, str(place)) for place in range(len(roles.candidates))]
@@ -122,12 +127,22 @@ class Predictions:
         more: dict[str, Any] = {"judged": self.judged, "rankings": self.rankings}
         if self._roles.subgroups:
             more["absent"] = self._absent_subgroups
+        request = self._request
+        has_flagged = not all(each.metric.loss.needs_labels for each in request.requirements)
+        if self.n_unlabelled and (has_flagged or request.has_contrasts):
+            # A subgroup that has no labelled row is empty, and so can pass no gap.
+            more["whole"] = pl.concat([self.counts, self.unlabelled.select(self.counts.columns)])
+            more["unlabelled"] = self._grouped_unlabelled() if has_flagged else None
         return Tally(self.counts, self._roles.candidates, self.marking, self.n_unlabelled, **more)
 
     @property
-    def _absent_subgroups(self) -> list[str]:
-        present = {word_key(name, "merge") for name in self.counts["by"].unique()}
-        return [name for name in self._roles.subgroups if word_key(name, "merge") not in present]
+    def _absent_subgroups(self) -> list[list[str]]:
+        names, absent = self._roles.by_names, []
+        for name, own in zip(names, partitions_in(self.counts["by"]), strict=True):
+            present, start = {word_key(each, "merge") for each in own}, f"{name}=" * (len(names) > 1)
+            known = (each for each in self._roles.subgroups if each.startswith(start))
+            absent.append([each for each in known if word_key(each, "merge") not in present])
+        return absent
 
     def doubts(self) -> Iterator[tuple[list[str], Doubt]]:
         """Each way in which words could be read otherwise, with the columns that hold them."""
@@ -139,8 +154,8 @@ class Predictions:
             if self.labels.usual_positive is None:
                 doubts += case_doubts("label", self.labels.usual | self._usual, roles.spelling)
             yield from ((columns, each) for each in doubts)
-        if roles.by is not None:
-            yield from (([roles.by], each) for each in case_doubts("subgroup", self.subgroups.usual, roles.spelling))
+        for name, own in self.subgroups.columns.items() if roles.by else ():
+            yield from (([name], each) for each in case_doubts("subgroup", own.usual, roles.spelling))
 
     def _read_words(self, words: list[str]) -> None:
         labels, abstain, self._words = self.labels, self._request.abstain, words
@@ -182,23 +197,16 @@ class Predictions:
                 "label that the judge takes to be true, in the same terms."
             )
         is_trusted = counts["truth"].is_in(list(self.labels.usual)).fill_null(False)
-        n_rows, n_blank, n_trusted, n_both = (
-            int((counts["n"] * part).sum()) // len(self._roles.candidates)
-            for part in (1, is_blank, is_trusted, is_blank & is_trusted)
-        )
-        # Blanks on the trusted rows alone would pass for the judge's false alarms, and be taken off the error.
-        if n_blank and are_unlike_at_random(n_rows, n_blank, n_trusted, n_both):
-            raise InputError(
-                f"Column {quoted(column)} is empty on {n_both:,} of {counted(n_trusted, 'trusted row')}, but on "
-                f"{n_blank - n_both:,} of the other {n_rows - n_trusted:,}. The judge must label both kinds alike, "
-                "since the trusted rows measure its mistakes. Run it on every row, or leave --judge out."
-            )
-        if n_blank:
-            self._advice.append(
-                f"In {quoted(column)}, {counted(n_blank, 'row')} had no label, which counts as differing from "
-                "the model."
-            )
+        first = counts.with_columns(is_trusted=is_trusted, n_missing=counts["n"] * is_blank).filter(candidate=0)
+        self._advice += blank_advice(first, column, "no label, which counts as differing from the model")
         return counts.with_columns(differs=differs).drop("judge")
+
+    def _trusted_grades(self, counts: pl.DataFrame, column: str) -> pl.DataFrame:
+        """Of the counts of the true loss, the judge's and their difference, take the first on the trusted rows."""
+        if not (trusted := counts.filter(candidate=0, is_trusted=1)).height:
+            raise no_trusted_rows(self._roles.candidates[0])
+        self._advice += blank_advice(counts.filter(candidate=1), column, "no grade, which counts as the worst")
+        return trusted
 
     def in_usual_spellings(
         self, counts: pl.DataFrame, predictions: Sequence[str] = ("pred",), *, keeps_all: bool = False
@@ -235,14 +243,12 @@ class Predictions:
                     f"predictions in {quoted(names[candidate])} are {listed(words)}. {advice}"
                 )
 
-    def _with_subgroups(self, tally: pl.DataFrame, column: str) -> pl.DataFrame:
-        spelling = self._roles.spelling or "merge"
-        refuse_no_subgroups(column, words := totals(tally, "by"))
-        self.subgroups = Subgroups(column, words, spelling)
-        self._notes += self.subgroups.warnings
-        names = {word_key(word, spelling): name for word, name in self.subgroups.usual.items()}
-        unlabelled = as_keys(self.unlabelled["by"], spelling).replace(names).fill_null(self.subgroups.no_name)
-        self.unlabelled = self.unlabelled.with_columns(unlabelled)
+    def _with_subgroups(self, tally: pl.DataFrame) -> pl.DataFrame:
+        refuse_no_subgroups(self._roles.by_columns[0], totals(tally, "by"))
+        every_row = pl.concat(each.select("by", "n") for each in (tally, self.unlabelled))
+        self.subgroups = Partitions(self._roles.by, every_row, self._roles.spelling or "merge")
+        self._notes += [warning for each in self.subgroups.columns.values() for warning in each.warnings]
+        self.unlabelled = self.unlabelled.with_columns(self.subgroups.names(self.unlabelled["by"]))
         return tally.with_columns(self.subgroups.names(tally["by"]))
 
     def _with_groups(self, tally: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -258,27 +264,31 @@ class Predictions:
 
     def worst_labels(self) -> WorstLabels:
         """The tally of all the rows, if those with no label had the worst."""
+        if any(each.metric.loss.contrast and each.metric.loss.needs_labels for each in self._request.requirements):
+            raise InputError("No one labelling is the worst for a gap.")
+        return WorstLabels(self.tally, self._grouped_unlabelled())
+
+    def _grouped_unlabelled(self) -> pl.DataFrame:
         rows = self.unlabelled
         if "group" in rows and rows["group"].has_nulls():
             raise no_group_error(str(self._roles.group), rows["group"].null_count())
-        return WorstLabels(self.tally, rows)
+        return rows
 
     def advice(self, candidate: int) -> list[str]:
         """How odd rows were counted, when this candidate leads. It quotes no cell, so a page may show it."""
         advice, name = list(self._advice), quoted(self._roles.candidates[candidate])
-        if self.tally.n_unlabelled:
+        if self.tally.n_unlabelled and (self._request.needs_labels or self._request.is_walked):
             rows = counted(self.tally.n_unlabelled, "row")
             advice.append(f"Left out {rows} with no true label. The result covers rows that get one.")
         if n_missing := self.tally.n_missing[candidate]:
-            advice.append(
-                f"In {name}, {counted(n_missing, 'row')} had {_IF_MISSING[self._roles.kind]}{_BUT_NOT_TO_REFUTE}."
-            )
+            lack = _IF_MISSING["confidence" if self._roles.confidence else self._roles.kind]
+            advice.append(f"In {name}, {counted(n_missing, 'row')} had {lack}{_BUT_NOT_TO_REFUTE}.")
         if strays := self._strays(candidate):
             advice.append(
                 f"In {name}, {counted(sum(strays.values()), 'row')} had a prediction that is no true label, which "
                 f"counts as an error{'' if self.labels.are_open_ended else _BUT_NOT_TO_REFUTE}."
             )
-        if self._roles.subgroups and (absent := self._absent_subgroups):
+        if self._roles.subgroups and (absent := [name for own in self._absent_subgroups for name in own]):
             advice.append(f"No row is in {listed(absent)}, so the model's claims there are not shown.")
         return advice
 

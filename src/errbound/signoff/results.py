@@ -1,13 +1,18 @@
 """What `check` and `compare` return. Each attribute is also a key in the command's JSON."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
 
+from errbound.claims.assumptions import Assumption
 from errbound.claims.costs import Price
-from errbound.claims.records import Baseline, Claim, Confusion, Estimate, Verdict
+from errbound.claims.records import Baseline, CheapJudge, Claim, Confusion, Estimate, TradeOff, Verdict
 from errbound.claims.verdicts import TrueIfPassed
 from errbound.planning.next_test import NextTest
 from errbound.signoff.job import Cutoffs
 from errbound.support.display import Displayed
+
+if TYPE_CHECKING:
+    from errbound.storage.saved_check import SavedCheck
 
 MOST_RIVALS_SHOWN = 12
 
@@ -45,31 +50,14 @@ class Leakage:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheapJudge:
-    """The model differs from the judge on `n_differing` of all `n_rows`. The other counts are of the trusted rows."""
-
-    n_rows: int
-    n_differing: int
-    n_only_truly_wrong: int
-    n_only_judged_wrong: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class TradeOff:
-    """Two metrics as a threshold or a band moves, and at the `chosen` one. These are estimates, for a plot."""
-
-    metrics: tuple[str, str]
-    points: tuple[tuple[float, float], ...]
-    chosen: tuple[float, float] | None
-
-
-@dataclass(frozen=True, kw_only=True)
 class Check(Displayed, TrueIfPassed):
     """Whatever is about one model is about `best`. `error_upper` is None unless the error over all rows is claimed.
 
     With scores, a row is positive from the `threshold` up. A band is (low, high), and rows from low to just under high
     get the label `abstain`. If it was chosen for an `objective`, it is None unless it passed, and the `n_set_aside`
-    rows that planned the choice are not among `n_rows`. Under abstention, errors are of the `n_decided` rows.
+    rows that planned the choice are not among `n_rows`. Under abstention, errors are of the `n_decided` rows. With a
+    column of `confidence`, a row is decided from the `threshold` up. With a `range`, the claims are on that scale, and
+    each error is a share of it.
 
     It is true only if it passed. A void one has no bound and no claim, and `void_if` gives the causes.
     """
@@ -108,13 +96,31 @@ class Check(Displayed, TrueIfPassed):
     n_decided: int | None = None
     costs: tuple[Price, ...] = ()
     judge: CheapJudge | None = None
+    confidence: str | None = None
+    range: tuple[float, float] | None = None
+    _assumptions: tuple[Assumption, ...] = field(default=(), repr=False)
+    # The certificate, if one was asked for and can be given.
+    _saved: "SavedCheck | None" = field(default=None, repr=False, compare=False)
     _trade_off: TradeOff | None = field(default=None, repr=False)
     # Those of the warnings that quote no cell.
     _advice: tuple[str, ...] = field(default=(), repr=False)
     # Whether a bound is looser than its own counts would give.
     _is_loosened: bool = field(default=False, repr=False)
-    # The column of the subgroups.
-    _by: str | None = field(default=None, repr=False, compare=False)
+    # The columns of the subgroups.
+    _by: tuple[str, ...] = field(default=(), repr=False, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubgroupDifference:
+    """A comparison within one subgroup. It holds together with the others', and with that over all the rows."""
+
+    subgroup: str
+    difference_lower: float
+    difference_upper: float
+    better: str | None
+    verdict: Verdict | None
+    observed_difference: float | None
+    n_rows: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +130,8 @@ class Comparison(Displayed, TrueIfPassed):
     The metric is always one of mistakes, so recall is compared as `fnr`. It is `observed` on the `n_rows` that it
     counts. `recalls` are estimates for `positive`, where plain error may hide a rare class. Losses have no counts of
     errors. It is true only if it passed. A void one has no interval, and `void_if` gives the causes.
+
+    With `subgroups`, a model is `better` or passes only if it does so in each. With a `range`, a loss is in its units.
     """
 
     difference_lower: float | None
@@ -152,4 +160,12 @@ class Comparison(Displayed, TrueIfPassed):
     observed: tuple[float, float] | None = None
     recalls: tuple[float, float] | None = None
     costs: tuple[Price, ...] = ()
+    subgroups: tuple[SubgroupDifference, ...] = ()
+    by: tuple[str, ...] = ()
+    range: tuple[float, float] | None = None
+    # Whether a loss is how far a grade on that range is below the best.
+    _is_of_grades: bool = field(default=False, repr=False)
     _advice: tuple[str, ...] = field(default=(), repr=False)
+
+
+Difference = TypeVar("Difference", Comparison, SubgroupDifference)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -11,8 +10,6 @@ import polars as pl
 from msgspec.structs import replace as amend
 
 from errbound.breaches.survey import Breach
-from errbound.claims.metrics import ERROR, EVERY_CLASS, METRICS, Requirement
-from errbound.claims.records import Claim, value_text
 from errbound.engine.subgroups import NO_NAME
 from errbound.errors import InputError
 from errbound.models.condition import cell_text
@@ -21,10 +18,12 @@ from errbound.models.families import OutsideModel
 from errbound.predicting.labelling import Labelled, LabelledBatches
 from errbound.predicting.own_rows import n_rows_searched, was_fitted_on
 from errbound.predicting.watching import LOOK_FOR_A_CAUSE
+from errbound.signoff.certified_claims import certified_requirements, new_classes, with_certified_subgroups
 from errbound.signoff.checking import check_stream
-from errbound.signoff.job import CheckJob, CheckRoles, make_job, make_roles
+from errbound.signoff.job import CheckJob, make_job
 from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.results import Check
+from errbound.signoff.roles import CheckRoles, make_roles
 from errbound.signoff.sight import InSight
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import counted, listed, quoted
@@ -37,35 +36,27 @@ from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys, as_words, word_counts
 
 FRESH_ROWS = "none of these rows was used to fit the model"
-_FROM_THE_FILE = ("pred", "score", "loss", "correct", "predictions", "threshold", "costs", "abstain")
+_FROM_THE_FILE = (
+    "pred",
+    "score",
+    "loss",
+    "correct",
+    "predictions",
+    "threshold",
+    "costs",
+    "abstain",
+    "certificate",
+    "confidence",
+    "scale",
+)
 
 
 def refuse_beside_model(given: Mapping[str, object]) -> None:
     if other := next((name for name in _FROM_THE_FILE if given.get(name) is not None), None):
         raise InputError(
             f"--model makes the predictions, and brings its own threshold, costs and abstention. Leave out "
-            f"--{other.replace('costs', 'cost')}."
+            f"--{other.replace('costs', 'cost').replace('scale', 'range')}."
         )
-
-
-def certified_requirements(claims: Sequence[Claim], n_classes: int) -> list[Requirement]:
-    """Each claim as it is printed. A subgroup that the certificate lacks is held to the loosest of the others.
-
-    What was required of every class is required of a new one too.
-    """
-    limits: dict[tuple[str, str | None, float | None], dict[str | None, float]] = {}
-    for claim in claims:
-        text = value_text(claim.metric, claim.bound, "up" if claim.side == "upper" else "down")
-        bound = float(Decimal(text.removesuffix("%")).scaleb(-2 * text.endswith("%")))
-        alike = {each.label for each in claims if (each.metric, each.limit) == (claim.metric, claim.limit)}
-        label = EVERY_CLASS if claim.limit is not None and claim.label and len(alike) == n_classes else claim.label
-        limits.setdefault((claim.metric, label, claim.limit), {})[claim.subgroup] = claim.limit or bound
-    return [
-        Requirement(
-            METRICS[name], (min if METRICS[name].is_complement else max)(own.values()), label, tuple(own.items())
-        )
-        for (name, label, _), own in limits.items()
-    ]
 
 
 def model_job(fitted: FittedModel, name: str, columns: Mapping[str, Any], options: Mapping[str, Any]) -> CheckJob:
@@ -80,16 +71,15 @@ def model_job(fitted: FittedModel, name: str, columns: Mapping[str, Any], option
         "spelling": fitted.schema.spelling,
         "na": "class" if any(map(is_mark, classes)) else None,
     }
-    columns = saved | {part: each for part, each in columns.items() if each is not None}
-    while name in (*columns.values(), *(column.name for column in fitted.schema.features)):
+    columns = saved | {part: each for part, each in columns.items() if each}
+    while name in (*columns.values(), *(columns["by"] or ()), *(column.name for column in fitted.schema.features)):
         name += " (predicted)"
     roles = replace(make_roles(candidates={"pred": [name]}, **columns), classes=classes)
     claims = fitted.certificate.claims
     if fitted.certificate.void_if:
         # Its bounds were never certified, but what was required of it still can be.
         claims = tuple(claim for claim in claims if claim.limit is not None)
-    if roles.by == fitted.data.by or not (options["require"] or options["max_error"]):
-        roles = replace(roles, subgroups=tuple(dict.fromkeys(filter(None, (claim.subgroup for claim in claims)))))
+    roles = with_certified_subgroups(roles, [*filter(None, [fitted.data.by])], claims, options)
     own = {
         "positive": options["positive"] or fitted.positive,
         "costs": asked.costs_by_mistake,
@@ -133,7 +123,7 @@ def check_model(
     _refuse_blank_subgroups(frame, truth, roles)
     sight = InSight(
         OtherColumns.of_streams(leading, roles.columns),
-        _new_classes(fitted, truth, job) + _early_rows(fitted, leading),
+        new_classes(truth, job) + _early_rows(fitted, leading),
     )
     sight = _with_features(sight, fitted, leading[0], truth, groups, job.request.facts)
     scores = None if positive is None else _score_name(roles.candidates[0])
@@ -145,7 +135,7 @@ def check_model(
 def _kept_columns(fitted: FittedModel, first: Stream, roles: CheckRoles, train: Table | None) -> list[str]:
     saved = {"truth": fitted.schema.target.name, "group": fitted.data.group, "by": fitted.data.by}
     for part, name in saved.items():
-        if name is not None and getattr(roles, part) == name and name not in first.schema:
+        if name is not None and getattr(roles, part) in (name, ((name,),)) and name not in first.schema:
             raise InputError(
                 f"The model was fitted with the column {quoted(name)}, which {first.name} lacks. Add it or, if it "
                 f"has another name there, give that with --{part}. There are {listed(first.column_names, 12)}."
@@ -192,28 +182,6 @@ def _in_own_terms(fitted: FittedModel, truth: pl.Series, *, keeps_marks: bool) -
     return cells.clear(len(cells)).zip_with(is_blank, cells)
 
 
-def _new_classes(fitted: FittedModel, truth: pl.Series, job: CheckJob) -> list[Breach]:
-    """A class under another name would be free to miss, and could make a broken model pass."""
-    assert job.roles is not None
-    spelling, counts = job.roles.spelling or "merge", word_counts(truth)
-    known, found = ({word_key(word, spelling): word for word in each} for each in (job.roles.classes, counts))
-    new = sorted(word for key, word in found.items() if key and key not in known and not is_mark(word))
-    if not new:
-        return []
-    absent = [word for key, word in known.items() if key not in found]
-    start = f"Column {quoted(truth.name)} has the label{'s' * (len(new) > 1)} {listed(new)}, which the model lacks"
-    is_about_error = not job.request.costs and all(each.metric.loss == ERROR for each in job.request.requirements)
-    if absent and not (is_about_error and 2 * len(absent) < len(known)):
-        raise InputError(f"{start}, and no row of {listed(absent)}. Write the labels in the model's own terms.")
-    if is_about_error:
-        return [Breach(f"{start}. Each such row counts as an error.")]
-    cause = (
-        f"{start}, so its claims about classes no longer apply. If that is another name for one of its classes, write "
-        "it the model's way. Otherwise fit again, or test the plain error with --max-error."
-    )
-    return [Breach(cause, voids=True)]
-
-
 def _with_features(
     sight: InSight, fitted: FittedModel, first: Stream, truth: pl.Series, groups: pl.Series | None, facts: Sequence[str]
 ) -> InSight:
@@ -248,15 +216,14 @@ def _early_rows(fitted: FittedModel, leading: Sequence[Stream]) -> list[Breach]:
 
 def _refuse_blank_subgroups(frame: pl.DataFrame, truth: pl.Series, roles: CheckRoles) -> None:
     """A column that has lost its subgroups is a fault in the table, and no shortage of rows."""
-    if roles.by is None or len(roles.subgroups) < 2:
+    if len(roles.by_columns) != 1 or len(roles.subgroups) < 2:
         return
-    found = {
-        word_key(word, "merge"): word for word in word_counts(frame[roles.by].filter(as_words(truth).is_not_null()))
-    }
+    (by,) = roles.by_columns
+    found = {word_key(word, "merge"): word for word in word_counts(frame[by].filter(as_words(truth).is_not_null()))}
     if sum(not is_mark(key) for key in found) < 2 and not any(
         word_key(name, "merge") in found for name in roles.subgroups
     ):
         raise InputError(
-            f"The model's claims are for {listed(roles.subgroups)}, but in column {quoted(roles.by)} the labelled rows "
+            f"The model's claims are for {listed(roles.subgroups)}, but in column {quoted(by)} the labelled rows "
             f"are all {listed(found.values()) or NO_NAME}. Fill it in, or name the column of subgroups with --by."
         )

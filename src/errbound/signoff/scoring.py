@@ -1,10 +1,10 @@
-"""A model's scores as labels: at the user's threshold, or at the best one that provably meets the requirements."""
+"""A model's scores or confidences as labels: at the user's threshold, or at the best that provably passes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,16 +16,20 @@ from errbound.engine.counting import Answers, count
 from errbound.engine.curve import Curve
 from errbound.engine.paths import Shape, plan_path, round_edges
 from errbound.engine.scores import each_at, levels_of, rows_to_rank
+from errbound.engine.subgroups import in_each_subgroup
 from errbound.engine.true_labels import TrueLabels
 from errbound.engine.walking import ScoreTally, Walker
 from errbound.errors import InputError
 from errbound.signoff.counting import CountedRows, named_keys, spaced_rows, spacing
 from errbound.signoff.gates.readings import advised
-from errbound.signoff.job import CheckJob, CheckRoles, Cutoffs
-from errbound.signoff.judging import judge
+from errbound.signoff.job import CheckJob, Cutoffs
+from errbound.signoff.judging import at_equal_shares, judge
 from errbound.signoff.predictions import Predictions, true_labels
 from errbound.signoff.results import Check
+from errbound.signoff.roles import CheckRoles
+from errbound.signoff.saving import walk_of
 from errbound.signoff.trade_offs import trade_off
+from errbound.storage.provenance import Walk
 from errbound.support.arrays import Numbers
 from errbound.support.text import listed, number_text, percent, quoted
 from errbound.support.workers import Workers
@@ -74,10 +78,28 @@ class Labeller:
         return replace(table, frame=table.frame.with_columns(columns))
 
 
+def _passed_on(roles: CheckRoles, least: float, abstain: str | None, table: Table) -> Table:
+    """Put the label for a row that is not decided in place of each prediction with under the least confidence."""
+    level, (name,) = levels_of(read_scores(table, str(roles.confidence)), np.array([least])), roles.candidates
+    label = pl.when(level == 1).then(as_words(table.column(name))).when(level == 0).then(pl.lit(abstain))
+    return replace(table, frame=table.frame.with_columns(label.alias(name)))
+
+
+class Scored(NamedTuple):
+    """A `result`, the counts and the `rows` that it rests on, what turns scores to labels, and the best one's walk."""
+
+    result: Check
+    predictions: Predictions
+    rows: CountedRows
+    label: Callable[[Table], Table]
+    walk: Callable[[], Walk]
+
+
 class Scores:
     """Columns of scores, after one pass that finds their `ranked` rows and the rows that are set aside.
 
     Where there are such rows, they alone fix the edges and the path. A second pass counts the scores by level.
+    A confidence is such a score, and its row is positive if the prediction is right.
     """
 
     def __init__(self, stream: Stream, job: CheckJob, columns: Sequence[str], workers: Workers) -> None:
@@ -85,10 +107,11 @@ class Scores:
         self._stream, self._job, self._roles, self._workers = stream, job, (roles := job.roles), workers
         words = list(workers.map(count_words, target_batches(stream, str(roles.truth))))
         labels = true_labels(roles, job.request, sum(words, Counter[str]()))
-        self._positive, self._negative = _two_classes(labels, job.request.positive)
+        self._columns = columns
+        self._positive, self._negative = ("", "") if roles.confidence else _two_classes(labels, job.request.positive)
         rule = LabelRule(labels.column, labels.no_label, labels.spelling)
         self._index = index = LabelIndex.take(stream, words, rule, roles.group)
-        seed = seed_from(SPLIT_BY_VALUES, index, [*columns, *filter(None, [roles.by])], job.seed)
+        seed = seed_from(SPLIT_BY_VALUES, index, [*columns, *roles.by_columns], job.seed)
 
         n_aside = min(round(_SHARE_SET_ASIDE * index.n_draws), _MOST_SET_ASIDE) if job.sets_rows_aside else 0
         if job.sets_rows_aside and not n_aside:
@@ -105,49 +128,59 @@ class Scores:
         self.ranked = rows_to_rank(others())
         self._planning = pl.concat(aside) if n_aside else self.ranked
         self._types = [kind if (kind := stream.schema[name]).is_float() else pl.Float64() for name in columns]
-        self._shape: Shape = "cut" if job.request.abstain is None else "band"
+        self._shape: Shape = "cut" if job.request.abstain is None else "margin" if roles.confidence else "band"
 
-    def check(self) -> tuple[Check, Predictions, CountedRows, Labeller]:
+    def check(self) -> Scored:
         """Judge each column at the user's threshold or at the best, and give all the rows' labels there."""
         job, roles, request, places = self._job, self._roles, self._job.request, range(len(self._types))
         given = [_as_scores_are_read(job.threshold or 0.0, kind) for kind in self._types]
         edges = [self._edges(place, given[place]) for place in places]
-        read = partial(_read_levels, roles, edges, spacing(self._stream))
+        read = partial(_read_levels, roles, dict(zip(self._columns, edges, strict=True)), spacing(self._stream))
         rows = CountedRows.of(count(self._index.marked_batches(self._aside), read, self._workers), self._stream)
-        sides = {"above": pl.lit(self._positive), "below": pl.lit(self._negative)}
-        written = rows.counts.with_columns(**sides)
-        levels = Predictions(written.drop("judge", strict=False), replace(roles, judge=None), request, self.ranked)
+        levels = Predictions(rows.counts.drop("judge", strict=False), replace(roles, judge=None), request, self.ranked)
+        written, counts = self._with_sides(rows.counts), self._with_sides(levels.counts)
         assert levels.marking is not None
-        by_level = [
-            levels.counts.filter(candidate=place, is_judged=1).drop("candidate", "is_judged") for place in places
-        ]
+        by_level = [counts.filter(candidate=place, is_judged=1).drop("candidate", "is_judged") for place in places]
         scores = [
             ScoreTally(own, len(cuts), levels.marking, levels.n_unlabelled, ranking, levels.counts, name)
             for own, cuts, ranking, name in zip(by_level, edges, levels.rankings, roles.candidates, strict=True)
         ]
-        outcome, steps = None, [Step(*np.searchsorted(edges[place], given[place]).tolist()) for place in places]
+        steps = [Step(*np.searchsorted(edges[place], given[place]).tolist()) for place in places]
+        steps, entered = [Step(-1, steps[0].high)] if roles.confidence else steps, None
         if job.chooses_threshold:
             walker = Walker.of(request, scores[0])
-            entered = [
-                self._candidate(walker, scores[place], levels.counts.filter(candidate=place)) for place in places
-            ]
+            entered = [self._candidate(walker, scores[place], counts.filter(candidate=place)) for place in places]
             outcome = certify(request, scores, entered)
             steps = [each.step for each in outcome.endings]
         bands = [(float(own[low]), float(own[high])) for own, (low, high) in zip(edges, steps, strict=True)]
         labelled = each_at([written.filter(candidate=place) for place in places], steps, request.abstain)
         predictions = Predictions(labelled, roles, request, self.ranked)
         thresholds = [job.threshold] * len(bands)
-        if outcome is not None:
+        if entered is None:
+            outcome = at_equal_shares(request, predictions.tally)
+        else:
             ends = zip(bands, outcome.endings, strict=True)
-            thresholds = [(band if request.abstain else band[1]) if end.passed else None for band, end in ends]
+            thresholds = [(band if self._shape == "band" else band[1]) if end.passed else None for band, end in ends]
         result = self._with_thresholds(judge(job, predictions.tally, outcome), thresholds)
         best = roles.candidates.index(str(result.best))
-        drawn = trade_off(request, scores[best], self._positive, None if thresholds[best] is None else steps[best])
+        drawn = trade_off(
+            request, scores[best], result.positive, self._shape, None if thresholds[best] is None else steps[best]
+        )
         result = advised(
             replace(result, _trade_off=drawn), *_score_warnings(result), *self._ties(best, thresholds[best])
         )
-        labels = (self._negative, request.abstain, self._positive)
-        return result, predictions, rows, Labeller(dict(zip(roles.candidates, bands, strict=True)), labels)
+        label: Callable[[Table], Table] = partial(_passed_on, roles, bands[0][1], request.abstain)
+        if not roles.confidence:
+            labels = (self._negative, request.abstain, self._positive)
+            label = Labeller(dict(zip(roles.candidates, bands, strict=True)), labels)
+        walk = partial(walk_of, outcome, best, *([] if entered is None else [(entered[best], scores[best])]))
+        return Scored(result, predictions, rows, label, walk)
+
+    def _with_sides(self, counts: pl.DataFrame) -> pl.DataFrame:
+        """Add the labels that rows get above a threshold and below it."""
+        if self._roles.confidence:
+            return counts.with_columns(above="pred", below="pred").drop("pred")
+        return counts.with_columns(above=pl.lit(self._positive), below=pl.lit(self._negative))
 
     def _edges(self, place: int, given: tuple[float, float]) -> Numbers:
         scores, is_positive = (self._planning[name].to_numpy() for name in (str(place), "is_positive"))
@@ -163,9 +196,9 @@ class Scores:
         if not self._job.sets_rows_aside:
             return Candidate(log_share, (), ())
         aside = counts.filter(is_judged=0).drop("candidate", "is_judged")
-        known = {None, *aside.get_column("by", default=())}
+        known = {None, *(in_each_subgroup(aside)["by"] if "by" in aside else ())}
         curve = Curve(aside, scores.n_edges, scores.marking).smoothed()
-        questions = [each for each in walker.questions if each.subgroup in known]
+        questions = [each for each in walker.questions if all(part.subgroup in known for part in each.quantity.parts)]
         path = plan_path(curve, self._shape, questions, walker.objective, self._growth)
         return Candidate(log_share, path.steps, path.weights)
 
@@ -203,7 +236,11 @@ def _score_warnings(result: Check) -> Iterator[str]:
             f"The AUC is about {observed['auc']:.2f}, so a high score mostly goes with the rows that are not "
             f"{positive}. If the scores are for the other class, name that with --positive."
         )
-    elif result.verdict == "pass" and observed.get("recall", 2) + observed.get("specificity", 2) <= 1:
+    elif (
+        result.verdict == "pass"
+        and not result.confidence
+        and observed.get("recall", 2) + observed.get("specificity", 2) <= 1
+    ):
         yield (
             f"This does no better than flagging rows at random: it flags {percent(observed['recall'])} of the rows "
             f"that are {positive}, and {percent(1 - observed['specificity'])} of the others."
@@ -243,18 +280,21 @@ def _split_rows(
     table = batch.load()
     table = table.take(batch.labelled_positions(table))
     found: dict[str, Any] = {str(place): read_scores(table, name) for place, name in enumerate(columns)}
-    found["is_positive"] = as_keys(table.column(str(roles.truth)), roles.spelling or "merge") == positive_key
+    spelling = roles.spelling or "merge"
+    own = as_keys(table.column(roles.candidates[0]), spelling) if roles.confidence else positive_key
+    found["is_positive"] = as_keys(table.column(str(roles.truth)), spelling).eq_missing(own)
     found["key"] = position_keys(seed, batch.start + np.arange(table.n_rows))
-    rows = pl.DataFrame(found | ({} if roles.by is None else {"by": as_words(table.column(roles.by))}))
+    rows = pl.DataFrame(found | ({"by": as_words(named_keys(roles, table)["by"])} if roles.by else {}))
     return rows[batch.marked], rows_to_rank([rows[np.delete(np.arange(table.n_rows), batch.marked)]])
 
 
-def _read_levels(roles: CheckRoles, edges: Sequence[Numbers], stride: int, batch: MarkedBatch) -> tuple[Answers, Table]:
+def _read_levels(
+    roles: CheckRoles, edges: Mapping[str, Numbers], stride: int, batch: MarkedBatch
+) -> tuple[Answers, Table]:
     table = batch.load()
     is_judged = np.ones(table.n_rows, np.bool_)
     is_judged[batch.labelled_positions(table)[batch.marked]] = False
     keys = named_keys(roles, table) | {"is_judged": pl.Series(is_judged)}
-    levels = (
-        {"level": levels_of(read_scores(table, name), own)} for name, own in zip(roles.candidates, edges, strict=True)
-    )
+    keys |= {"pred": table.column(roles.candidates[0])} if roles.confidence else {}
+    levels = ({"level": levels_of(read_scores(table, name), own)} for name, own in edges.items())
     return Answers(keys, levels, count_levels), spaced_rows(table, batch.batch, stride)

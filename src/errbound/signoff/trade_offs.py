@@ -4,24 +4,26 @@ import numpy as np
 
 from errbound.claims.metrics import METRICS, Requirement
 from errbound.claims.questions import objective_quantity
+from errbound.claims.records import TradeOff
 from errbound.claims.request import Request
 from errbound.engine.candidates import Step
-from errbound.engine.paths import all_steps
+from errbound.engine.paths import Shape, all_steps
 from errbound.engine.walking import ScoreTally
-from errbound.signoff.results import TradeOff
 from errbound.support.arrays import Positions
 
 _POINTS_DRAWN = 150
 
 
-def trade_off(request: Request, scores: ScoreTally, positive: str, chosen: Step | None) -> TradeOff:
+def trade_off(
+    request: Request, scores: ScoreTally, positive: str | None, shape: Shape, chosen: Step | None
+) -> TradeOff:
     """Trace recall against false alarms or precision or, for a band, the least error at each coverage."""
     evidence = scores.at([Step(0, 0)])
     has_precision = request.asks_for(METRICS["precision"].loss) or request.asks_for(METRICS["f1"].loss)
     names = (
         ("coverage", "error") if request.abstain else ("recall", "precision") if has_precision else ("fpr", "recall")
     )
-    steps = np.vstack([all_steps(scores.n_edges, "cut" if request.abstain is None else "band"), [chosen or (0, 0)]])
+    steps = np.vstack([all_steps(scores.n_edges, shape), [chosen or (0, 0)]])
     curve, axes = scores.curve, []
     for metric in map(METRICS.__getitem__, names):
         rates = curve.values(objective_quantity(Requirement(metric, None), request, evidence, positive), steps)

@@ -1,45 +1,37 @@
 """What a result assumes, and warnings about what it says. They change no number."""
 
-from errbound.claims.assumptions import declarations, in_words
+from errbound.claims.assumptions import Assumption, declared
 from errbound.claims.judging import pooled_warnings
-from errbound.claims.metrics import ERROR, METRICS
+from errbound.claims.metrics import ERROR, METRICS, ON_SCALE, base_name
 from errbound.claims.questions import Evidence, request_assumptions
 from errbound.claims.records import Baseline
 from errbound.planning.results import delta_warnings
 from errbound.signoff.job import CheckJob
 from errbound.signoff.results import Candidate
 from errbound.support.text import percent, quoted
-from errbound.theorems.decisions import JUDGE_FIXED, TRUSTED_AT_RANDOM
-from errbound.theorems.statement import INDEPENDENT_ROWS, MODEL_FIXED, ROWS_FIXED
-
-INDEPENDENT_GROUPS = "the groups are independent draws like future groups, and each counts equally"
-LABELLED_ROWS = "only rows that get a label are of interest"
 
 
-def assumptions(job: CheckJob, evidence: Evidence) -> tuple[str, ...]:
-    request = job.request
-    assumes = [INDEPENDENT_GROUPS if request.is_grouped else INDEPENDENT_ROWS]
-    if request.prevalence is not None:
-        assumes = ["within each class, the rows are independent draws like future ones", "the prevalence is exact"]
-    when = "the first row was seen" if request.anytime else "the rows were seen"
-    if job.request.n_tried > 1:
-        assumes.append(f"all {job.request.n_tried:,} models were fixed before {when}, with no tuning on these rows")
-    else:
-        assumes.append(f"the model was fixed before {when}" if request.anytime else MODEL_FIXED)
-    if job.threshold is not None:
-        assumes.append(f"the {'band' if request.abstain else 'threshold'} was fixed before {when}")
-    if job.chooses_threshold:
-        assumes.append("this is your one run, not the best of several requirements or seeds")
-    if request.has_judge:
-        assumes += [JUDGE_FIXED, TRUSTED_AT_RANDOM]
-    if request.anytime:
-        assumes.append("each look has the same options, and all the rows so far")
-    else:
-        assumes.append("the number of groups was fixed in advance" if request.is_grouped else ROWS_FIXED)
-    assumes += in_words(request_assumptions(request, evidence), evidence.classes)
-    if evidence.n_unlabelled:
-        assumes.append(LABELLED_ROWS)
-    return (*assumes, *declarations(job.request.facts))
+def left_out(job: CheckJob, evidence: Evidence) -> int:
+    """Count the rows that some claim leaves out for lack of a label. A threshold is chosen on labelled rows alone."""
+    return evidence.n_unlabelled if job.request.needs_labels or job.chooses_threshold else 0
+
+
+def assumptions(job: CheckJob, evidence: Evidence) -> tuple[Assumption, ...]:
+    request, has_prevalence = job.request, job.request.prevalence is not None
+    is_band = isinstance(job.threshold, tuple)
+    applies: dict[Assumption, bool] = {
+        "test-groups" if request.is_grouped else "test-classes" if has_prevalence else "test-rows": True,
+        "exact-prevalence": has_prevalence,
+        "models-fixed" if request.n_tried > 1 else "model-fixed": True,
+        "band-fixed" if is_band else "threshold-fixed": job.threshold is not None,
+        "one-check": job.chooses_threshold,
+        "judge-fixed": request.has_judge,
+        "trusted-at-random": request.has_judge,
+        "every-look" if request.anytime else "groups-fixed" if request.is_grouped else "rows-fixed": True,
+        **dict.fromkeys(request_assumptions(request, evidence), True),
+        "labelled-rows": left_out(job, evidence) > 0,
+    }
+    return (*(each for each, is_needed in applies.items() if is_needed), *declared(request.facts))
 
 
 def result_warnings(
@@ -65,6 +57,7 @@ def result_warnings(
         warnings += pooled_warnings(
             each
             for each in best.claims
+            if base_name(each.metric) not in ON_SCALE
             if not (is_said and each.subgroup is None and METRICS[each.metric].loss == ERROR)
         )
     if best.error_upper is None or request.has_subgroups:

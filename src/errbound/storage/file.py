@@ -10,8 +10,9 @@ import msgspec
 
 from errbound.errors import InputError, VoidError
 from errbound.models.families import OutsideModel
-from errbound.storage import format1, format2, format3
+from errbound.storage import format1, format2, format3, saved_check
 from errbound.storage.fitted_model import FittedModel
+from errbound.storage.saved_check import SavedCheck
 from errbound.support.files import PathLike, unreadable, write_atomically
 from errbound.support.text import quoted
 
@@ -35,7 +36,7 @@ def checksum(document: dict[str, Any]) -> str:
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
-def save_record(fitted: FittedModel, path: PathLike) -> None:
+def refuse_uncertified(fitted: FittedModel) -> None:
     if causes := fitted.certificate.void_if:
         raise VoidError(f"This model's verdict is void, so it has no guarantee to save. {' '.join(causes)}")
     if fitted.certificate.verdict == "not_shown":
@@ -43,12 +44,24 @@ def save_record(fitted: FittedModel, path: PathLike) -> None:
             "This model was not shown to meet its requirements, so it has no guarantee to save. Fit it on more rows, "
             "or ask for less on fresh ones."
         )
+
+
+def save_record(fitted: FittedModel, path: PathLike) -> None:
+    refuse_uncertified(fitted)
     if isinstance(fitted.model, OutsideModel):
         raise InputError(
             "The certified model is your own estimator, and saving it would take a pickle, which can run code and may "
-            "predict differently under another version. Keep it in memory, or fit with models='any' to get a file."
+            "predict differently under another version. Keep it yourself, with its guarantee from save_certificate, "
+            "or fit with models='any' to get a file."
         )
-    document = format3.encode(fitted)
+    _write(format3.encode(fitted), path)
+
+
+def save_check(saved: SavedCheck, path: PathLike) -> None:
+    _write(saved_check.encode(saved), path)
+
+
+def _write(document: dict[str, Any], path: PathLike) -> None:
     is_shallow = _is_shallow(document)
     if is_shallow:
         document["checksum"] = checksum(document)
@@ -77,6 +90,16 @@ def _has_containers(values: Iterable[object]) -> bool:
 
 
 def load_record(path: PathLike) -> FittedModel:
+    """Read a model's file, as `load_saved` does."""
+    if isinstance(saved := load_saved(path), SavedCheck):
+        raise InputError(
+            f"{quoted(os.fspath(path))} is a certificate, and holds no model. To test it on new rows, give it to "
+            "errbound check --certificate."
+        )
+    return saved
+
+
+def load_saved(path: PathLike) -> FittedModel | SavedCheck:
     """Read a file for `verification`, and for nothing else: its certificate has yet to be rechecked."""
     name = quoted(os.fspath(path))
     try:
@@ -129,7 +152,7 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return found
 
 
-def _record(document: object, name: str) -> FittedModel:
+def _record(document: object, name: str) -> FittedModel | SavedCheck:
     if not isinstance(document, dict) or type(document.get("format")) is not int or "checksum" not in document:
         raise ValueError("it has no format number or no checksum")
     if not 1 <= document["format"] <= FORMAT:
@@ -141,6 +164,8 @@ def _record(document: object, name: str) -> FittedModel:
             f"{name} has changed since it was written: its checksum does not match. "
             "Restore it, or run errbound fit again."
         )
+    if (document["format"], document.get("kind")) == (3, saved_check.KIND):
+        return saved_check.decode(document)
     for migrate in (format1.as_format_2, format2.as_format_3)[document["format"] - 1 :]:
         document = migrate(document)
     return format3.decode(document)

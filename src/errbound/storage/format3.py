@@ -109,10 +109,10 @@ def decode(document: dict[str, Any]) -> FittedModel:
     content = {key: document[key] for key in document.keys() - {"format", "checksum"}}
     file = msgspec.convert(content, _ClassifierFile)
     for key in content.keys() - {"kind"}:
-        _refuse_unknown_fields(content[key], getattr(file, key))
+        refuse_unknown_fields(content[key], getattr(file, key))
     assumptions = msgspec.convert(file.certificate.assumes, tuple[Assumption, ...])
     fitted = FittedModel(**asdict(amend(file, notes=file.notes or ())), assumptions=assumptions)
-    _refuse_huge_figures([content.get(key) for key in _FIGURES])
+    refuse_huge_figures([content.get(key) for key in _FIGURES])
     schema = fitted.schema
     columns = (*schema.features, schema.target)
     if len({column.name for column in columns}) != len(columns):
@@ -140,7 +140,7 @@ def decode(document: dict[str, Any]) -> FittedModel:
         raise ValueError("its profile is not of its columns")
     for column in schema.features:
         if column.kind != "number" and fitted.profile:
-            _refuse_huge_figures(fitted.profile[column.name].edges)
+            refuse_huge_figures(fitted.profile[column.name].edges)
     if any(min(each.size, each.n_groups) < 1 for each in fitted.certificate.groups or ()):
         raise ValueError("it counts groups that have no rows")
     if not all(0 <= price.cost <= MOST_COST for price in fitted.settings.asked.costs):
@@ -183,10 +183,10 @@ def decode(document: dict[str, Any]) -> FittedModel:
     return replace(fitted, certificate=replace(fitted.certificate, assumes=assumes))
 
 
-def _refuse_huge_figures(saved: object) -> None:
+def refuse_huge_figures(saved: object) -> None:
     if isinstance(saved, dict | list | tuple):
         for each in saved.values() if isinstance(saved, dict) else saved:
-            _refuse_huge_figures(each)
+            refuse_huge_figures(each)
     elif isinstance(saved, int | float) and abs(saved) > _LARGEST_FIGURE:
         raise ValueError("it holds a count or a rate that is impossibly large")
 
@@ -202,16 +202,16 @@ def _reach(rule: LinearRule) -> float:
     return sum(map(abs, (*rule.starts, *amounts)))
 
 
-def _refuse_unknown_fields(saved: Any, part: object) -> None:
+def refuse_unknown_fields(saved: Any, part: object) -> None:
     """Refuse unknown fields in dataclasses, which the public records are. msgspec does so only in its own structs."""
     if isinstance(part, tuple):
         for pair in zip(saved, part, strict=True):
-            _refuse_unknown_fields(*pair)
+            refuse_unknown_fields(*pair)
     elif isinstance(part, Settings | Asked):
         for key, each in saved.items():
-            _refuse_unknown_fields(each, getattr(part, key))
+            refuse_unknown_fields(each, getattr(part, key))
     elif is_dataclass(part):
         for key, each in saved.items():
             if key not in vars(part):
                 raise ValueError(f"it has the unknown field {quoted(key)}")
-            _refuse_unknown_fields(each, getattr(part, key))
+            refuse_unknown_fields(each, getattr(part, key))

@@ -43,7 +43,8 @@ class Wanted(Record, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         """As a user would type it."""
-        subject = self.metric if self.label is None else f"{self.metric}[{self.label}]"
+        name = "flagged" if self.metric == "flagged_floor" else self.metric
+        subject = name if self.label is None else f"{name}[{self.label}]"
         sign = ">=" if METRICS[self.metric].is_complement else "<="
         return subject if self.limit is None else f"{subject}{sign}{self.limit!r}"
 
@@ -57,6 +58,10 @@ class Asked(Record, frozen=True, kw_only=True):
     costs: tuple[Price, ...] = ()
     abstain: str | None = None
     objective: Wanted | None = None
+
+    @property
+    def has_contrasts(self) -> bool:
+        return any(each.requirement.metric.loss.contrast for each in self.require)
 
     @property
     def costs_by_mistake(self) -> dict[str | tuple[str, str], float] | None:
@@ -87,7 +92,8 @@ class Settings(Record, frozen=True, kw_only=True):
     @property
     def leeway(self) -> float | None:
         """How far from the best the pick may be, or None if that is for the weights to say."""
-        return self.within if self.prefers_simple else self.within or 0.0
+        # The candidates for a gap are of one size, and differ in how much they give up for it.
+        return self.within if self.prefers_simple and not self.asked.has_contrasts else self.within or 0.0
 
 
 class Data(Record, frozen=True, kw_only=True):
@@ -113,11 +119,16 @@ class Data(Record, frozen=True, kw_only=True):
 
 
 class TimeSplit(Record, frozen=True, kw_only=True):
-    """The draws from `judged_from` on judged. That and the `last` time of any row are as the `column` parses them."""
+    """The draws from `judged_from` on judged. That and the `last` time of any row are as the `column` parses them.
+
+    The cut may be one that `is_given`. If it `is_panel`, groups were split at random, and only late rows judged.
+    """
 
     column: Column
     judged_from: float
     last: float
+    is_given: bool = False
+    is_panel: bool = False
 
 
 class Split(Record, frozen=True, kw_only=True):
@@ -155,11 +166,13 @@ class SavedCode(Record, frozen=True, kw_only=True, tag="code", tag_field="kind")
 class CountedRate(Record, frozen=True, kw_only=True):
     """How many judging draws had each loss, as (amount, size, draws) for a loss of amount / size.
 
-    Where a claim rests on several such rates, each has its own upper `bound`.
+    Where a claim rests on several such rates, each has its own `bound`. For a share of groups' rows, each tally has
+    the number of them that were `counted`.
     """
 
     tallies: tuple[tuple[Count, Annotated[int, Meta(gt=0)], Count], ...]
     bound: float | None = None
+    counted: tuple[Count, ...] = ()
 
 
 class WalkedStep(Record, frozen=True, kw_only=True):

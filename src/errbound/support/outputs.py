@@ -79,6 +79,10 @@ def _is_model(file: Path) -> bool:
     return all(re.search(key, ends) for key in keys)
 
 
+def _is_certificate(file: Path) -> bool:
+    return re.match(rb'\s*\{\s*"format":\s*[0-9]+,\s*"kind":\s*"certificate"', _ends(file)) is not None
+
+
 def _is_page(file: Path) -> bool:
     return (ends := _ends(file)).startswith(b"<!DOCTYPE html>") and b"\nbody > .errbound {" in ends
 
@@ -99,6 +103,7 @@ def _is_export(file: Path) -> bool:
 
 
 MODEL = Output("a model", (".json",), _is_model)
+CERTIFICATE = Output("a certificate", (".json",), _is_certificate)
 PAGE = Output("a page", (".html", ".htm"), _is_page)
 PLOT = Output("a plot", (".png", ".svg", ".pdf"), _is_plot)
 EXPORT = Output("an export", (".sql", ".py", ".xlsx"), _is_export)

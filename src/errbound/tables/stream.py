@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import accumulate
 from typing import Self
 
@@ -27,6 +28,16 @@ class Origin:
 
     name: str
     convert: Callable[[pl.Series], pl.Series] = pl.Series.clone
+
+    def after(self, earlier: "Origin | None") -> "Origin":
+        """Go back to the stored column, where this one's was itself made from another."""
+        return self if earlier is None else Origin(earlier.name, partial(_in_turn, earlier.convert, self.convert))
+
+
+def _in_turn(
+    first: Callable[[pl.Series], pl.Series], then: Callable[[pl.Series], pl.Series], cells: pl.Series
+) -> pl.Series:
+    return then(first(cells))
 
 
 @dataclass(frozen=True)
@@ -117,6 +128,7 @@ class Stream:
                 replace(table, frame=pl.DataFrame(columns) if columns else table.frame, reading=reading)
             )
         schema = {name: each.convert(pl.Series(dtype=self.schema[each.name])).dtype for name, each in origins.items()}
+        origins = {name: each.after(self.origins.get(each.name)) for name, each in origins.items()}
         return replace(self, schema=schema or self.schema, reading=reading, origins=origins)
 
     def leading_cells(self, column: str) -> pl.Series:

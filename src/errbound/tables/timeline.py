@@ -1,6 +1,6 @@
 """The split by time, in which the latest draws judge. Saved files depend on it, so it can never change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from errbound.errors import InputError
 from errbound.support.arrays import Mask, Numbers, Positions
-from errbound.support.text import counted, listed, percent, quoted
+from errbound.support.text import counted, listed, quoted
 from errbound.support.workers import Workers
 from errbound.tables.dates import order_evidence
 from errbound.tables.numbers import unparsed
@@ -23,7 +23,8 @@ _MOST_SET_ASIDE = 0.2
 class Timeline:
     """Each draw's time, which for a group is that of its earliest row. Those from `judged_from` on judge.
 
-    A row `is_set_aside`, and neither teaches nor judges, if it is that late but its group began earlier.
+    A row `is_set_aside`, and neither teaches nor judges, if it is that late but its group began earlier. Where that
+    would lose too many, the table `is_panel`: its groups are split at random instead, and it must then be `parted`.
     """
 
     column: Column
@@ -31,29 +32,45 @@ class Timeline:
     row_times: Numbers
     judged_from: float
     is_set_aside: Mask
+    is_given: bool = False
+    is_panel: bool = False
 
     @classmethod
-    def read(cls, index: LabelIndex, column: Column, workers: Workers) -> Self:
-        """The cut depends on the times alone."""
+    def read(cls, index: LabelIndex, column: Column, workers: Workers, start: float | None = None) -> Self:
+        """The cut depends on the times alone. It is at the first from `start` on, if that is given."""
         batches = index.narrowed([column.name]).marked_batches(np.arange(0), index.stream.batch_rows)
         times = by_row = np.concatenate(list(workers.map(partial(_times, column), batches)))
+        if by_row.min() == by_row.max():
+            raise _one_time("Every row has", column)
+        if start is not None and not by_row.min() < start <= by_row.max():
+            raise InputError(
+                f"No row comes {'before' if start <= by_row.min() else 'as late as'} --from-time in column "
+                f"{quoted(column.name)}. Give a time with rows on both sides of it."
+            )
         if index.draws is not None:
             times = np.full(index.n_draws, np.inf)
             np.minimum.at(times, index.draws, by_row)
-        if not len(cuts := nearest_cuts(np.sort(times), np.array([10 - _TENTHS_JUDGED]))):
-            what = "row has" if index.draws is None else "group starts at"
+        cuts = _usual_cut(times) if start is None else [by_row[by_row >= start].min()]
+        cut = float(cuts[0]) if len(cuts) else np.inf
+        is_set_aside = (by_row >= cut) & ((times if index.draws is None else times[index.draws]) < cut)
+        is_panel = bool(times.max() < cut or is_set_aside.mean() > _MOST_SET_ASIDE)
+        return cls(column, by_row if is_panel else times, by_row, cut, is_set_aside, start is not None, is_panel)
+
+    def parted(self, draws: Positions, proposal: Positions) -> Self:
+        """Keep the early rows of the `proposal` groups and the late rows of the others. `draws` has each row's group.
+
+        A person's late rows depend on their early ones, and so cannot judge a model that learned from those.
+        """
+        is_proposal = np.isin(draws, proposal)
+        if not (self.is_given or len(cuts := _usual_cut(self.row_times[is_proposal]))):
+            raise _one_time("The groups that are learned from all have", self.column)
+        is_late = self.row_times >= (cut := self.judged_from if self.is_given else float(cuts[0]))
+        if is_late[is_proposal].all() or not is_late[~is_proposal].any():
             raise InputError(
-                f"Every {what} the same time in column {quoted(column.name)}, so none is later than another. Leave "
-                "--time out, or name a finer column."
+                f"By {quoted(self.column.name)}, some groups must have early rows to learn from, and others late rows "
+                "to judge. There are too few groups for that. Add more, or move the cut with --from-time."
             )
-        is_set_aside = (by_row >= cuts[0]) & ((times if index.draws is None else times[index.draws]) < cuts[0])
-        if is_set_aside.mean() > _MOST_SET_ASIDE:
-            raise InputError(
-                f"The groups last too long for --time: {percent(is_set_aside.mean())} of the rows belong to early "
-                "groups, but come after the latest groups began. So no period is both late and new. Fit the earlier "
-                "rows with --group alone, and test that model on the later ones with errbound check --model."
-            )
-        return cls(column, times, by_row, float(cuts[0]), is_set_aside)
+        return replace(self, judged_from=cut, is_set_aside=is_proposal == is_late)
 
     @property
     def last(self) -> float:
@@ -66,6 +83,17 @@ class Timeline:
     @property
     def early_draws(self) -> Positions:
         return np.flatnonzero(~self.is_late)
+
+
+def _usual_cut(times: Numbers) -> Numbers:
+    return nearest_cuts(np.sort(times), np.array([10 - _TENTHS_JUDGED]))
+
+
+def _one_time(subject: str, column: Column) -> InputError:
+    return InputError(
+        f"{subject} the same time in column {quoted(column.name)}, so none is later than another. Leave --time out, or "
+        "name a finer column."
+    )
 
 
 def nearest_cuts(ordered: Numbers, tenths: Positions) -> Numbers:

@@ -14,8 +14,9 @@ from errbound.theorems.data_dependent import (
     PAC_BAYES_PINSKER,
     SAMPLED_RADEMACHER,
 )
-from errbound.theorems.decisions import AUC_BLOCKS, CHEAP_JUDGE, FALLBACK_WALK, MONOTONE_THRESHOLD
+from errbound.theorems.decisions import AUC_BLOCKS, CHEAP_JUDGE, FALLBACK_WALK, GRADED_JUDGE, MONOTONE_THRESHOLD
 from errbound.theorems.finite import CODE_BOUNDS, FINITE_BOUNDS
+from errbound.theorems.gaps import EXACT_GAP, GAP_OF_BOUNDS, GROUPED_SHARE
 from errbound.theorems.growth import FORMULA_DIMENSION, LINEAR_GROWTH, SAUER_SHELAH, TREE_GROWTH, TREE_PARTITIONS
 from errbound.theorems.holdout import BINOMIAL_AVERAGE, HOLDOUT_BINOMIAL, OCCAM_BINOMIAL, OCCAM_KL
 from errbound.theorems.hypergeometric import HYPERGEOMETRIC
@@ -55,8 +56,9 @@ TOPICS: Mapping[str, tuple[Theorem, ...]] = {
     ),
     "A test set that keeps growing": (ANYTIME_MIXTURE, ANYTIME_MIXTURE_LOSS, ANYTIME_BETTING),
     "Classes and subgroups": (CLASS_RATES, BALANCED_KL, SUBGROUPS_SEEN, SUBGROUPS_DISCOVERED),
+    "Gaps and groups": (EXACT_GAP, GAP_OF_BOUNDS, GROUPED_SHARE),
     "Two models on the same rows": (PAIRED_GAFFKE,),
-    "Scores, decisions and judges": (MONOTONE_THRESHOLD, FALLBACK_WALK, AUC_BLOCKS, CHEAP_JUDGE),
+    "Scores, decisions and judges": (MONOTONE_THRESHOLD, FALLBACK_WALK, AUC_BLOCKS, CHEAP_JUDGE, GRADED_JUDGE),
     "Finite and countable classes": (
         *(bound.theorem for bound in FINITE_BOUNDS),
         OCCAM_BINOMIAL,

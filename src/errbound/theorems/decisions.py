@@ -57,6 +57,16 @@ CHEAP_JUDGE = Theorem(
     source=f"{GAFFKE}; with a union bound",
 )
 
+GRADED_JUDGE = Theorem(
+    id="graded-judge/1",
+    name="Mean loss from a graded judge and a few trusted grades",
+    statement="true mean loss <= the smaller of Gaffke(y, 1, 0.2 delta) and Gaffke(j, 1, 0.08 delta) + "
+    "Gaffke(y - j, 1, 0.72 delta), where j is the judge's loss on every row and y the trusted one on some, from 0 to 1",
+    conditions=CHEAP_JUDGE.conditions,
+    side="one-sided",
+    source=CHEAP_JUDGE.source,
+)
+
 
 def log_down(share: Fraction) -> float:
     """The `log_share` of a part of delta. Rounded down."""

@@ -1,15 +1,16 @@
 """What `verify` checks, and what it cannot."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from errbound.errors import InputError
 from errbound.models.base import LeafModel
 from errbound.models.families import READABLE_FAMILIES
 from errbound.readers.read import open_table
-from errbound.storage.file import AlteredFileError, load_record
+from errbound.storage.file import load_record, load_saved
 from errbound.storage.fitted_model import FittedModel
+from errbound.storage.saved_check import SavedCheck
 from errbound.support.files import PathLike
 from errbound.support.text import quoted
 from errbound.tables.frames import is_frame, table_from_frame
@@ -17,49 +18,17 @@ from errbound.tables.options import ReadOptions
 from errbound.tables.split import SPLIT_BY_POSITION
 from errbound.tables.stream import Stream
 from errbound.tables.two_tables import end_to_end, with_names_of
+from errbound.verification.certificates import check_certificate
 from errbound.verification.recount import is_training_error_known, recount
 from errbound.verification.results import Finding, Verification
 from errbound.verification.saved_figures import check_saved_figures, n_judging_draws
 
-
-def verify(model: PathLike, table: Any = None, *, test: Any = None) -> Verification:
-    """Recheck a model file by separate code, in ball arithmetic.
-
-    Parameters
-    ----------
-    model : path
-        A file that `fit` saved. One that cannot be opened at all raises `InputError`.
-    table : path or data frame, optional
-        The table that it was fitted on, with the target. The split is then redone, and the errors are recounted.
-    test : path or data frame, optional
-        The second table, if `fit` was given one with `--test`.
-
-    Returns
-    -------
-    Verification
-        True if every one of its `checks` passed, and its `verdict` is not void. `not_checked` lists the rest.
-
-    Examples
-    --------
-    >>> import errbound, pathlib, tempfile
-    >>> path = pathlib.Path(tempfile.mkdtemp()) / "model.json"
-    >>> errbound.CertifiedClassifier("tree").fit([[0], [1]] * 20, ["a", "b"] * 20).save(path)
-    >>> verify(path).verified
-    True
-    """
-    return verify_file(model, table, ReadOptions(), test)
+INTACT = Finding("checksum", True, "the file is as it was written")
 
 
-def verify_file(model: PathLike, table: Any, options: ReadOptions, test: Any = None) -> Verification:
-    intact = "the file is as it was written"
-    try:
-        fitted = load_record(model)
-    except AlteredFileError:
-        checks = [Finding("checksum", False, intact)]
-        return Verification(
-            verified=False, verdict="fail", error_upper=None, delta=None, checks=tuple(checks), not_checked=()
-        )
-    checks, causes = [Finding("checksum", True, intact), *check_saved_figures(fitted)], list[str]()
+def verify_model(fitted: FittedModel, table: Any, options: ReadOptions, test: Any = None) -> Verification:
+    """Recheck a model's own figures and, with its table, recount them."""
+    checks, causes = [INTACT, *check_saved_figures(fitted)], list[str]()
     is_countable = all(
         each.passed for each in checks if each.name == "counts" or (each.name == "claims" and fitted.walk)
     )
@@ -92,19 +61,31 @@ def verify_file(model: PathLike, table: Any, options: ReadOptions, test: Any = N
         abstain=fitted.settings.asked.abstain,
         void_if=void_if,
         n_unlabelled=fitted.data.n_unlabelled,
-        _by=fitted.data.by,
+        _by=tuple(filter(None, [fitted.data.by])),
     )
 
 
 def open_model(model: PathLike) -> FittedModel:
     """Open a model file, and refuse it unless its certificate follows from its own figures."""
-    fitted = load_record(model)
-    if failed := [each for each in check_saved_figures(fitted) if not each.passed]:
-        raise InputError(
-            f"The certificate in {quoted(os.fspath(model))} does not hold up: it is not so that {failed[0].claim}. "
-            "errbound verify says more. Restore the file, or run errbound fit again."
-        )
+    _refuse_failed(model, check_saved_figures(fitted := load_record(model)), "fit")
     return fitted.voided()
+
+
+def open_saved(path: PathLike) -> FittedModel | SavedCheck:
+    """Open a model or a certificate, in the same way."""
+    if isinstance(saved := load_saved(path), SavedCheck):
+        _refuse_failed(path, check_certificate(saved), "check")
+        return saved
+    _refuse_failed(path, check_saved_figures(saved), "fit")
+    return saved.voided()
+
+
+def _refuse_failed(path: PathLike, checks: Iterable[Finding], command: str) -> None:
+    if failed := [each for each in checks if not each.passed]:
+        raise InputError(
+            f"The certificate in {quoted(os.fspath(path))} does not hold up: it is not so that {failed[0].claim}. "
+            f"errbound verify says more. Restore the file, or run errbound {command} again."
+        )
 
 
 def _as_stream(table: Any, fitted: FittedModel, options: ReadOptions) -> Stream:

@@ -76,3 +76,13 @@ def kl_tail_is_small(mean: Fraction, n_draws: int, bound: float, delta: float, l
         q, p = ball(mean), arb(bound)
         divergence = (1 - q) * ((1 - q) / (1 - p)).log() + (q * (q / p).log() if mean else 0)
         return bool(-n_draws * divergence <= arb(delta).log() + log_prior)
+
+
+def mixture_is_small(n_errors: int, n_rows: int, bound: float, delta: float, log_prior: float) -> bool:
+    """Whether bound > k / n and (n + 1) P(Binomial(n, bound) = k) <= delta exp(log_prior), for k errors in n rows."""
+    if bound >= 1 or Fraction(bound) * n_rows <= n_errors:
+        return bound >= 1
+    with precise():
+        log_ways = arb(n_rows + 2).lgamma() - arb(n_errors + 1).lgamma() - arb(n_rows - n_errors + 1).lgamma()
+        log_mass = log_ways + n_errors * arb(bound).log() + (n_rows - n_errors) * (-arb(bound)).log1p()
+        return bool(log_mass <= arb(delta).log() + log_prior)

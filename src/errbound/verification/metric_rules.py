@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
+import numpy as np
+
 from errbound.support.arrays import Mask
 
 
@@ -16,7 +18,7 @@ class Rule:
     as it. It gives the rows that count, and which of those are wrong. `from_share` must rise, and `to_share` undo it.
     """
 
-    marks: Callable[[Mask, Mask], tuple[Mask, Mask]] | Literal["error", "cost", "undecided", "pairs"]
+    marks: Callable[[Mask, Mask], tuple[Mask, Mask]] | Literal["error", "cost", "undecided", "pairs", "flagged", "not"]
     is_over_classes: bool = False
     from_share: Callable[[Fraction], Fraction] = Fraction
     to_share: Callable[[Fraction], Fraction] = Fraction
@@ -24,6 +26,17 @@ class Rule:
     @property
     def is_the_share(self) -> bool:
         return self.from_share is Fraction
+
+    @property
+    def outcomes(self) -> tuple[Mask, Mask]:
+        """Of a hit, a miss, a false alarm and a right rejection, which count and which are wrong."""
+        own, flagged = np.array([[True, True, False, False], [True, False, True, False]])
+        return self.marks(own, flagged) if callable(self.marks) else (own | True, own != flagged)
+
+    @property
+    def counts_by_flag(self) -> bool:
+        """Whether the model has a say in which rows count."""
+        return bool((self.outcomes[0][::2] != self.outcomes[0][1::2]).any())
 
 
 _MISSED = Rule(lambda own, flagged: (own, ~flagged))
@@ -33,11 +46,11 @@ _F1 = Rule(
     to_share=lambda value: 2 * value / (1 + value),
 )
 
-# `loss` has none, since it needs a column of losses and so is never in a model file.
+# A gap or a ratio goes by the rule of its own metric.
 RULES = {
     name: rule
     for names, rule in {
-        ("error", "accuracy"): Rule("error"),
+        ("error", "accuracy", "loss", "score", "graded_loss"): Rule("error"),
         ("recall", "fnr"): _MISSED,
         ("balanced_accuracy", "balanced_error"): replace(_MISSED, is_over_classes=True),
         ("specificity", "fpr"): Rule(lambda own, flagged: (~own, flagged)),
@@ -48,6 +61,8 @@ RULES = {
         ("auc",): Rule("pairs"),
         ("cost",): Rule("cost"),
         ("coverage",): Rule("undecided"),
+        ("flagged",): Rule("flagged"),
+        ("flagged_floor",): Rule("not"),
     }.items()
     for name in names
 }

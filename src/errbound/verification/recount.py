@@ -36,9 +36,10 @@ from errbound.tables.stream import Stream
 from errbound.tables.timeline import Timeline
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys
+from errbound.verification.claim_tails import OCCAM_KL
 from errbound.verification.labels import class_keys, keyed_confusion
 from errbound.verification.results import Finding
-from errbound.verification.walk import OCCAM_KL, ROUNDING
+from errbound.verification.walk import ROUNDING
 from errbound.verification.walk_recount import WalkRecount
 
 _MOST_DRAWS_SURVEYED = 20_000
@@ -55,6 +56,7 @@ class _Counts:
     draws_by_label: dict[str, Fraction] = field(default_factory=dict)
     n_missing: Counter[str] = field(default_factory=Counter)
     errors_by_group: Counter[int] = field(default_factory=Counter)
+    sizes: Positions | None = None
 
 
 def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[str]]:
@@ -77,25 +79,27 @@ def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
     if fitted.split.n_proposal >= index.n_draws:
         return [*checks, Finding("recount", False, "the table has rows besides the proposal rows")], []
     walk = None if fitted.walk is None else WalkRecount(fitted, fitted.walk)
-    split, draws = fitted.split, np.arange(0)
+    split, draws, unused = fitted.split, np.arange(0), np.arange(0)
     if split.unjudged is not None:
         with suppress(ValueError):
             draws = unpacked(split.unjudged, index.n_draws)
-    elif time is None:
+    elif time is None or time.is_panel:
         draws = leading_positions(split.ordering_seed, index.n_draws, split.n_proposal)
     if time is not None:
-        timeline = Timeline.read(index, columns[-1], IN_THIS_THREAD)
-        draws, is_same = (
-            np.union1d(draws, timeline.early_draws),
-            (timeline.judged_from, timeline.last) == (time.judged_from, time.last),
-        )
+        timeline = Timeline.read(index, columns[-1], IN_THIS_THREAD, time.judged_from if time.is_given else None)
+        if timeline.is_panel and index.draws is not None:
+            timeline = timeline.parted(index.draws, draws)
+            unused = np.flatnonzero((timeline.row_times < timeline.judged_from) & ~np.isin(index.draws, draws))
+        else:
+            draws = np.union1d(draws, timeline.early_draws)
+        is_same = all(getattr(timeline, name) == getattr(time, name) for name in ("judged_from", "last", "is_panel"))
         is_same &= len(draws) == split.n_proposal
         checks.append(Finding("time", is_same, f"the judging rows are the latest by {quoted(time.column.name)}"))
     if len(draws) != split.n_proposal:
         return [*checks, Finding("recount", False, "the table has the proposal rows that the split names")], []
     unjudged = index.rows_in(draws)[0]
-    counts = _count(fitted, index, unjudged, walk)
-    checks += [_errors(fitted, index, counts), _estimates(fitted, index, counts)]
+    counts = _count(fitted, index, np.union1d(unjudged, unused), unused, walk)
+    checks += [_errors(fitted, index, counts), _estimates(fitted, counts)]
     if walk is not None:
         is_countable = checks[-1].passed
         checks.append(
@@ -110,13 +114,17 @@ def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
     return [*checks, _seed(fitted, index)], []
 
 
-def _count(fitted: FittedModel, index: LabelIndex, unjudged: Positions, walk: WalkRecount | None) -> _Counts:
+def _count(
+    fitted: FittedModel, index: LabelIndex, unjudged: Positions, unused: Positions, walk: WalkRecount | None
+) -> _Counts:
     counts, schema = _Counts(), fitted.schema
     keys = [*(word_key(label, schema.spelling) for label in fitted.labels), None]
     undecided = len(schema.labels) if fitted.labels != schema.labels else None
     # Format 1 did not tell apart the true labels that its model lacks.
     are_others_one = any(each.truth is None for each in fitted.confusion)
-    sizes = None if index.draws is None else np.bincount(index.draws)
+    if index.draws is not None:
+        counts.sizes = np.bincount(np.delete(index.draws, unused), minlength=index.n_draws).clip(1)
+    sizes = counts.sizes
     for batch in index.marked_batches(unjudged):
         table = batch.load()
         table = table.take(batch.labelled_positions(table))
@@ -155,7 +163,7 @@ def _errors(fitted: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
     if claim.groups is not None:
         by_size = sorted((size, n_rows // size, counts.errors[size]) for size, n_rows in counts.rows.items())
         agrees &= by_size == sorted((each.size, each.n_groups, each.n_errors) for each in claim.groups)
-        sizes = np.bincount(cast(Positions, index.draws))
+        sizes = cast(Positions, counts.sizes)
         erring = Counter((int(sizes[group]), n_errors) for group, n_errors in counts.errors_by_group.items())
         listed = sorted(((each.size, k), n) for each in claim.groups for k, n in each.by_errors if k)
         agrees &= claim.theorem == OCCAM_KL or listed == sorted(erring.items())
@@ -175,12 +183,12 @@ def is_training_error_known(fitted: FittedModel) -> bool:
     return is_whole and fitted.decision is None and fitted.split.unjudged is None
 
 
-def _estimates(fitted: FittedModel, index: LabelIndex, counts: _Counts) -> Finding:
+def _estimates(fitted: FittedModel, counts: _Counts) -> Finding:
     def agree(saved: float, found: Fraction | float) -> bool:
         return isclose(saved, found, rel_tol=ROUNDING, abs_tol=ROUNDING)
 
     by_label, baseline = counts.draws_by_label, fitted.baseline
-    n_draws = index.n_draws - (fitted.split.n_proposal if fitted.split.time else 0)
+    n_draws = sum(by_label.values()) or 1
     guessed = by_label.get(word_key(baseline.label, fitted.schema.spelling), Fraction(0))
     training_error = sum(n / size for size, n in counts.proposal_errors.items()) / max(1, fitted.split.n_proposal)
     agrees = (

@@ -35,7 +35,7 @@ class Verification(Displayed):
     claims: tuple[Claim, ...] = ()
     abstain: str | None = None
     n_unlabelled: int = 0
-    _by: str | None = field(default=None, repr=False)
+    _by: tuple[str, ...] = field(default=(), repr=False)
 
     def __bool__(self) -> bool:
         return self.verified

@@ -19,11 +19,12 @@ from errbound.tables.labels import is_mark
 from errbound.tables.split import MAX_SEED, SPLIT_BY_POSITION, SPLIT_BY_STUDY
 from errbound.tables.word_keys import word_key
 from errbound.verification.ball_arithmetic import binomial_tail_is_small, kl_tail_is_small, log_is_at_most
+from errbound.verification.claim_tails import OCCAM_KL, on_mistakes
 from errbound.verification.code_length import code_length
 from errbound.verification.directions import check_directions
 from errbound.verification.labels import class_keys, keyed_confusion
 from errbound.verification.results import Finding
-from errbound.verification.walk import OCCAM_KL, ROUNDING, check_walk, on_mistakes
+from errbound.verification.walk import ROUNDING, check_walk
 
 _MAX_ROWS = 10**12
 
@@ -32,7 +33,7 @@ def check_saved_figures(fitted: FittedModel) -> Iterator[Finding]:
     yield (counts := _counts(fitted))
     if counts.passed:
         yield _prior(fitted)
-        yield from check_walk(fitted, fitted.walk or _one_step(fitted))
+        yield from check_walk(fitted, fitted.walk or one_step(fitted))
         yield from (check(fitted) for check in (_candidates, _confusion, _baseline, _assumptions))
         if fitted.settings.increasing or fitted.settings.decreasing:
             yield from check_directions(fitted)
@@ -143,7 +144,7 @@ def _prior(fitted: FittedModel) -> Finding:
     return Finding("prior", passed, f"the model's code is {counted(prior.bits, 'bit')} long, and that weight is used")
 
 
-def _one_step(fitted: FittedModel) -> Walk:
+def one_step(fitted: FittedModel) -> Walk:
     """Write a fit for the least error as a walk of one step, with the counts in its certificate."""
     saved = fitted.certificate
     tallies = [(0, 1, saved.n_judged - saved.n_errors), (1, 1, saved.n_errors)] if saved.groups is None else []
@@ -247,13 +248,15 @@ def _assumptions(fitted: FittedModel) -> Finding:
         has_unlabelled=fitted.data.n_unlabelled > 0,
         has_estimators="estimator" in fitted.settings.families,
         is_timed=fitted.split.time is not None,
+        is_panel=fitted.split.time is not None and fitted.split.time.is_panel,
         are_alike=needs_alike_rows(is_binomial, saved.delta, saved.n_judged - saved.n_errors),
         has_used=bool(data.used),
         is_in_study=saved.run is not None,
         facts=fitted.settings.assume,
     )
+    losses = [METRICS[claim.metric].loss for claim in saved.claims]
     applies: dict[Assumption, bool] = {
-        "no-other-class": any(METRICS[claim.metric].loss.about != "all rows" for claim in saved.claims),
+        "no-other-class": any(each.about != "all rows" and each.needs_labels for each in losses),
         "one-subgroup-each": bool(data.group and data.by and fitted.walk and not fitted.walk.leaves_one_out),
         "seen-subgroups": data.by is not None and saved.verdict is not None,
         "decided-groups": data.group is not None and fitted.settings.asked.abstain is not None,

@@ -1,62 +1,50 @@
 """Redoing a model's walk, of one step for the least error, from its saved counts and by arithmetic of its own."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate
 
-from errbound.claims.metrics import EVERY_CLASS, METRICS, Requirement
+from errbound.claims.costs import Price
+from errbound.claims.metrics import EVERY_CLASS, METRICS, Requirement, base_name
 from errbound.claims.records import Claim
 from errbound.errors import InputError
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.provenance import CountedRate, SavedCode, Walk, Wanted
 from errbound.support.text import counted, listed
-from errbound.verification.ball_arithmetic import (
-    binomial_tail_is_small,
-    kl_tail_is_small,
-    log_is_at_most,
-    log_rounded_down,
-    logs_sum_to_at_most,
-)
+from errbound.verification.ball_arithmetic import log_is_at_most, log_rounded_down, logs_sum_to_at_most
+from errbound.verification.claim_tails import OCCAM_KL, Terms, draws_of, mean_of, on_mistakes
 from errbound.verification.labels import class_keys, label_key
-from errbound.verification.mean_tail import mean_tail_is_small
 from errbound.verification.metric_rules import RULES
 from errbound.verification.results import Finding
-
-Tallies = list[tuple[Fraction, int]]
 
 # Estimates are saved as doubles, and summed in another order here.
 ROUNDING = 1e-9
 # No model's code is so long, and the power would fill the memory.
 _MOST_BITS = 10**8
-# Format 1's theorem for groups.
-OCCAM_KL = "occam-kl/1"
 
 
 def check_walk(fitted: FittedModel, walk: Walk) -> Iterator[Finding]:
     claims = fitted.certificate.claims
-    if unknown := sorted({claim.metric for claim in claims} - RULES.keys()):
+    if unknown := sorted({base_name(claim.metric) for claim in claims} - RULES.keys()):
         yield Finding("claims", False, f"verify has a rule of its own for {listed(unknown)}")
         return
+    terms = Terms(
+        delta=fitted.certificate.delta,
+        is_grouped=fitted.data.group is not None,
+        leaves_one_out=walk.leaves_one_out,
+        largest_cost=largest_cost(fitted.settings.asked.costs),
+    )
     is_whole = (
         bool(claims)
         and walk.steps[-1].decision == fitted.decision
         and all(len(step.rates) == len(claims) and step.weight >= 0 for step in walk.steps)
         and len({(type(step.decision), step.decision and step.decision.ruler.positive) for step in walk.steps}) == 1
         and all(
-            len(rates) == _n_parts(fitted, claim)
+            len(rates) == _n_parts(fitted, claim) and terms.are_whole(claim, rates)
             for step in walk.steps
             for claim, rates in zip(claims, step.rates, strict=True)
         )
-        and all(
-            0 <= amount <= size * _largest(fitted, claim)
-            for step in walk.steps
-            for claim, rates in zip(claims, step.rates, strict=True)
-            for rate in rates
-            for amount, size, _ in rate.tallies
-        )
-        and all(0 <= claim.bound < math.inf and claim.log_share <= 0 for claim in claims)
     )
     yield Finding(
         "claims",
@@ -67,23 +55,24 @@ def check_walk(fitted: FittedModel, walk: Walk) -> Iterator[Finding]:
         return
     if fitted.certificate.verdict is None:
         yield Finding(
-            "bound", _bounds_hold(fitted, walk), "the tail at each bound is at most its share of delta * P(h)"
+            "bound",
+            _bounds_hold(terms, claims, walk, _weight(fitted)),
+            "the tail at each bound is at most its share of delta * P(h)",
         )
     else:
         steps = counted(len(walk.steps), "step")
         yield Finding(
             "walk",
-            _walk_holds(fitted, walk),
+            walk_holds(terms, claims, walk, _weight(fitted)),
             f"in the {steps} up to this decision, every requirement is confirmed at its level",
         )
 
 
 def _n_parts(fitted: FittedModel, claim: Claim) -> int:
-    return len(class_keys(fitted)) if RULES[claim.metric].is_over_classes else 1
+    return len(class_keys(fitted)) if RULES[base_name(claim.metric)].is_over_classes else 2 * len(claim.between) or 1
 
 
-def _largest(fitted: FittedModel, claim: Claim) -> Fraction:
-    prices = fitted.settings.asked.costs if claim.metric == "cost" else ()
+def largest_cost(prices: Iterable[Price]) -> Fraction:
     return max([Fraction(1), *(round(Fraction(price.cost), 9) for price in prices)])
 
 
@@ -111,19 +100,20 @@ def _answer_the_request(fitted: FittedModel, walk: Walk) -> bool:
         own = (claim.label for claim in saved.claims if claim.metric == requirement.metric.name)
         return {label_key(fitted, word or next(own, None))} & classes or {""}
 
-    subgroups = {claim.subgroup for claim in saved.claims}
+    subgroups = {claim.subgroup for claim in saved.claims if not claim.between}
     wanted = {
         (each.metric.name, each.limit, label, subgroup)
         for each in requirements
         for label in labels(each)
-        for subgroup in subgroups
+        for subgroup in ([None] if each.metric.loss.contrast else subgroups)
     }
     is_walked = requirements[0].limit is not None
     return (
         wanted
         == {(claim.metric, claim.limit, label_key(fitted, claim.label), claim.subgroup) for claim in saved.claims}
-        and (None in subgroups) == (fitted.data.by is None or fitted.data.group is not None)
+        and (not subgroups or (None in subgroups) == (fitted.data.by is None or fitted.data.group is not None))
         and (subgroups == {None}) == (fitted.data.by is None)
+        and all(claim.by == (fitted.data.by if claim.between else None) for claim in saved.claims)
         and saved.verdict == ("pass" if is_walked else None)
         and saved.theorem == ("fallback-walk/1" if is_walked else saved.claims[0].theorem)
         and (fitted.decision is None or fitted.decision.undecided in (None, asked.abstain))
@@ -145,6 +135,10 @@ def _theorems_for(fitted: FittedModel, claim: Claim, rates: Sequence[CountedRate
         return ("occam-binomial/1",) if fitted.data.group is None else (OCCAM_KL, "occam-gaffke/1")
     if claim.metric == "auc":
         return ("auc-blocks/1",)
+    if claim.between:
+        return "exact-gap/1", "gap-of-bounds/1"
+    if len(rates) == 1 and fitted.data.group is not None and RULES[claim.metric].counts_by_flag:
+        return ("grouped-share/1",)
     if len(rates) > 1:
         return "class-rates/1", "balanced-kl/1"
     return "holdout-binomial/1", "occam-binomial/1", "holdout-gaffke/1", "occam-gaffke/1"
@@ -161,18 +155,18 @@ def _error_upper_follows(fitted: FittedModel) -> bool:
     return saved.error_upper is not None and saved.error_upper >= max(map(on_mistakes, claims))
 
 
-def on_mistakes(claim: Claim) -> Fraction:
-    return Fraction(claim.bound) if claim.side == "upper" else 1 - Fraction(claim.bound)
-
-
 def _is_as_counted(fitted: FittedModel, claim: Claim, rates: Sequence[CountedRate]) -> bool:
     if claim.metric == "auc":
         return True
-    means = [_mean(tallies_of(rate)) for rate in rates]
+    means = [mean_of(draws_of(rate)) for rate in rates]
+    if claim.between:
+        return _are_apart_as_counted(claim, means[: len(claim.between)])
     if None in means:
         return claim.observed is None
     mistakes = sum(RULES[claim.metric].from_share(mean or Fraction(0)) for mean in means) / len(means)
     n_errors, n_rows = (sum(each[part] * each[2] for rate in rates for each in rate.tallies) for part in (0, 1))
+    if any(rate.counted for rate in rates):
+        n_rows = sum(own * each[2] for rate in rates for own, each in zip(rate.counted, rate.tallies, strict=True))
     if claim.theorem == OCCAM_KL:
         n_errors, n_rows = fitted.certificate.n_errors, fitted.certificate.n_judged
     if claim.metric == "error" and not math.isclose(claim.pooled or 0, n_errors / n_rows, abs_tol=ROUNDING):
@@ -189,17 +183,17 @@ def _is_as_counted(fitted: FittedModel, claim: Claim, rates: Sequence[CountedRat
     )
 
 
-def tallies_of(rate: CountedRate) -> Tallies:
-    """Each loss that occurs, in rising order, with its number of draws."""
-    found: Counter[Fraction] = Counter()
-    for amount, size, n_draws in rate.tallies:
-        found[Fraction(amount, size)] += n_draws
-    return sorted((+found).items())
-
-
-def _mean(tallies: Tallies) -> Fraction | None:
-    n_draws = sum(n for _, n in tallies)
-    return sum((loss * n for loss, n in tallies), Fraction(0)) / n_draws if n_draws else None
+def _are_apart_as_counted(claim: Claim, means: Sequence[Fraction | None]) -> bool:
+    is_complement = METRICS[base_name(claim.metric)].is_complement
+    values = [float(1 - mean if is_complement else mean) for mean in means if mean is not None]
+    if len(values) < len(means):
+        return False
+    apart = max(values) - min(values) if claim.side == "upper" else min(values) / (max(values) or 1)
+    saved = [*(each.observed for each in claim.between), claim.observed]
+    return all(
+        own is not None and math.isclose(own, value, abs_tol=ROUNDING)
+        for own, value in zip(saved, [*values, apart], strict=True)
+    )
 
 
 def _weight(fitted: FittedModel) -> Fraction:
@@ -214,81 +208,43 @@ def _prior_weight(fitted: FittedModel) -> Fraction:
     return Fraction(prior.weights[fitted.chosen]) if fitted.chosen < len(prior.weights) else Fraction(0)
 
 
-def _most_share(fitted: FittedModel, walk: Walk, claim: Claim) -> Fraction:
-    """The most of a step's level that a claim may use. With groups, the subgroups do not imply the whole."""
-    if fitted.data.by is None or fitted.data.group is None:
+def most_share(terms: Terms, claims: Sequence[Claim], claim: Claim) -> Fraction:
+    """Give the most of a level that a claim may use. With groups, the subgroups do not imply the whole."""
+    subgroups = {each.subgroup for each in claims} - {None}
+    if claim.between or not subgroups:
         return Fraction(1)
-    n_subgroups = len({each.subgroup for each in fitted.certificate.claims}) - 1
-    return Fraction(1, 2 * n_subgroups * (n_subgroups + 1) if walk.leaves_one_out and claim.subgroup is not None else 2)
+    if terms.n_partitions > 1:
+        subgroups = {name for name in subgroups if str(name).partition("=")[0] == str(claim.subgroup).partition("=")[0]}
+    is_discovered = (terms.leaves_one_out or terms.anytime) and claim.subgroup is not None
+    return Fraction(1, (1 + terms.is_grouped) * (len(subgroups) * (len(subgroups) + 1) if is_discovered else 1))
 
 
-def _bounds_hold(fitted: FittedModel, walk: Walk) -> bool:
-    claims, weight = fitted.certificate.claims, _weight(fitted)
-    return (
-        len(walk.steps) == 1
-        and logs_sum_to_at_most([claim.log_share for claim in claims], weight)
-        and all(
-            log_is_at_most(claim.log_share, weight * _most_share(fitted, walk, claim))
-            and _confirms(fitted, walk, claim, rates, claim.log_share)
-            for claim, rates in zip(claims, walk.steps[0].rates, strict=True)
-        )
+def _bounds_hold(terms: Terms, claims: Sequence[Claim], walk: Walk, weight: Fraction) -> bool:
+    return logs_sum_to_at_most([claim.log_share for claim in claims], weight) and step_holds(
+        terms, claims, walk, weight
     )
 
 
-def _walk_holds(fitted: FittedModel, walk: Walk) -> bool:
+def step_holds(terms: Terms, claims: Sequence[Claim], walk: Walk, weight: Fraction) -> bool:
+    """Say whether there is just one step, which confirms each claim at its own share."""
+    return len(walk.steps) == 1 and all(
+        log_is_at_most(claim.log_share, weight * most_share(terms, claims, claim))
+        and terms.confirms(claim, rates, claim.log_share)
+        for claim, rates in zip(claims, walk.steps[0].rates, strict=True)
+    )
+
+
+def walk_holds(terms: Terms, claims: Sequence[Claim], walk: Walk, weight: Fraction) -> bool:
     """Say whether every step confirms the claims. All passed, so each one's level is the sum of the weights so far."""
-    claims = fitted.certificate.claims
     shares = list(accumulate(Fraction(step.weight) for step in walk.steps))
-    levels = [_weight(fitted) * share for share in shares]
+    levels, parts = [weight * share for share in shares], [most_share(terms, claims, claim) for claim in claims]
     return (
         shares[-1] <= 1
         and levels[0] > 0
-        and all(log_is_at_most(claim.log_share, levels[-1] * _most_share(fitted, walk, claim)) for claim in claims)
+        and all(log_is_at_most(claim.log_share, levels[-1] * part) for claim, part in zip(claims, parts, strict=True))
         and all(
-            _confirms(fitted, walk, claim, rates, log_rounded_down(level * _most_share(fitted, walk, claim)))
+            terms.confirms(claim, rates, log_rounded_down(level * part))
             for step, level in zip(walk.steps, levels, strict=True)
-            for claim, rates in zip(claims, step.rates, strict=True)
+            for claim, rates, part in zip(claims, step.rates, parts, strict=True)
         )
     )
-
-
-def _confirms(fitted: FittedModel, walk: Walk, claim: Claim, rates: Sequence[CountedRate], log_share: float) -> bool:
-    """Whether these counts show the claim, at delta exp(`log_share`)."""
-    delta, most, rule = fitted.certificate.delta, on_mistakes(claim), RULES[claim.metric]
-    if most < 0:
-        # No rate is so low, and a rule's scale need not rise there.
-        return False
-
-    def tail_is_small(rate: CountedRate, bound: float, log_share: float) -> bool:
-        tallies = tallies_of(rate)
-        if walk.leaves_one_out and tallies:
-            tallies[0] = tallies[0][0], tallies[0][1] - 1
-        if claim.theorem == OCCAM_KL:
-            return kl_tail_is_small(_mean(tallies) or Fraction(0), sum(n for _, n in tallies), bound, delta, log_share)
-        if claim.metric != "cost" and all(loss in (0, 1) for loss, _ in tallies):
-            n_errors, n_draws = sum(n for loss, n in tallies if loss), sum(n for _, n in tallies)
-            return binomial_tail_is_small(n_errors, n_draws, bound, delta, log_share)
-        return mean_tail_is_small(tallies, _largest(fitted, claim), bound, delta, log_share)
-
-    if len(rates) == 1:
-        return tail_is_small(rates[0], _rounded_down(rule.to_share(most)), log_share)
-    each = log_share + log_rounded_down(Fraction(1, len(rates)))
-    bounds = [1.0 if rate.bound is None else min(1.0, rate.bound) for rate in rates]
-    if min(bounds) >= 0 and sum(rule.from_share(Fraction(bound)) for bound in bounds) <= most * len(rates):
-        return all(
-            tail_is_small(rate, bound, math.nextafter(each, -math.inf))
-            for rate, bound in zip(rates, bounds, strict=True)
-        )
-    # Otherwise the classes were pooled, which only the mean of many plain rates allows.
-    means = [_mean(tallies_of(rate)) for rate in rates]
-    if len(rates) == 2 or None in means or not rule.is_the_share or fitted.data.group is not None:
-        return False
-    n_draws = len(rates) * min(sum(n for _, n in tallies_of(rate)) for rate in rates)
-    return kl_tail_is_small(
-        sum(filter(None, means), Fraction(0)) / len(rates), n_draws, _rounded_down(most), delta, log_share
-    )
-
-
-def _rounded_down(number: Fraction) -> float:
-    nearest = float(number)
-    return nearest if nearest <= number else math.nextafter(nearest, -math.inf)

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from errbound.claims.metrics import base_name
 from errbound.models.decision import Decision, Margin, Ruler
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.provenance import Walk
@@ -20,9 +21,9 @@ from errbound.tables.split import position_keys
 from errbound.tables.table import Table
 from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys
+from errbound.verification.claim_tails import Draws, draws_of
 from errbound.verification.labels import class_keys, label_key
 from errbound.verification.metric_rules import RULES
-from errbound.verification.walk import Tallies, tallies_of
 
 _COST_UNITS, _MOST_ROWS_RANKED = 10**9, 250_000
 _UNDECIDED, _NO_LABEL = -1, -2
@@ -50,7 +51,7 @@ class WalkRecount:
             reading=fitted.model.predict(rows) if ruler is None else fitted.model.decide(rows, ruler, self._n_labels),
         )
         self._counts.append(found.group_by(pl.all()).len("n"))
-        if ruler is not None and any(RULES[claim.metric].marks == "pairs" for claim in fitted.certificate.claims):
+        if ruler is not None and any(claim.metric == "auc" for claim in fitted.certificate.claims):
             keys = position_keys(fitted.split.ordering_seed, batch.start + np.arange(table.n_rows))
             leads = np.where(is_unreadable, np.nan, ruler.leads(fitted.model.scores(rows, self._n_labels))[0])
             ranked = pl.concat([*self._ranked, found.with_columns(key=keys, lead=leads).filter(is_judged)]).sort("key")
@@ -59,7 +60,10 @@ class WalkRecount:
     def agrees(self) -> bool:
         fitted, counts = self._record, pl.concat(self._counts)
         claims, present = fitted.certificate.claims, set(counts["by"])
-        names = {name: self._subgroup_key(name, present) for claim in claims if (name := claim.subgroup) is not None}
+        subgroups: list[list[str | None]] = [
+            [each.subgroup for each in claim.between] or [claim.subgroup] for claim in claims
+        ]
+        names = {name: self._subgroup_key(name, present) for own in subgroups for name in own if name is not None}
         spans = fitted.data.group is not None and counts.select("group", "by").n_unique() > counts["group"].n_unique()
         if sorted(names.values()) != sorted(present if fitted.data.by else ()) or spans != self._walk.leaves_one_out:
             return False
@@ -71,19 +75,32 @@ class WalkRecount:
                 self._labels(step.decision, counts["reading"].to_numpy())
             ]
             predicted[counts["is_unreadable"].to_numpy()] = _NO_LABEL
-            for claim, rates in zip(claims, step.rates, strict=True):
-                is_in = (
-                    np.ones(len(by), np.bool_) if claim.subgroup is None else (by == names[claim.subgroup]).to_numpy()
-                )
+            for claim, own, rates in zip(claims, subgroups, step.rates, strict=True):
+                metric, saved = base_name(claim.metric), list(map(draws_of, rates))
+                masks = [np.ones(len(by), np.bool_) if name is None else (by == names[name]).to_numpy() for name in own]
                 labels = [classes.index(str(label_key(fitted, claim.label)))] if claim.label else range(len(rates))
-                found = (
-                    self._blocks(names.get(claim.subgroup or ""))
-                    if RULES[claim.metric].marks == "pairs"
-                    else self._draws(counts, is_in, *self._marks(claim.metric, truth, predicted, label, classes))
-                    for label in labels
-                )
-                # The classes are saved in the order of their spellings, which need not be that of their keys.
-                if sorted(found) != sorted(map(tallies_of, rates)):
+                if claim.between:
+                    found = [
+                        self._draws(
+                            counts, metric, is_in, *self._marks(metric, truth, predicted, labels[0], classes, lenient)
+                        )
+                        for lenient in (False, True)
+                        for is_in in masks
+                    ]
+                else:
+                    # The classes are saved in the order of their spellings, which need not be that of their keys.
+                    saved, found = (
+                        sorted(saved),
+                        sorted(
+                            self._blocks(names.get(claim.subgroup or ""))
+                            if metric == "auc"
+                            else self._draws(
+                                counts, metric, masks[0], *self._marks(metric, truth, predicted, label, classes)
+                            )
+                            for label in labels
+                        ),
+                    )
+                if found != saved:
                     return False
         return True
 
@@ -102,22 +119,31 @@ class WalkRecount:
         return np.where(reached[-1], decision.positive, np.where(reached[0], self._n_labels, best))
 
     def _marks(
-        self, metric: str, truth: NDArray[Any], predicted: NDArray[Any], label: int, classes: Sequence[str]
-    ) -> tuple[Mask, NDArray[Any], int]:
-        """Which rows count, their losses, and how many units make a loss of 1."""
-        # A row with no label is not covered, and is otherwise as wrong as any label could make it.
-        is_decided, has_none = predicted != _UNDECIDED, predicted == _NO_LABEL
-        marks = RULES[metric].marks
+        self,
+        metric: str,
+        truth: NDArray[Any],
+        predicted: NDArray[Any],
+        label: int,
+        classes: Sequence[str],
+        is_lenient: bool = False,
+    ) -> tuple[Mask, Mask, NDArray[Any], int]:
+        """Say which rows are in play and which of those count, with their losses and how many units make 1."""
+        # A row with no label is not covered, and is otherwise as wrong as any label could make it, or else as right.
+        marks, has_none, every = RULES[metric].marks, predicted == _NO_LABEL, np.ones(len(truth), np.bool_)
+        if marks in ("flagged", "not"):
+            return every, every, np.where(has_none, not is_lenient, (predicted == label) == (marks == "flagged")), 1
+        if is_lenient:
+            predicted, has_none = np.where(has_none, truth, predicted), ~every
+        is_decided = predicted != _UNDECIDED
         if marks == "undecided":
-            return np.ones(len(truth), np.bool_), predicted < 0, 1
+            return every, every, predicted < 0, 1
         if marks == "error":
-            return is_decided, predicted != truth, 1
+            return is_decided, every, predicted != truth, 1
         if marks == "cost":
             costs = self._costs(classes)
-            return is_decided, np.where(has_none, costs.max(axis=1)[truth], costs[truth, predicted]), _COST_UNITS
-        assert marks != "pairs"
-        is_counted, is_wrong = marks(truth == label, np.where(has_none, truth != label, predicted == label))
-        return is_counted & is_decided, is_wrong, 1
+            return is_decided, every, np.where(has_none, costs.max(axis=1)[truth], costs[truth, predicted]), _COST_UNITS
+        assert callable(marks)
+        return is_decided, *marks(truth == label, np.where(has_none, truth != label, predicted == label)), 1
 
     def _costs(self, classes: Sequence[str]) -> NDArray[Any]:
         costs = np.full((len(classes), len(classes)), _COST_UNITS, dtype=object)
@@ -130,27 +156,31 @@ class WalkRecount:
         np.fill_diagonal(costs, 0)
         return costs
 
-    def _draws(self, counts: pl.DataFrame, is_in: Mask, is_counted: Mask, losses: NDArray[Any], unit: int) -> Tallies:
-        kept, found = is_in & is_counted, Counter[Fraction]()
-        rows = (
-            counts.select("group", "n")
-            .with_columns(loss=pl.Series(losses.astype(np.int64)).cast(pl.Int128))
-            .filter(kept)
-        )
-        if self._record.data.group is None:
-            draws = rows.group_by("loss").agg(size=pl.lit(1), n_draws=pl.sum("n"))
+    def _draws(
+        self,
+        counts: pl.DataFrame,
+        metric: str,
+        is_in: Mask,
+        in_play: Mask,
+        is_counted: Mask,
+        losses: NDArray[Any],
+        unit: int,
+    ) -> Draws:
+        is_grouped, found = self._record.data.group is not None, Counter[tuple[Fraction, Fraction]]()
+        # Where the model has a say in which rows count, a group's weight is spread over the others too.
+        is_kept = is_in & in_play & (is_counted | (is_grouped and RULES[metric].counts_by_flag))
+        loss, n = pl.Series((losses * is_counted).astype(np.int64)).cast(pl.Int128), pl.col("n")
+        rows = counts.select("group", "n", loss=loss, counted=pl.Series(is_counted)).filter(is_kept)
+        if is_grouped:
+            sums = rows.group_by("group").agg((pl.col("loss") * n).sum(), (pl.col("counted") * n).sum(), size=n.sum())
+            draws = sums.filter(pl.col("counted") > 0).group_by("loss", "counted", "size").len()
         else:
-            draws = (
-                rows.group_by("group")
-                .agg((pl.col("loss") * pl.col("n")).sum(), size=pl.sum("n"))
-                .group_by("loss", "size")
-                .len()
-            )
-        for amount, size, n_draws in draws.iter_rows():
-            found[Fraction(amount, size * unit)] += n_draws
-        return sorted(found.items())
+            draws = rows.group_by("loss").agg(counted=pl.lit(1), size=pl.lit(1), n_draws=n.sum())
+        for amount, counted, size, n_draws in draws.iter_rows():
+            found[Fraction(amount, size * unit), Fraction(counted, size)] += n_draws
+        return sorted((*kind, n_draws) for kind, n_draws in found.items())
 
-    def _blocks(self, subgroup: str | None) -> Tallies:
+    def _blocks(self, subgroup: str | None) -> Draws:
         """Each row of the smaller class against every so-manyth of the larger, in the order of their keys."""
         if not self._ranked or self._ruler is None:
             return []
@@ -166,4 +196,4 @@ class WalkRecount:
             high, low = positives[block::n_blocks], negatives[block::n_blocks]
             n_right, n_tied, n_pairs = int((high > low).sum()), int((high == low).sum()), max(len(high), len(low))
             found[1 - Fraction(2 * n_right + n_tied, 2 * n_pairs)] += 1
-        return sorted(found.items())
+        return [(loss, Fraction(1), n) for loss, n in sorted(found.items())]

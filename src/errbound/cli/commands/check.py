@@ -10,7 +10,6 @@ from errbound.cli.options import (
     DETECTED,
     Abstain,
     Assume,
-    By,
     Cost,
     Delta,
     Explain,
@@ -21,12 +20,14 @@ from errbound.cli.options import (
     Na,
     Notes,
     Positive,
+    Range,
     Report,
     Require,
     Scheduler,
     SpellingFlag,
     Title,
     Truth,
+    Ways,
     option,
     optional,
     reads_table,
@@ -42,8 +43,9 @@ if TYPE_CHECKING:
 
 EXAMPLE = "errbound check results.csv --truth label --pred predicted --max-error 5%"
 GROUPS = {
-    "Start here": "--truth --pred --max-error --require --positive --report",
-    "Other things to check": "--model --score --threshold --loss --correct --judge --predictions --errors --rows",
+    "Start here": "--truth --pred --max-error --require --positive --out --report",
+    "Other things to check": "--model --certificate --score --confidence --threshold --loss --correct --range --judge "
+    "--predictions --errors --rows",
     "Other things to ask for": "--cost --abstain --by --delta",
     "How the test was run": "--group --tried --anytime --prevalence --train --id --seed --assume",
 }
@@ -60,8 +62,14 @@ def check(
         str | None,
         option("MODEL", "Instead of --pred: run this saved model, and test its certificate's claims.", "--model"),
     ] = None,
+    certificate: Annotated[
+        str | None, option("CERT", "Test the claims that --out saved, on these new rows. It names the columns.")
+    ] = None,
     score: Annotated[
         list[str] | None, option("COL", "Instead of --pred: scores, higher for the positive class. Repeatable.")
+    ] = None,
+    confidence: Annotated[
+        str | None, option("COL", "With --pred and --abstain: decide only the rows where this is high enough.")
     ] = None,
     threshold: Annotated[
         list[str] | None,
@@ -73,8 +81,9 @@ def check(
     correct: Annotated[
         list[str] | None, option("COL", "Instead of labels: a score from 0 to 1 (right). Repeatable.")
     ] = None,
+    scale: Range = None,
     judge: Annotated[
-        str | None, option("COL", "A cheap judge's labels. --truth may then be empty but for a random few.")
+        str | None, option("COL", "A cheap judge's labels or grades. Only a random few rows then need true ones.")
     ] = None,
     predictions: Annotated[
         str | None, option("TABLE", "The models' columns are in this table, to be joined by --id.")
@@ -87,7 +96,7 @@ def check(
     abstain: Abstain = None,
     tried: Annotated[str | None, option("M", "How many models, all fixed in advance, were run on these rows.")] = None,
     positive: Positive = None,
-    by: By = None,
+    by: Ways = None,
     group: Group = None,
     prevalence: Annotated[
         str | None, option("RATE", "For a rebalanced test set: the positive class's real share.")
@@ -100,6 +109,7 @@ def check(
     assume: Assume = None,
     delta: Delta = "0.05",
     seed: Annotated[str, option("S", "Picks the rows that plan a threshold, and the blocks of the AUC.")] = "0",
+    out: Annotated[str | None, option("CERT", "Save a certificate, for verify, show and --certificate.")] = None,
     report: Report = None,
     force: Force = False,
     title: Title = None,
@@ -117,10 +127,11 @@ def check(
     """
     from errbound.errors import InputError
     from errbound.planning.expressions import parse_count
-    from errbound.signoff.job import CandidateKind, make_job, make_roles
+    from errbound.signoff.job import make_job
     from errbound.signoff.judging import judge_counts
+    from errbound.signoff.roles import CandidateKind, make_roles
     from errbound.support.arguments import parse_rate
-    from errbound.support.outputs import PAGE, check_outputs
+    from errbound.support.outputs import CERTIFICATE, PAGE, check_outputs
     from errbound.support.workers import open_workers
 
     if table is None and (errors is None or rows is None):
@@ -129,15 +140,17 @@ def check(
         raise InputError("Give either a table, or --errors and --rows, not both.")
     candidates: dict[CandidateKind, list[str] | None] = {"pred": pred, "score": score, "loss": loss, "correct": correct}
     columns: dict[str, Any] = {"truth": truth, "by": by, "group": group, "id": id_column, "judge": judge}
+    columns |= {"confidence": confidence, "scale": scale}
     of_table: dict[Any, object] = {
         **candidates,
         **columns,
         "train": train,
         "predictions": predictions,
         "model": model,
+        "certificate": certificate,
     }
     if table is None and (flag := next((name for name, given in of_table.items() if given), None)):
-        raise InputError(f"--{flag} and the other columns need a table, not counts.")
+        raise InputError(f"--{flag.replace('scale', 'range')} and the other columns need a table, not counts.")
     if table is None and (spelling, na, scheduler, reading) != (None, None, None, DETECTED):
         raise InputError(
             "Counts are not read from a table, so leave out --scheduler and the flags that say how to read one."
@@ -160,9 +173,10 @@ def check(
         "seed": parse_count(seed, "--seed"),
         "delta": parse_rate(delta, "--delta"),
         "assume": assume,
+        "saves": out is not None,
     }
     page = page_request(report, title, notes)
-    check_outputs([(report, PAGE)], [table, train, predictions, model], force=force)
+    check_outputs([(out, CERTIFICATE), (report, PAGE)], [table, train, predictions, model, certificate], force=force)
 
     stream = None
     if table is None:
@@ -170,8 +184,14 @@ def check(
         with messages_with_flags():
             result = judge_counts(job, parse_count(str(errors), "n_errors"), parse_count(str(rows), "n_rows"))
     elif model is None:
-        roles = make_roles(candidates=candidates, are_elsewhere=predictions is not None, **columns)
-        result, stream = _check_columns(table, reading, make_job(roles, **options), train, predictions, scheduler)
+        columns["are_elsewhere"] = predictions is not None
+        if certificate is None:
+            job = make_job(make_roles(candidates=candidates, **columns), **options)
+        else:
+            from errbound.signoff.certificates import certificate_job, open_certificate
+
+            job = certificate_job(open_certificate(certificate), candidates, columns, options)
+        result, stream = _check_columns(table, reading, job, train, predictions, scheduler)
     else:
         from errbound.predicting.labelling import open_for
         from errbound.signoff.saved_model import check_model, model_job, refuse_beside_model
@@ -182,7 +202,11 @@ def check(
         pieces = open_for(fitted, table, reading, keep_blank_rows=False)
         with open_workers(scheduler) as workers:
             result, stream = check_model(fitted, pieces, job, _training_rows(train, reading, job), workers)
-    deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)
+    if out is not None:
+        from errbound.signoff.checking import save_certificate
+
+        result = replace(result, warnings=(*result.warnings, *save_certificate(result, out)))
+    deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json, saved=out if result._saved else None)
 
 
 def _check_columns(
@@ -203,7 +227,9 @@ def _check_columns(
     predicted = None if predictions is None else open_results(predictions, roles.of_predictions, _for_others(reading))
     training = _training_rows(train, reading, replace(job, roles=own))
     with open_workers(scheduler) as workers:
-        return check_stream(stream, job, training, workers, sight, predicted), stream.select(own.columns)
+        return check_stream(stream, job, training, workers, sight, predicted), stream.select(
+            own.with_combinations(stream.column_names).columns
+        )
 
 
 def _training_rows(path: str | None, reading: ReadOptions, job: "CheckJob") -> "Table | None":

@@ -16,11 +16,13 @@ from errbound.cli.options import (
     Na,
     Notes,
     Positive,
+    Range,
     Report,
     Scheduler,
     SpellingFlag,
     Title,
     Truth,
+    Ways,
     option,
     optional,
     reads_table,
@@ -31,8 +33,8 @@ from errbound.tables.options import ReadOptions
 EXAMPLE = "errbound compare results.csv --truth label --pred old --pred new --margin 1%"
 GROUPS = {
     "Start here": "--truth --pred --margin --report",
-    "Other things to compare by": "--metric --positive --cost --loss --correct",
-    "The guarantee": "--group --assume --delta",
+    "Other things to compare by": "--metric --positive --cost --loss --correct --range",
+    "The guarantee": "--by --group --assume --delta",
 }
 
 
@@ -45,12 +47,14 @@ def compare(
     correct: Annotated[
         list[str] | None, option("COL", "Instead of labels, twice: a score from 0 to 1 (right).")
     ] = None,
+    scale: Range = None,
     metric: Annotated[
         str | None, option("METRIC", "Compare by error, recall, specificity or cost.", "--metric")
     ] = None,
     positive: Positive = None,
     cost: Cost = None,
     margin: Annotated[str | None, option("RATE", "Require that the second is no worse by more than this.")] = None,
+    by: Ways = None,
     group: Group = None,
     assume: Assume = None,
     delta: Delta = "0.05",
@@ -71,13 +75,20 @@ def compare(
     """
     from errbound.signoff.checking import open_results
     from errbound.signoff.comparing import compare_stream
-    from errbound.signoff.job import make_comparison, make_roles
+    from errbound.signoff.job import make_comparison
+    from errbound.signoff.roles import make_roles
     from errbound.support.arguments import parse_rate
     from errbound.support.outputs import PAGE, check_outputs
     from errbound.support.workers import open_workers
 
     roles = make_roles(
-        truth=truth, candidates={"pred": pred, "loss": loss, "correct": correct}, group=group, spelling=spelling, na=na
+        truth=truth,
+        candidates={"pred": pred, "loss": loss, "correct": correct},
+        by=by,
+        scale=scale,
+        group=group,
+        spelling=spelling,
+        na=na,
     )
     allowed, level = optional(parse_rate, margin, "--margin"), parse_rate(delta, "--delta")
     job = make_comparison(
@@ -85,7 +96,7 @@ def compare(
     )
     page = page_request(report, title, notes)
     check_outputs([(report, PAGE)], [table], force=force)
-    stream, sight = open_results(table, roles, reading)
+    stream, sight = open_results(table, job.roles, reading)
     with open_workers(scheduler) as workers:
         result = compare_stream(stream, job, workers, sight)
     deliver_verdict(result, stream, page=page, explain=explain, as_json=as_json)

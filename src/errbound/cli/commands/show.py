@@ -18,14 +18,21 @@ def show(
     explain: Explain = False,
     as_json: Json = False,
 ) -> None:
-    """Print a saved model with its certificate, from the file alone. Exits with 3 if that is void."""
+    """Print a saved model or certificate, from the file alone. Exits with 3 if it is void."""
     from errbound.report.fit import fit_summary, reading_text
+    from errbound.signoff.saving import as_check
+    from errbound.storage.saved_check import SavedCheck
     from errbound.support.outputs import PAGE, check_outputs
-    from errbound.verification.api import open_model
+    from errbound.verification.api import open_saved
 
     page = page_request(report, title, notes)
     check_outputs([(report, PAGE)], [model], force=force)
-    fitted = open_model(model)
+    if isinstance(fitted := open_saved(model), SavedCheck):
+        if page is not None:
+            write_page(page, fitted, digest=fitted.digest)
+        print_result(as_check(fitted) if as_json else fitted, as_json=as_json, explain=explain)
+        print_warnings(fitted.warnings)
+        return
     is_void = fitted.certificate.verdict == "void"
     if page is not None and not is_void:
         write_page(page, fitted)

@@ -14,14 +14,15 @@ GROUPS = {"For a model of two tables": "--test"}
 def verify(
     model: SavedModel,
     table: Annotated[
-        str | None, typer.Argument(metavar="[TABLE]", help="The table it was fitted on, to recount the errors.")
+        str | None,
+        typer.Argument(metavar="[TABLE]", help="The table it was fitted or checked on, to recount the errors."),
     ] = None,
     test: Annotated[str | None, option("TABLE", "The second table, if fit was given one.")] = None,
     reading: ReadOptions = DETECTED,
     as_json: Json = False,
 ) -> None:
-    """Recheck a saved model's guarantee by separate code. Exits with 4 if it fails, or 3 if it is void."""
-    from errbound.verification.api import verify_file
+    """Recheck a saved model or certificate by separate code. Exits with 4 if it fails, or 3 if it is void."""
+    from errbound.signoff.verifying import verify_file
 
     result = verify_file(model, table, reading, test)
     print_result(result, as_json=as_json)

@@ -9,10 +9,11 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from errbound.claims.contrasts import Contrast
 from errbound.claims.judging import rates_of
 from errbound.claims.metrics import ERROR, METRICS
 from errbound.claims.questions import quantity_of
-from errbound.claims.rates import NO_ROWS
+from errbound.claims.rates import NO_ROWS, Part, Quantity
 from errbound.claims.records import Claim, Verdict
 from errbound.claims.request import Request
 from errbound.engine.marking import Marking
@@ -252,11 +253,19 @@ class _Truth:
 
     def value(self, claim: Claim, tally: Tally) -> float:
         """A claim's true value. Where no row counts, as for precision if none is flagged, nothing can be false."""
-        metric, name = METRICS[claim.metric], claim.subgroup
-        if self.subgroups is not None and name not in tally.subgroups:
-            name = self.subgroups.names(pl.Series([name])).item()
-        quantity = quantity_of(metric.loss, claim.label and tally.find_label(claim.label), self.request, tally, None)
-        value = quantity.observed(rates_of(quantity.within(name), tally, 0), complement=metric.is_complement)
+        metric, label = METRICS[claim.metric], claim.label and tally.find_label(claim.label)
+        names = [claim.subgroup] if not claim.between else [each.subgroup for each in claim.between]
+        if self.subgroups is not None:
+            names = [
+                each if each in tally.partitions[0] else self.subgroups.names(pl.Series([each])).item()
+                for each in names
+            ]
+        if claim.between:
+            parts = tuple(Part(metric.loss.plain, label, name) for name in names)
+            quantity: Quantity = Contrast(metric.loss, parts, by=str(claim.by), required=1.0)
+        else:
+            quantity = quantity_of(metric.loss, label, self.request, tally, None).within(names[0])
+        value = quantity.observed(rates_of(quantity, tally, 0), complement=metric.is_complement)
         return claim.bound if value is None else value
 
 

@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from errbound.claims.contrasts import Contrast
 from errbound.claims.metrics import COST, ERROR, FALSE_ALARM, METRICS, MISORDERED, MISS, Loss
 from errbound.claims.questions import quantity_of
 from errbound.claims.rates import Part, Quantity, Spread
 from errbound.claims.records import Claim, metric_text
 from errbound.engine.scores import misordered
+from errbound.engine.subgroups import are_in
 from errbound.signoff.gates.orders import is_only_sorted, orders_by_date
 from errbound.signoff.gates.readings import advised, with_candidates
 from errbound.signoff.gates.run import Losses, Result, Run
@@ -25,7 +27,6 @@ from errbound.signoff.results import Check, Comparison
 from errbound.support.arrays import Mask, Numbers, Positions
 from errbound.support.text import counted, quoted
 from errbound.tables.numbers import as_numbers
-from errbound.tables.word_keys import word_key
 
 # The latest half of the rows, the latest quarter, and so on.
 _PARTS, _FEWEST_ROWS = (2, 4, 10, 20, 50, 200), 25
@@ -48,7 +49,7 @@ class _Watched(NamedTuple):
 
 def heed_latest_rows(run: Run[Result], result: Result, others: OtherColumns) -> tuple[Result, list[str]]:
     """The result, cut back to its limits if the latest rows refute its bounds, and a cause if they refute those too."""
-    draws = run.sample.one_of_each_group(run.sample.is_labelled)
+    draws = run.sample.one_of_each_group(run.sample.is_labelled | (not run.request.needs_labels))
     watched = list(_of_check(run, result) if isinstance(result, Check) else _of_comparison(run, result))
     orders, cut_back = {None: draws, **orders_by_date(run.sample, draws, others)}, result
     level = _CHANCE / (len(orders) * len(_PARTS) * max(1, len(watched)))
@@ -100,7 +101,9 @@ def _of_check(run: Run[Result], result: Check) -> Iterator[_Watched]:
     if result.verdict == "fail":
         return
     loosest = sorted(result.claims, key=lambda claim: _as_mistakes(claim, claim.bound))
-    overall: dict[object, Claim] = {(claim.metric, claim.label): replace(claim, subgroup=None) for claim in loosest}
+    overall: dict[object, Claim] = {
+        (claim.metric, claim.label, claim.by): replace(claim, subgroup=None) for claim in loosest
+    }
     in_subgroups: list[Claim] = sorted(
         (claim for claim in result.claims if claim.subgroup), key=lambda claim: -claim.n_rows
     )
@@ -135,10 +138,12 @@ def _strata(run: Run[Result]) -> Positions:
 
 
 def _least_of(run: Run[Result], claim: Claim) -> Callable[[Positions, Positions, float | None], float]:
-    rows, loss, is_inside = run.sample, METRICS[claim.metric].loss, run.sample.is_labelled
+    rows, loss = run.sample, METRICS[claim.metric].loss
+    if loss.contrast:
+        return _least_contrast(run, claim)
+    is_inside = rows.is_labelled | (not loss.needs_labels)
     if claim.subgroup is not None:
-        key = word_key(claim.subgroup, run.roles.spelling or "merge")
-        is_inside = is_inside & (rows.words["by"].fill_null(run.predictions.subgroups.no_name) == key).to_numpy()
+        is_inside = is_inside & are_in(rows.words["by"], claim.subgroup).to_numpy()
     if loss == MISORDERED:
         scores = as_numbers(rows.table.column(str(run.scores)), rows.table.reading.decimal)
         is_positive = rows.words["truth"].eq_missing(run.result.positive).to_numpy()
@@ -154,17 +159,30 @@ def _least_of(run: Run[Result], claim: Claim) -> Callable[[Positions, Positions,
     return partial(_least, combined, [Losses(own & is_inside, values) for own, values in parts], _strata(run), 0)
 
 
+def _least_contrast(run: Run[Result], claim: Claim) -> Callable[[Positions, Positions, float | None], float]:
+    """Hold the least that each subgroup's rate can be against the most, which is one minus the least of the rest."""
+    loss, names = METRICS[claim.metric].loss, run.sample.words["by"]
+    is_counted, values = run.sample.losses(loss.plain, claim.label)
+    masks = [is_counted & are_in(names, each.subgroup).to_numpy() for each in claim.between]
+    contrast = Contrast(loss, (), by=str(claim.by), required=1.0)
+
+    def combined(least: Sequence[float]) -> float:
+        return float(contrast.between(least[: len(masks)], [1 - each for each in least[len(masks) :]]) or 0)
+
+    return partial(
+        _least, combined, [Losses(mask, own) for own in (values, 1 - values) for mask in masks], _strata(run), 0
+    )
+
+
 def _by_class(run: Run[Result], loss: Loss, label: str | None, is_inside: Mask) -> list[Quantity]:
     """Quantities whose mean is the metric. One such as precision is taken at the whole table's mix of classes."""
     tally, truth = run.predictions.tally, run.sample.words.get_column("truth", default=None)
     if not loss.follows_predictions or run.request.prevalence is not None or truth is None:
         return [quantity_of(loss, label, run.request, tally, run.result.positive)]
-    n_rows = max(1, int(is_inside.sum()))
+    drawn = truth.gather(run.sample.one_of_each_group(is_inside))
     return [
         Quantity(
-            loss,
-            (Part(MISS, each), Part(FALSE_ALARM, each)),
-            Fraction(int((truth.filter(is_inside) == each).sum()), n_rows),
+            loss, (Part(MISS, each), Part(FALSE_ALARM, each)), Fraction(int((drawn == each).sum()), max(1, len(drawn)))
         )
         for each in (tally.classes if label is None else [label])
     ]

@@ -63,7 +63,7 @@ def _drift(run: Run[Result]) -> tuple[str, ...]:
     rows, names = run.sample, list(run.predictions.tally.classes)
     draws, noun = rows.one_of_each_group(rows.is_labelled), "error of" if names else "loss in"
     losses = {}
-    for place, name in enumerate(run.models if run.mistakes else ()):
+    for place, name in enumerate(run.models if run.mistakes and not run.roles.lack_labels else ()):
         is_counted, values = rows.losses_of(place, ERROR, None)
         losses[f"The {noun} {quoted(name)}"] = values[draws[is_counted[draws]]]
     labels = rows.places_among(names, draws) if names else np.full(len(draws), -1)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import polars as pl
 
@@ -12,7 +12,7 @@ from errbound.claims.judging import joint_verdict
 from errbound.claims.records import Claim
 from errbound.errors import InputError
 from errbound.signoff.gates.run import Result, Run
-from errbound.signoff.results import Candidate, Check, Comparison
+from errbound.signoff.results import Candidate, Check, Comparison, Difference
 from errbound.tables.stream import Origin
 from errbound.tables.words import as_words
 
@@ -85,14 +85,19 @@ def is_confirmed(result: Result) -> bool:
 def weaker(result: Result, other: Result) -> Result:
     """The first result, with only the verdicts that both reach, and the looser of each pair of bounds."""
     if isinstance(result, Comparison):
-        return replace(
-            result,
-            difference_lower=_looser(min, result.difference_lower, other.difference_lower),
-            difference_upper=_looser(max, result.difference_upper, other.difference_upper),
-            better=result.better if result.better == other.better else None,
-            verdict=result.verdict if result.verdict == other.verdict else "not_shown",
-        )
+        others = {each.subgroup: each for each in other.subgroups}
+        subgroups = tuple(_wider(each, others.get(each.subgroup, each)) for each in result.subgroups)
+        return replace(_wider(result, other), subgroups=subgroups)
     return with_candidates(result, tuple(map(_weaker_candidate, result.candidates, other.candidates)))
+
+
+def _wider(own: Difference, other: Difference) -> Difference:
+    ends: dict[str, Any] = {
+        "difference_lower": _looser(min, own.difference_lower, other.difference_lower),
+        "difference_upper": _looser(max, own.difference_upper, other.difference_upper),
+    }
+    better = own.better if own.better == other.better else None
+    return replace(own, **ends, better=better, verdict=own.verdict if own.verdict == other.verdict else "not_shown")
 
 
 def with_candidates(result: Check, candidates: tuple[Candidate, ...]) -> Check:
@@ -105,7 +110,7 @@ def with_candidates(result: Check, candidates: tuple[Candidate, ...]) -> Check:
 
 def _weaker_candidate(own: Candidate, other: Candidate) -> Candidate:
     def subject(claim: Claim) -> object:
-        return claim.metric, claim.label, claim.subgroup, claim.limit
+        return claim.metric, claim.label, claim.subgroup, claim.by, claim.limit
 
     others = {subject(claim): claim for claim in other.claims}
     claims = tuple(_weaker_claim(claim, others.get(subject(claim), claim)) for claim in own.claims)

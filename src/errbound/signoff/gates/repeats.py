@@ -25,9 +25,11 @@ from errbound.breaches.names import (
 )
 from errbound.breaches.survey import Survey, identifiers_among, surveyed_columns
 from errbound.claims.metrics import ERROR
+from errbound.claims.rates import LOSS_UNITS
 from errbound.errors import InputError
 from errbound.signoff.gates.readings import Suspicion
 from errbound.signoff.gates.run import Outcomes, Result, Run, numbered, with_frame
+from errbound.signoff.grades import read_losses
 from errbound.signoff.other_columns import OtherColumns, within
 from errbound.signoff.sight import InSight
 from errbound.support.arrays import Mask, Numbers, Positions
@@ -214,6 +216,9 @@ def _cluster(run: Run[Result], rows: Outcomes, keys: Positions, name: str) -> bo
 
     mistakes = run.mistakes[:_MOST_MISTAKES]
     losses = [by_draw(*rows.losses(*each)) for each in mistakes]
+    if has_judge and run.roles.truth is None:
+        # Few trusted rows share a key, but the judge has graded them all.
+        losses.append((keys, read_losses(run.roles, rows.table, str(run.roles.judge)).up / LOSS_UNITS))
     if any(_surely_cluster(*each) for each in losses):
         return True
     if mistakes and not has_judge and min(_n_unusual(*each) for each in losses) >= _FEWEST_ERRORS:

@@ -11,11 +11,11 @@ import polars as pl
 from errbound.claims.metrics import ERROR, METRICS, MISORDERED, Loss
 from errbound.claims.rates import LOSS_UNITS
 from errbound.claims.request import Request
-from errbound.engine.batches import read_losses
 from errbound.signoff.counting import named_keys
-from errbound.signoff.job import CheckRoles
+from errbound.signoff.grades import read_losses
 from errbound.signoff.predictions import Predictions
 from errbound.signoff.results import Check, Comparison
+from errbound.signoff.roles import CheckRoles
 from errbound.support.arrays import Mask, Numbers, Positions
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
@@ -62,7 +62,7 @@ class Run(Generic[Result]):
             asked = [(METRICS[claim.metric].loss, claim.label) for claim in self.result.claims]
         return list(
             dict.fromkeys(
-                (ERROR, None) if loss.about == "every class" else (loss, label if loss != ERROR else None)
+                (ERROR, None) if loss.about == "every class" else (loss.plain, label if loss != ERROR else None)
                 for loss, label in asked
                 if loss != MISORDERED
             )
@@ -88,13 +88,16 @@ class Outcomes:
             cells |= {part: labelled.column(name) for part, name in self._models.items()}
         spelling = run.roles.spelling or "merge"
         self.words = pl.DataFrame(
-            {
-                part: as_keys(each, spelling) if part in ("by", "group") else as_words(each)
-                for part, each in cells.items()
-            }
+            {part: as_keys(each, spelling) if part == "group" else as_words(each) for part, each in cells.items()}
         )
+        if run.roles.judge is not None and self._marking is None:
+            self.is_labelled = ~read_losses(run.roles, table, run.models[0]).is_missing
+        if run.roles.by:
+            self.words = self.words.with_columns(run.predictions.subgroups.names(self.words["by"]))
         if self._marking is not None:
             self.words = run.predictions.in_usual_spellings(self.words, list(self._models), keeps_all=True)
+            if run.roles.lack_labels:
+                self.words = self.words.with_columns(truth=pl.lit(next(iter(self._marking.labels.classes))))
             self.is_labelled = self.words["truth"].is_not_null().to_numpy()
 
     def codes(self, *parts: str) -> Positions:
@@ -124,13 +127,14 @@ class Outcomes:
     def losses_of(self, model: int, loss: Loss, label: str | None) -> Losses:
         part = f"pred {model}"
         if self._marking is None:
-            units = read_losses(self.table, self._models[part], is_merit=self._roles.kind == "correct").up
+            units = read_losses(self._roles, self.table, self._models[part]).up
             return Losses(self.is_labelled, units / LOSS_UNITS)
         truth = self.words["truth"].fill_null(next(iter(self._marking.labels.classes)))
         is_counted, amounts = self._marking.marks(truth, self.words[part], loss, label)
         unit, largest = self._marking.scale(loss)
         return Losses(
-            is_counted.to_numpy() & self.is_labelled, amounts.cast(pl.Float64).to_numpy() / float(unit * largest)
+            is_counted.to_numpy() & (self.is_labelled | (not loss.needs_labels)),
+            amounts.cast(pl.Float64).to_numpy() / float(unit * largest),
         )
 
 

@@ -23,7 +23,8 @@ _CUTS = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
 
 def find_unlike_rows(run: Run[Result], sight: InSight) -> Iterator[Suspicion[Result]]:
     """Find a column that bears on the result, in which the unlabelled rows differ beyond chance."""
-    if run.predictions.n_unlabelled and (column := next(_unlike_columns(run, sight), None)):
+    are_left_out = run.predictions.n_unlabelled and (run.request.needs_labels or run.chose_threshold)
+    if are_left_out and (column := next(_unlike_columns(run, sight), None)):
         cause = (
             f"The {counted(run.predictions.n_unlabelled, 'row')} with no true label differ from the others in "
             f"{quoted(column)}, far more than chance explains, so the labelled rows do not stand for them all. Label a "
@@ -41,8 +42,8 @@ def _unlike_columns(run: Run[Result], sight: InSight) -> Iterator[str]:
         counts = both.filter(candidate=run.roles.candidates.index(name))
         if _counts_differ(counts, "pred"):
             yield name
-    if run.roles.by is not None and _counts_differ(counts, "by"):
-        yield run.roles.by
+    if run.roles.by and _counts_differ(counts, "by"):
+        yield "+".join(run.roles.by_columns)
 
     rows = run.sample
     draws = np.union1d(rows.one_of_each_group(rows.is_labelled), rows.one_of_each_group(~rows.is_labelled))
