@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from samples import loans, with_sites
 
-from errbound.claims.metrics import COST, METRICS, ON_SCALE, UNDECIDED, base_name
+from errbound.claims.metrics import COST, METRICS, OF_NUMBERS, ON_SCALE, UNDECIDED, base_name
 from errbound.storage.provenance import Wanted
 from errbound.verification.metric_rules import RULES
 
@@ -44,6 +44,9 @@ def assert_passes(outcome, metric):
 
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 def test_it_is_fitted_saved_verified_and_checked(run, metric):
+    if base_name(metric.name) in (*OF_NUMBERS, "width"):
+        assert "is about numbers" in fit(run, METRICS["inside"]).err
+        return
     fitted = fit(run, metric)
     if (name := base_name(metric.name)) in ("loss", *ON_SCALE):
         # It is the mean of a column that only `check` reads.

@@ -150,3 +150,14 @@ def test_a_study_keeps_its_groups_when_time_is_added(run_again, tmp_path):
     ]
     assert [each["number"] for each in runs] == [1, 1, 2]
     assert run_again("verify", tmp_path / "m.json", table).code == 0
+
+
+def test_a_panel_that_has_grown_is_not_judged_on_its_newcomers(run_again, tmp_path):
+    rows, table = visits(900, 0), tmp_path / "rows.csv"
+    early = rows.filter(pl.col("year") < 2024, pl.col("patient") < 600)
+    early.write_csv(table)
+    common = ("fit", table, "--target", "admitted", "--group", "patient", "--time", "year", "--models", "tree")
+    assert run_again(*common).code == 0
+    pl.concat([early, rows.filter(year=2024)]).write_csv(table)
+    assert 'New groups of "patient" have joined' in run_again(*common).err
+    assert run_again(*common, "--assume", "unsteered").code == 0

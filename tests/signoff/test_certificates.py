@@ -196,3 +196,33 @@ def test_a_users_own_estimator_gets_one_with_no_pickle(run, options):
     answers = model.predict(later.select("s", "other"))
     assert errbound.check(truth=later["y"], pred=answers, certificate="cert.json").verdict == "pass"
     assert errbound.check(truth=later["y"], pred=abs(1 - answers) % 2, certificate="cert.json").verdict == "fail"
+
+
+def test_an_estimators_own_rows_are_refused():
+    rows = results(2000, 0).select("s", "other", "y")
+    model = errbound.CertifiedClassifier(LogisticRegression()).fit(rows.drop("y"), rows["y"])
+    model.save_certificate("cert.json")
+    rows = rows.with_columns(prediction=model.predict(rows.drop("y")))
+    rows.sort("s")[:1500].write_csv("part.csv")
+    for table in (rows.select("y", "prediction"), "part.csv"):
+        with pytest.raises(errbound.InputError, match="the rows that the certificate was made on"):
+            errbound.check(table, certificate="cert.json")
+
+
+def test_a_claim_cannot_be_moved_to_another_class_or_subgroup(run):
+    saved(run, "subgroups")
+
+    def swap(document):
+        first, second = [each for each in document["claims"] if each["subgroup"]][:2]
+        first["subgroup"], second["subgroup"] = second["subgroup"], first["subgroup"]
+
+    assert run("verify", forge(swap), "test.csv").code == 4
+    assert run("verify", forge(lambda document: document["claims"][0].update(label="0"))).code == 4
+
+
+@pytest.mark.parametrize("require", ["recall[refuse]>=0.5", "error<=0.5"])
+def test_no_free_answer_is_saved(require):
+    answers = [f"secret {at}" if at % 9 or "error" in require else "refuse" for at in range(900)]
+    assert errbound.check(truth=answers, pred=answers, require=require, out="cert.json")
+    assert errbound.verify("cert.json")
+    assert "secret" not in Path("cert.json").read_text()

@@ -192,3 +192,44 @@ def test_the_subgroups_of_a_comparison_hold_together():
         return any(each.better for each in result.subgroups), alone.any()
 
     misses(trial, 40)
+
+
+@pytest.mark.parametrize("stray", ["Y", "1", "ERROR"])
+def test_with_no_labels_a_third_word_is_in_doubt(stray):
+    rows = people().with_columns(p=pl.when(old=1).then(pl.lit("yes")).otherwise(pl.lit("no")))
+    rows = rows.with_columns(p=pl.when(sex="M", p="no", age="old").then(pl.lit(stray)).otherwise("p"))
+    options = {"pred": "p", "positive": "yes", "by": "sex", "require": "gap(flagged)<=0.08"}
+    assert [check(rows, **options, spelling=each).verdict for each in (None, "keep")] == ["not_shown", "pass"]
+
+
+def test_a_certificate_with_no_labels_keeps_to_its_own_classes(tmp_path):
+    check(people(), pred="p", by="sex", require="gap(flagged)<=0.08", out=tmp_path / "c.json")
+    unfair = people().with_columns(p=pl.col("sex") == "M")
+    assert check(unfair, certificate=tmp_path / "c.json").verdict == "fail"
+    with pytest.raises(InputError, match="same terms"):
+        check(unfair.with_columns(p=pl.col("sex")), certificate=tmp_path / "c.json")
+
+
+@pytest.mark.parametrize("model", ["pred", "score"])
+def test_predictions_with_no_test_row_are_neither_flagged_rows_nor_a_subgroup(model):
+    rows = people().with_row_index("id")
+    answers = pl.concat([rows.select("id", "p"), rows.select(pl.col("id") + 3000, pl.col("p") * 0)])
+    options = {"truth": "y", model: "p", "predictions": answers, "id": "id", "by": "sex", "assume": "labelled-only"}
+    options |= {"threshold": 0.5} if model == "score" else {}
+    assert check(rows.drop("p"), **options, require="flagged<=0.4").verdict == "fail"
+    options |= {"predictions": answers[:3003], "assume": None}
+    assert check(rows.drop("p"), **options, require="gap(recall)<=0.1").verdict == "pass"
+
+
+def test_flagged_is_watched_on_all_rows_and_said_to_be_of_them():
+    rows, is_late = people(4000), pl.int_range(4000) >= 3600
+    lagging = rows.with_columns(y=pl.when(~is_late).then("y"), p=pl.col("p") | is_late.cast(int))
+    assert check(lagging, truth="y", pred="p", require=["flagged<=0.6", "error<=0.3"]).verdict == "void"
+    chosen = rows.with_columns(y=pl.when(p=1).then("y"))
+    result = check(chosen, truth="y", pred="p", require=["flagged<=0.6", "precision>=0.8"], assume="labelled-only")
+    assert (result.verdict, "flagged is of all rows" in " ".join(str(result).split())) == ("pass", True)
+
+
+def test_the_same_subgroups_cannot_be_counted_twice():
+    with pytest.raises(InputError, match="same columns"):
+        gap(people(), by=["sex+age", "age+sex", "sex"])

@@ -128,3 +128,8 @@ def test_the_least_confidence_holds_where_the_best_that_was_observed_does_not():
 
     misses(trial, 80)
     assert 0.6 < check(tickets(np.random.default_rng(1), 8000), **ROUTED, max_error=0.2).threshold < 0.68
+
+
+def test_each_model_must_have_the_right_grade_somewhere():
+    with pytest.raises(InputError, match='No row of "a"'):
+        compare(pl.DataFrame({"a": ["PASSED"] * 50, "b": ["PASS", "FAIL"] * 25}), correct=["a", "b"], positive="PASS")

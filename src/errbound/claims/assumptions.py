@@ -69,7 +69,11 @@ def in_words(
 ) -> tuple[str, ...]:
     """Word each assumption, with the `classes`, the `used` columns and the number of models that some of them name."""
     assumptions = list(assumptions)
-    names = {"classes": listed(sorted(classes), 5), "used": listed(used, len(used)), "n_tried": f"{n_tried:,}"}
+    names = {
+        "classes": listed(sorted(classes), 5) or "those seen",
+        "used": listed(used, len(used)),
+        "n_tried": f"{n_tried:,}",
+    }
     names["when"] = "the first row was seen" if "every-look" in assumptions else "the rows were seen"
     return tuple(WORDS[each].format_map(names) for each in assumptions)
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 
 from errbound.claims.contrasts import Contrast
-from errbound.claims.metrics import COST, METRICS, MISORDERED, base_name
+from errbound.claims.metrics import FRACTIONAL, METRICS, MISORDERED, base_name
 from errbound.claims.questions import Evidence, Question, choose_method, find_positive, pose_questions, quantity_of
 from errbound.claims.rates import NO_ROWS, Method, Quantity, Rate
 from errbound.claims.records import Claim, Estimate, Verdict, metric_text, value_text
@@ -87,9 +87,7 @@ def make_claim(
         observed=observed,
         pooled=quantity.observed([Rate.of_rows(rate.pooled, rate.n_rows) for rate in rates], complement=flip),
         n_rows=sum(rate.n_rows for rate in rates),
-        n_errors=None
-        if method.has_losses or metric.loss in (COST, MISORDERED)
-        else sum(int(rate.pooled) for rate in rates),
+        n_errors=None if method.has_losses or metric.loss in FRACTIONAL else sum(int(rate.pooled) for rate in rates),
         n_groups=rates[0].n_draws if method.is_grouped and len(rates) == 1 else None,
         theorem=quantity.theorems(rates, method, log_share)[0],
         log_share=log_share,

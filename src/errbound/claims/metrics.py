@@ -4,6 +4,7 @@ Take one class against the rest, and each row is a hit, a miss, a false alarm or
 of those count, which are wrong, and how much a right one weighs.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -33,6 +34,8 @@ class Loss:
     It is `about` one class, or the mean over every class, or all the rows, each taken against its own true class.
     A row that is right counts `right_weight` times. Other `measure`s are the mistakes' mean cost, the share of rows
     left undecided, the share of pairs of rows that a score misorders, and the share of rows that get the class or not.
+    Of a number, a mistake is to lie outside its interval, and there are the absolute and the squared error, and the
+    width.
 
     With a `contrast` it is instead how far subgroups are apart: the highest share less the lowest, or one minus the
     lowest over the highest, of those shares or of what is left of them.
@@ -41,7 +44,9 @@ class Loss:
     counted: Outcome
     about: Literal["one class", "every class", "all rows"] = "one class"
     right_weight: int = 1
-    measure: Literal["share", "cost", "undecided", "misordered", "flagged", "unflagged"] = "share"
+    measure: Literal[
+        "share", "cost", "undecided", "misordered", "flagged", "unflagged", "absolute", "squared", "width"
+    ] = "share"
     contrast: Literal["gap", "ratio", "ratio of the rest"] | None = None
 
     @property
@@ -90,6 +95,8 @@ _ONE_MINUS_F1 = Loss(Outcome.POSITIVE | Outcome.FALSE_ALARM, right_weight=2)
 COST = replace(ERROR, measure="cost")
 UNDECIDED = replace(ERROR, measure="undecided")
 MISORDERED = Loss(Outcome.ANY, measure="misordered")
+ABSOLUTE, SQUARED = replace(ERROR, measure="absolute"), replace(ERROR, measure="squared")
+FRACTIONAL = (COST, MISORDERED, ABSOLUTE, SQUARED)
 FLAGGED = Loss(Outcome.ANY, measure="flagged")
 
 
@@ -111,6 +118,11 @@ METRICS = {
         Metric("accuracy", ERROR, True, ("acc",)),
         Metric("score", ERROR, True, ("mean_score", "grade")),
         Metric("graded_loss", ERROR, False),
+        Metric("inside", ERROR, True, ("within",)),
+        Metric("outside", ERROR, False),
+        Metric("mae", ABSOLUTE, False, ("mean_absolute_error",)),
+        Metric("rmse", SQUARED, False, ("root_mean_squared_error",)),
+        Metric("width", replace(ERROR, measure="width"), False),
         Metric("recall", MISS, True, ("sensitivity", "tpr", "true_positive_rate", "hit_rate")),
         Metric("specificity", FALSE_ALARM, True, ("tnr", "true_negative_rate", "selectivity")),
         Metric("precision", _FALSE_DISCOVERY, True, ("ppv", "positive_predictive_value")),
@@ -160,6 +172,9 @@ def base_name(name: str) -> str:
 EVERY_CLASS = "*"
 # These are given in the units of --range.
 ON_SCALE = ("score", "graded_loss")
+# These are about numbers, and the first three are in their units.
+IN_UNITS = ("mae", "rmse", "width")
+OF_NUMBERS = (*IN_UNITS, "inside", "outside")
 
 _LONGEST = 1000
 _SHAPE = re.compile(r"([^\[\]<>=≤≥]*)(?:\[(.*)\]\s*)?(<=|>=|<|>|≤|≥)([^\[\]<>=≤≥]*)", re.DOTALL)
@@ -176,7 +191,7 @@ _FAIRNESS = {
     }.items()
     for name in names
 }
-_NOT_RATES = ("auprc", "prauc", "averageprecision", "mcc", "kappa")
+_NOT_RATES = ("r2", "mse", "mape", "auprc", "prauc", "averageprecision", "mcc", "kappa")
 
 
 def _squeezed(name: str) -> str:
@@ -199,6 +214,9 @@ class Requirement:
     def is_monotone(self) -> bool:
         """Whether it gets only harder, or only easier, to meet as a threshold on scores rises."""
         return self.limit is not None and self.metric.loss in (MISS, FALSE_ALARM, MISORDERED)
+
+
+USUAL_INSIDE = Requirement(METRICS["inside"], 0.9)
 
 
 def parse_requirement(text: object, *, is_on_scale: bool = False) -> Requirement:
@@ -262,10 +280,13 @@ def find_metric(name: str) -> Metric:
         if _squeezed(name) in map(_squeezed, (metric.name, *metric.synonyms)):
             return metric
     if _squeezed(name) in _NOT_RATES:
-        raise InputError(f"errbound has no bound for {listed([name])}. Use f1, or precision and recall, instead.")
+        raise InputError(
+            f"errbound has no bound for {listed([name])}. Use f1, or precision and recall, or for numbers inside, mae "
+            "or rmse."
+        )
     if _squeezed(name) in _FAIRNESS:
         raise InputError(f"Ask for that with --by and {_FAIRNESS[_squeezed(name)]}, at a limit of your own.")
-    names = [each.name for each in _PLAIN_METRICS if each.name not in ("flagged_floor", "graded_loss")]
+    names = [each.name for each in _PLAIN_METRICS if each.name not in ("flagged_floor", "graded_loss", "width")]
     raise InputError(f"There is no metric {listed([name])}. {suggestion(name, names)}")
 
 
@@ -284,6 +305,12 @@ def _read_limit(text: str, shown: str, metric: Metric) -> float:
     written = re.sub(r"\s+%$", "%", text.strip())
     if not _NUMBER.fullmatch(written):
         raise InputError(f"{shown} must end in one rate, such as 0.9 or 90%. Give each requirement separately.")
+    if metric.name == "width":
+        raise InputError("A width has no bound, but fit makes it as small as it can. To fix one, give --tolerance.")
+    if metric.name in IN_UNITS:
+        if written.endswith("%") or not 0 < float(written) < math.inf:
+            raise InputError(f"The limit in {shown} must be a number above 0, in the target's own units.")
+        return float(written)
     limit = parse_rate(written, f"The limit in {shown}")
     if not 0 < limit < 1 and not (metric.loss == COST and limit > 0):
         advice = f"For {limit:g} per cent, write {limit:g}%." if 1 < limit < 100 else "No sample can show perfection."

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
 from errbound.claims.group_shares import GroupShares
-from errbound.claims.metrics import COST, MISORDERED, Loss, Outcome
+from errbound.claims.metrics import COST, FRACTIONAL, MISORDERED, Loss, Outcome
 from errbound.tails.dirichlet import mean_upper
 from errbound.theorems.anytime import ANYTIME_MIXTURE, anytime_error_lower, anytime_error_upper
 from errbound.theorems.arithmetic import float_down, float_up
@@ -169,7 +169,7 @@ class Method:
     largest_cost: int | Fraction = 1
 
     def is_fractional(self, loss: Loss) -> bool:
-        return self.is_grouped or self.has_losses or loss in (COST, MISORDERED)
+        return self.is_grouped or self.has_losses or loss in FRACTIONAL
 
     def theorem(self, loss: Loss) -> str:
         is_fractional = self.is_fractional(loss)

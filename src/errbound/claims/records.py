@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal, TypeVar
 
-from errbound.claims.metrics import ON_SCALE, base_name
+from errbound.claims.metrics import IN_UNITS, ON_SCALE, base_name
 from errbound.claims.verdicts import TrueIfPassed
 from errbound.claims.verdicts import Verdict as Verdict
 from errbound.support.display import Displayed
-from errbound.support.text import percent, percent_down, percent_up, quoted
+from errbound.support.text import number_text, percent, percent_down, percent_up, quoted
 
 _WORDS = {
     "npv": "negative predictive value",
@@ -18,6 +18,11 @@ _WORDS = {
     "cost": "mean cost",
     "score": "mean score",
     "graded_loss": "mean loss",
+    "inside": "share inside",
+    "outside": "share outside",
+    "mae": "mean absolute error",
+    "rmse": "root mean squared error",
+    "width": "mean width",
     "auc": "AUC",
     "flagged": "share flagged",
     "flagged_floor": "share flagged",
@@ -42,6 +47,7 @@ class Claim(TrueIfPassed):
     `observed` is an estimate, from `n_rows` rows. After a fail, `refuting_bound` is the bound from the other side.
     With groups, both are of the average group, and `pooled` is the estimate over rows.
     The claim spends delta exp(`log_share`). A gap or a ratio is `between` the subgroups of the column `by`.
+    A mean error counts any over the `cap` as that. Inside may mean within a `tolerance`, such as "5" or "10%".
     """
 
     metric: str
@@ -61,6 +67,8 @@ class Claim(TrueIfPassed):
     log_share: float
     by: str | None = None
     between: tuple[SubgroupRate, ...] = ()
+    cap: float | None = None
+    tolerance: str | None = None
 
     @property
     def extremes(self) -> tuple[SubgroupRate, SubgroupRate]:
@@ -86,13 +94,18 @@ def value_text(metric: str, value: float, rounded: Literal["up", "down", "neares
 
 
 def is_share(metric: str) -> bool:
-    return base_name(metric) not in ("auc", "cost", "f1", "macro_f1", *ON_SCALE) and not metric.startswith("ratio(")
+    return base_name(metric) not in ("auc", "cost", "f1", "macro_f1", *ON_SCALE, *IN_UNITS) and not metric.startswith(
+        "ratio("
+    )
 
 
 def metric_text(claim: Claim) -> str:
     """What a claim is about, as in `recall of "spam" in "east"`."""
     link = "as" if base_name(claim.metric).startswith("flagged") else "of"
     text = metric_words(claim.metric) + ("" if claim.label is None else f" {link} {quoted(claim.label)}")
+    if claim.tolerance is not None:
+        text = text.replace("inside", f"within {claim.tolerance}").replace("outside", f"off by over {claim.tolerance}")
+    text += "" if claim.cap is None else f" (each capped at {number_text(claim.cap)})"
     text += "" if claim.by is None else f" by {quoted(claim.by)}"
     return text + ("" if claim.subgroup is None else f" in {quoted(claim.subgroup)}")
 

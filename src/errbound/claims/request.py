@@ -10,6 +10,7 @@ from errbound.claims.metrics import (
     EVERY_CLASS,
     METRICS,
     MISORDERED,
+    OF_NUMBERS,
     ON_SCALE,
     UNDECIDED,
     Loss,
@@ -46,8 +47,8 @@ def all_requirements(
 class Request:
     """The requirements and the kind of sample. A request for which there is no theorem cannot be made.
 
-    In place of labels there may be losses, or only a count of errors. Rows that are predicted as `abstain` are not
-    decided. With `is_walked`, a decision is being chosen that must meet all the requirements. `n_tried` counts the
+    In place of labels there may be losses, numbers, or only a count of errors. Rows that are predicted as `abstain` are
+    not decided. With `is_walked`, a decision is being chosen that must meet all the requirements. `n_tried` counts the
     candidates that get equal shares of delta, given or not. The `facts` were declared with --assume. A run in a
     study has only the share exp(`log_share`) of delta. Each name in `by` is one way to part the rows into subgroups.
     """
@@ -61,6 +62,7 @@ class Request:
     by: tuple[str, ...] = ()
     has_labels: bool = True
     has_losses: bool = False
+    is_numeric: bool = False
     has_prior: bool = False
     has_scores: bool = False
     has_judge: bool = False
@@ -103,6 +105,8 @@ class Request:
     @property
     def objective(self) -> Requirement:
         """What to make as good as it can be, among the decisions that meet the requirements."""
+        if self.is_numeric:
+            return Requirement(METRICS["width"], None)
         if self.named_objective is not None:
             return self.named_objective
         if self.abstain is not None and not self.asks_for(UNDECIDED):
@@ -143,9 +147,18 @@ def _refuse_without_input(request: Request) -> None:
     }:
         one, many, flag = ("score", "grades", "--correct") if "score" in asked else ("loss", "losses", "--loss")
         raise InputError(f"A requirement on the {one} needs a column of {many}. Name it with {flag}.")
+    for name in (each.metric.name for each in request.requirements):
+        if request.is_numeric and base_name(name) not in OF_NUMBERS:
+            raise InputError(
+                f"{name} is not about numbers. Require inside, as in 'inside>=90%', or with --cap, mae or rmse."
+            )
+        if not request.is_numeric and base_name(name) in OF_NUMBERS:
+            raise InputError(f"A requirement on {name} is about numbers. Give --numeric, --tolerance or --cap.")
     if request.has_labels:
         return
-    needs = [each.metric.name for each in request.requirements if each.metric.loss.plain != ERROR]
+    needs = [
+        each.metric.name for each in request.requirements if each.metric.loss.plain != ERROR and not request.is_numeric
+    ]
     given = {
         "--prevalence": request.prevalence,
         "--positive": request.positive,
@@ -153,6 +166,8 @@ def _refuse_without_input(request: Request) -> None:
         "--abstain": request.abstain,
     }
     needs += [flag for flag, value in given.items() if value is not None]
+    if needs and request.is_numeric:
+        raise InputError(f"{needs[0]} is about classes, and these are numbers. Leave it out.")
     if needs:
         source = "A loss" if request.has_losses else "A count of errors"
         raise InputError(

@@ -24,7 +24,7 @@ _ROWS_AT_ONCE = 1 << 15
 
 _MERGES = {name: pl.sum(name) for name in ("n", "units", "units_down", "n_missing")}
 _MERGES |= {"highest": pl.max("highest"), "lowest": pl.min("lowest")}
-_NUMBERED = ("candidate", "bin", "level", "is_judged", "is_trusted")
+_NUMBERED = ("candidate", "bin", "level", "is_judged", "is_trusted", "is_spare")
 # Losses within 2^-16 of each other may share a bin, and then count as its highest, or from below as its lowest.
 _BIN_BITS = 16
 _COUNTS_MERGED_AT_ONCE = 16

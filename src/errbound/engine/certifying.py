@@ -30,8 +30,8 @@ def certify(
     The `counts` are of labels, or of each candidate's scores. A walked step must also pass in the `other_readings` of
     the rows. That spends no delta: it is enough that one reading is right.
     """
-    assert request.is_walked or not other_readings
-    endings = [Ending(each.steps[0], 0, 0.0, {0: each.log_share}) for each in candidates if not request.is_walked]
+    assert (request.is_walked and isinstance(counts, Sequence)) or not other_readings
+    endings = [Ending(each.steps[0], 0, 0.0, {0: each.log_share}) for each in candidates if each.steps]
     if isinstance(counts, Sequence):
         # Imported here, because it loads SciPy.
         from errbound.engine.walking import Walker, tally_at

@@ -26,7 +26,7 @@ def levels_of(scores: Numbers, edges: Numbers) -> pl.Series:
 
 def at_steps(by_level: pl.DataFrame, steps: Sequence[Step], abstain: str | None) -> pl.DataFrame:
     """The counts of predictions, with each of these steps as a candidate."""
-    level, keys = pl.col("level"), [key for key in ("truth", "by", "group", "judge") if key in by_level]
+    level, keys = pl.col("level"), [key for key in ("truth", "by", "group", "judge", "is_spare") if key in by_level]
     decisions = pl.DataFrame(
         [(place, *step) for place, step in enumerate(steps)], ["candidate", *Step._fields], orient="row"
     )

@@ -26,7 +26,8 @@ _ALL_ROWS = pl.lit(None, pl.String).alias("by")
 
 
 class Tally:
-    """The `Evidence` in counts of labelled rows, in their usual spellings. With no `marking`, they are of losses.
+    """The `Evidence` in counts of labelled rows, in their usual spellings. With no `marking`, they are of losses,
+    and those of numbers have a `measure`.
 
     Subgroups are in the key `by`, and rows of one draw share a `group`. With a cheap judge, `judged` counts all the
     rows, and both it and `counts` say whether the judge `differs`. `rankings` give each candidate's AUC, if it
@@ -68,7 +69,7 @@ class Tally:
 
     @cached_property
     def n_missing(self) -> Sequence[int]:
-        counts = self.counts
+        counts = self.counts.filter(measure=ERROR.measure) if "measure" in self.counts else self.counts
         missing = counts.filter(counts["pred"].is_null()) if self.marking else counts.select("candidate", n="n_missing")
         by_candidate: dict[object, int] = dict(totals(missing, "candidate").items()) if missing.height else {}
         return [by_candidate.get(position, 0) for position in range(len(self.candidates))]
@@ -106,6 +107,11 @@ class Tally:
         self, counts: pl.DataFrame, loss: Loss, label: str | None, by_subgroup: bool, *, is_lenient: bool
     ) -> Rates:
         counts = _keyed(counts, by_subgroup)
+        if "measure" in counts:
+            counts = from_one_side(counts.filter(measure=loss.measure), upper=not is_lenient)
+            if loss != ERROR:
+                return sum_losses(counts, LOSS_UNITS)
+            return sum_losses(counts.with_columns(pl.col("amount") // LOSS_UNITS), 1, is_binary=True)
         if self.marking is None:
             rates = sum_losses(from_one_side(counts, upper=not is_lenient), LOSS_UNITS)
             if self._judged is None:

@@ -46,6 +46,7 @@ from errbound.support.display import Displayed
 from errbound.support.files import PathLike
 from errbound.support.outputs import CERTIFICATE, MODEL, check_output
 from errbound.support.progress import Progress, shown_progress, silent
+from errbound.tables.digest import digest_column
 from errbound.tables.frames import (
     as_records,
     frame_labels,
@@ -269,6 +270,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             column_labels=numbers,
         ).voided(causes)
         self._adopt(fitted, classes)
+        self._labels_digest = digest_column(Stream.of_table(table), roles.target)
         messages = [f"The verdict is void. {cause}" for cause in fitted.certificate.void_if]
         if self.left_out_:
             messages.append(f"Left out {left_out_text(self.left_out_)}. use= makes a feature of such a column.")
@@ -492,7 +494,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         check_output(path, CERTIFICATE, force=force)
         refuse_uncertified(self._record)
-        save_check(certificate_of(self._record), path)
+        save_check(certificate_of(self._record, getattr(self, "_labels_digest", None)), path)
 
     def _adopt(self, fitted: FittedModel, classes: NDArray[Any]) -> None:
         schema = fitted.schema

@@ -12,7 +12,7 @@ from errbound.tables.frames import label_words
 from errbound.verification.saved_figures import n_judging_draws, one_step
 
 
-def certificate_of(fitted: FittedModel) -> SavedCheck:
+def certificate_of(fitted: FittedModel, labels_digest: str | None) -> SavedCheck:
     """Describe the model by its kind alone, since an estimator's settings may hold anything."""
     own, data, model = fitted.certificate, fitted.data, fitted.model
     if not isinstance(fitted.prior, SavedWeights):
@@ -57,5 +57,8 @@ def certificate_of(fitted: FittedModel) -> SavedCheck:
             baseline=fitted.baseline,
             confusion=fitted.confusion,
         ),
+        digest=labels_digest,
+        sketch=data.sketches and data.sketches[0],
+        sketched=tuple(each.name for each in fitted.schema.features if not each.left_out),
         warnings=fitted.warnings,
     )

@@ -55,6 +55,18 @@ def divide(target: Target, features: list[str], seed: int, ledger: Ledger | None
     return Division(seeding, leading, np.sort(leading) if opens else None)
 
 
+def refuse_newcomers(target: Target, ledger: Ledger) -> None:
+    """Stop, or start again, if a panel has gained groups. All would be sealed, and so judge in place of the old."""
+    index, n_split = target.index, ledger.record.n_rows_split
+    if n_split is not None and index.draws is not None:
+        is_old = index.in_table(np.arange(index.n_rows)) < n_split
+        if not np.isin(index.draws[~is_old], index.draws[is_old]).all():
+            ledger.start_again(
+                f"New groups of {quoted(str(target.group))} have joined since the split, and they are no fair sample "
+                "of those that are active"
+            )
+
+
 def _open_draws(target: Target, ledger: Ledger) -> Positions | None:
     """Find the draws that have an open row. Stop, or start again, if those and the others cannot be held apart."""
     index, rows = target.index, ledger.open_rows

@@ -11,7 +11,14 @@ from msgspec.structs import replace as amend
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import VoidError
 from errbound.fitting.directions import monotone_label, orders_for
-from errbound.fitting.dividing import divide, gather, most_gathered, open_in_study, unlike_appended_rows
+from errbound.fitting.dividing import (
+    divide,
+    gather,
+    most_gathered,
+    open_in_study,
+    refuse_newcomers,
+    unlike_appended_rows,
+)
 from errbound.fitting.inspection import Inspection
 from errbound.fitting.job import FitJob, FitRoles
 from errbound.fitting.judging import refuse_unanswerable
@@ -78,6 +85,8 @@ class Proposal:
         # A panel's groups are divided as though it had no times.
         panel = target.timeline if target.timeline is not None and target.timeline.is_panel else None
         self._divided = target if panel is None else replace(target, timeline=None)
+        if panel is not None and opened is not None:
+            refuse_newcomers(target, opened)
         opens = (opens or panel is not None) and settings.holdout
         self.seeding, draws, unjudged = divide(self._divided, features, job.seed, opened, opens=opens)
         if panel is not None:

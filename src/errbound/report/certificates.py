@@ -2,10 +2,10 @@
 
 from errbound.claims.records import Certificate
 from errbound.report.statements import (
-    OF_LABELLED_ROWS,
     certificate_lines,
     errors_in,
     per_group,
+    scope_among,
     void_view,
     wanted_text,
     with_confidence,
@@ -42,7 +42,8 @@ def verification_view(result: Verification) -> View:
     else:
         claim = f"the guarantee of {wanted_text(result.claims, result.abstain, *result._by)}"
     claim += f"{per_group(result.n_groups, 'on', result.claims)} {with_confidence(result.delta)}"
-    claim += f", {OF_LABELLED_ROWS}," if result.n_unlabelled else ""
+    if result.n_unlabelled and (scope := scope_among(result.claims, flags_all_rows=result._flags_all_rows)):
+        claim += f"{scope},"
     recounted = any(check.name == "recount" for check in result.checks)
     headline = f"VERIFIED: {claim} follows from {'this table' if recounted else 'the saved counts'}."
     return View(headline=headline, tone="pass", facts=facts, warnings=result.warnings)

@@ -52,6 +52,10 @@ def compared_text(result: Comparison) -> str:
     """The mistakes that are compared."""
     if result._is_of_grades:
         return "mean shortfall from the top grade"
+    if result.metric == "mae":
+        return f"mean absolute error (each capped at {number_text(result.cap or 0)})"
+    if result.metric == "outside" and result.tolerance is not None:
+        return f"share off by over {result.tolerance}"
     rate = {"fnr": "miss rate", "fpr": "false alarm rate"}.get(result.metric)
     return metric_words(result.metric) if rate is None else f"{rate} for {quoted(str(result.positive))}"
 

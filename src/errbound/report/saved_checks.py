@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 def saved_check_view(saved: SavedCheck) -> View:
     view, columns = check_view(as_check(saved)), saved.columns
-    parts = [("truth", columns.truth), (columns.kind, columns.model), *(("by", name) for name in columns.by)]
+    parts = [
+        ("truth", columns.truth),
+        ("pred" if columns.kind == "number" else columns.kind, columns.model if columns.has_points else None),
+    ]
+    parts += [(part, name) for part in ("lower", "upper", "by") for name in getattr(columns, part)]
     parts += [(part, getattr(columns, part)) for part in ("confidence", "judge", "group")]
     about = [("Columns", " ".join(f"--{part} {quoted(name)}" for part, name in parts if name is not None))]
     if saved.estimator is not None:

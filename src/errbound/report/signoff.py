@@ -25,9 +25,11 @@ from errbound.report.statements import (
     guarantee_lines,
     guessing_line,
     mean_over_groups,
+    number_lines,
     objective_text,
     per_group,
     pooled_line,
+    scope_among,
     subject_text,
     undecided_line,
     void_view,
@@ -90,7 +92,8 @@ def confusion_of(model: str | None, cells: Sequence[Confusion], abstain: str | N
 def of_labelled_rows(result: Check | Comparison) -> str:
     """The words that keep a claim to the rows that it is about, where some have no label."""
     is_declared = declarations(["labelled-only"])[0] in result.assumes
-    return ", of rows that get a label" if result.n_unlabelled or is_declared else ""
+    claims, is_given = (result.claims, result.objective is None) if isinstance(result, Check) else ((), False)
+    return scope_among(claims, flags_all_rows=is_given) if result.n_unlabelled or is_declared else ""
 
 
 def is_walked(result: Check) -> bool:
@@ -105,6 +108,8 @@ def threshold_text(threshold: Cutoffs | None) -> str:
 
 
 def _decision_word(result: Check) -> str:
+    if result.objective == "width":
+        return "tolerance"
     return "least confidence" if result.confidence else "threshold" if result.abstain is None else "band"
 
 
@@ -140,7 +145,8 @@ def _verdict_text(result: Check) -> str:
 
 def _guarantee_lines(result: Check) -> Lines:
     if is_walked(result) and result.verdict != "pass":
-        return [("Guarantee", f"none. The figures below are for a {_decision_word(result)} that came close")]
+        below = "" if result.blind else f". The figures below are for a {_decision_word(result)} that came close"
+        return [("Guarantee", f"none{below}")]
     level = _level(result)
     lines = guarantee_lines(result.claims, level, result.n_groups, result.abstain)
     for claim in [claim for claim in result.claims if claim.refuting_bound is not None][:MOST_CLAIM_LINES]:
@@ -173,7 +179,36 @@ def _decision_lines(result: Check) -> Iterator[tuple[str, str]]:
         yield undecided_line(result.n_rows - result.n_decided, result.n_rows, str(result.abstain))
 
 
+def _number_lines(result: Check) -> Iterator[tuple[str, str]]:
+    if is_walked(result) and result.verdict != "pass":
+        yield (
+            "Observed",
+            counted(result.n_rows, "row")
+            + (result.n_missing > 0) * f", of which {result.n_missing:,} lack a prediction",
+        )
+    else:
+        if is_walked(result):
+            yield "Tolerance", f"{result.tolerance} is the least that these rows confirm"
+        limit = result.tolerance or (
+            "width" not in {each.metric for each in result.estimates} and result.cap and number_text(result.cap)
+        )
+        winner = f" for {quoted(str(result.best))}, the best of {result.n_tried:,} models" if result.n_tried > 1 else ""
+        yield (
+            "Observed",
+            (
+                f"{result.n_errors:,} of {counted(result.n_rows, 'row')} ({percent(result.pooled_error or 0)}) are "
+                + (f"off by over {limit}" if limit else "outside")
+                + winner
+            ),
+        )
+        if result.n_groups is not None:
+            yield "", mean_over_groups(percent(result.observed_error or 0), result.n_groups)
+    yield from number_lines(result.estimates, result.blind, result.cap)
+
+
 def _facts(result: Check) -> Lines:
+    if result.blind:
+        return [*contrast_lines(result.claims), *_number_lines(result), *_leakage_lines(result)]
     lines = [
         *_decision_lines(result),
         *contrast_lines(result.claims),
@@ -197,6 +232,11 @@ def _facts(result: Check) -> Lines:
         lines.append(line)
     elif result.baseline is not None:
         lines.append(baseline_line(result.baseline.label, result.baseline.error))
+    return [*lines, *_leakage_lines(result)]
+
+
+def _leakage_lines(result: Check) -> Lines:
+    lines = []
     if (leakage := result.leakage) is not None:
         found = [] if leakage.id_column is None else [f"no shared {quoted(leakage.id_column)}"]
         if leakage.columns:
@@ -315,7 +355,7 @@ def ranked_candidates(result: Check) -> list[Candidate]:
 def _candidates_table(result: Check) -> ReportTable:
     claim, has_thresholds = result.claims[0], any(each.threshold is not None for each in result.candidates)
     is_by_error = result.error_upper is not None or (
-        len(result.claims) > 1 and result.observed_error is not None and not result.range
+        len(result.claims) > 1 and result.observed_error is not None and not (result.range or result.blind)
     )
     subject = "error" if is_by_error else metric_text(claim)
     rows = [

@@ -73,6 +73,14 @@ def labelled_scope(certificate: Certificate) -> str:
     return f", {OF_LABELLED_ROWS}" if WORDS["only-labelled"] in certificate.assumes else ""
 
 
+def scope_among(claims: Sequence[Claim], *, flags_all_rows: bool) -> str:
+    """Keep claims to the rows that get a label. The share that is flagged may have been counted on all."""
+    are_of_all = [flags_all_rows and not METRICS[each.metric].loss.needs_labels for each in claims]
+    if claims and all(are_of_all):
+        return ""
+    return f", {OF_LABELLED_ROWS}" + " (but flagged is of all rows)" * any(are_of_all)
+
+
 def certificate_text(certificate: Certificate, relation: str = "<=") -> str:
     assert certificate.error_upper is not None
     claim = error_claim(certificate.error_upper, certificate.delta, getattr(certificate, "groups", None), relation)
@@ -280,6 +288,31 @@ def estimate_lines(estimates: Iterable[Estimate], positive: str | None, groups: 
         (scope and f"{scope}: ") + ", ".join(values) for scope, values in zip(scopes, by_scope.values(), strict=True)
     ]
     return [("" if place else "Estimates", text) for place, text in enumerate(texts)]
+
+
+def amount_text(value: float) -> str:
+    """Show an estimate in a target's own units, to about four digits.
+
+    >>> amount_text(82279.74), amount_text(0.43691), amount_text(12.0)
+    ('82,280', '0.4369', '12')
+    """
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def number_lines(estimates: Sequence[Estimate], blind: Sequence[Estimate], cap: float | None) -> Lines:
+    """Give the figures of predicted numbers that have no bound, beside those of a constant."""
+    own, other = ({each.metric: amount_text(each.value) for each in part} for part in (estimates, blind))
+    lines = [("Estimates", ", ".join(f"{metric_words(name)} {value}" for name, value in own.items()))] if own else []
+    if "mae" in own:
+        remedy = "; for a guarantee on one, give --cap" if cap is None else ""
+        lines.append(("", f"these means are not capped, and so have no bound{remedy}"))
+    texts = [f"one number for all would be off by {other['mae']}"] if "mae" in own.keys() & other else []
+    texts += (
+        [f"one interval for all would be {other['width']} wide"]
+        if "width" in other and (cap is None or "width" in own)
+        else []
+    )
+    return lines + [("Baseline", f"with no features, {', and '.join(texts)}")] * bool(texts)
 
 
 def cost_lines(prices: Sequence[Price]) -> Lines:

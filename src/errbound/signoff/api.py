@@ -29,6 +29,11 @@ def check(
     loss: Any = None,
     correct: Any = None,
     range: tuple[float, float] | None = None,
+    numeric: bool = False,
+    tolerance: float | str | None = None,
+    lower: Any = None,
+    upper: Any = None,
+    cap: float | None = None,
     judge: Any = None,
     predictions: Any = None,
     n_errors: int | None = None,
@@ -87,6 +92,14 @@ def check(
         In place of labels, a score for each row from 0 to 1, where 1 is right.
     range : (float, float), optional
         The scale of `loss`, `correct` and their judge, if it is not 0 to 1. Require "score>=4" or "loss<=2" on it.
+    numeric : bool, default=False
+        `truth` and `pred` are numbers. Each of the next four says so too.
+    tolerance : float or str, optional
+        A prediction is inside if it is off by at most this, as 5 or "10%" of the truth.
+    lower, upper : column, or a list of them, optional
+        The ends of a model's intervals, in place of a tolerance.
+    cap : float, optional
+        For "mae" and "rmse", count any larger error as this. An uncapped mean has no bound.
     judge : column, optional
         A cheap judge's label or grade for every row. `truth`, `loss` or `correct` may then be empty, but for some rows
         that were chosen at random.
@@ -189,7 +202,7 @@ def check(
                 id,
                 certificate,
                 confidence,
-                range,
+                *(range, lower, upper, tolerance, cap, numeric or None),
             )
         ):
             raise InputError("Give either the counts, or rows with their columns, not both.")
@@ -216,6 +229,10 @@ def check(
                 "certificate": certificate,
                 "confidence": confidence,
                 "scale": range,
+                "lower": lower,
+                "upper": upper,
+                "tolerance": tolerance,
+                "cap": cap,
             }
         )
         parts = {"truth": truth, "group": group, "id": id, "judge": judge}
@@ -238,6 +255,7 @@ def check(
         "id": models.one(columns.one(id, "id"), "id") if predictions is not None else columns.one(id, "id"),
         "judge": columns.one(judge, "judge"),
         "confidence": columns.one(confidence, "confidence"),
+        **_about_numbers(columns, numeric, tolerance, lower, upper, cap),
     }
     job = _job(
         certificate,
@@ -261,6 +279,13 @@ def check(
     return result if out is None else replace(result, warnings=(*result.warnings, *save_certificate(result, out)))
 
 
+def _about_numbers(
+    columns: "Columns", numeric: bool, tolerance: object, lower: Any, upper: Any, cap: object
+) -> dict[str, Any]:
+    ends = {"lower": columns.several(lower, "lower"), "upper": columns.several(upper, "upper")}
+    return {"numeric": numeric, "tolerance": tolerance, "cap": cap, **ends}
+
+
 def _job(certificate: PathLike | None, columns: "Columns", parts: dict[str, Any], options: dict[str, Any]) -> CheckJob:
     if certificate is None:
         roles = make_roles(**parts)
@@ -280,6 +305,11 @@ def compare(
     loss: Any = None,
     correct: Any = None,
     range: tuple[float, float] | None = None,
+    numeric: bool = False,
+    tolerance: float | str | None = None,
+    lower: Any = None,
+    upper: Any = None,
+    cap: float | None = None,
     metric: str | None = None,
     positive: object = None,
     costs: Mapping[Any, float] | None = None,
@@ -306,7 +336,15 @@ def compare(
         In place of labels, two columns of scores from 0 to 1, where 0 is best for a loss, and 1 for `correct`.
     range : (float, float), optional
         Their scale, if it is not 0 to 1. The difference and the margin are then in its units.
-    metric : {"error", "recall", "specificity", "cost"}, optional
+    numeric : bool, default=False
+        `truth` and `pred` are numbers. Each of the next four says so too.
+    tolerance : float or str, optional
+        A prediction is inside if it is off by at most this, as 5 or "10%" of the truth.
+    lower, upper : column, or a list of them, optional
+        The ends of a model's intervals, in place of a tolerance.
+    cap : float, optional
+        For "mae" and "rmse", count any larger error as this. An uncapped mean has no bound.
+    metric : {"error", "recall", "specificity", "cost", "inside", "mae"}, optional
         What to compare: by default the cost if there are `costs`, and otherwise the error. Recall is compared as the
         rate of misses, and specificity as that of false alarms, so that lower is always better.
     positive : label, optional
@@ -360,6 +398,7 @@ def compare(
         spelling=spelling,
         na=na,
         scale=range,
+        **_about_numbers(columns, numeric, tolerance, lower, upper, cap),
     )
     positive = None if positive is None else str(positive)
     job = make_comparison(

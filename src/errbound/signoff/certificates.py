@@ -7,19 +7,23 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from errbound.breaches.copies import labelled_row_hashes
 from errbound.breaches.survey import Breach
 from errbound.claims.records import Confusion
 from errbound.errors import InputError
 from errbound.predicting.watching import Shares, sides_of_edges
 from errbound.signoff.certified_claims import certified_requirements, new_classes, with_certified_subgroups
 from errbound.signoff.job import CheckJob, make_job
+from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.results import Check
-from errbound.signoff.roles import CandidateKind, make_roles
+from errbound.signoff.roles import CandidateKind, CheckRoles, make_roles
 from errbound.signoff.saving import digest_of, leading_hashes, score_rows
 from errbound.storage.saved_check import SavedCheck
 from errbound.support.files import PathLike
 from errbound.support.text import quoted
+from errbound.tables.digest import digest_column
 from errbound.tables.labels import is_mark
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
@@ -29,12 +33,15 @@ from errbound.verification.api import open_saved
 FRESH_ROWS = "none of these rows was used to make the model or its certificate"
 # A table that changes more seldom from row to row may well come again.
 _FEWEST_CHANGES = 30
+_MOST_READ = 200_000
 _FROM_THE_FILE = {
     "threshold": "--threshold",
     "costs": "--cost",
     "abstain": "--abstain",
     "positive": "--positive",
     "scale": "--range",
+    "tolerance": "--tolerance",
+    "cap": "--cap",
 }
 
 
@@ -51,7 +58,9 @@ def saved_columns(saved: SavedCheck) -> dict[str, Any]:
     own = saved.columns
     return {
         **{part: getattr(own, part) for part in ("truth", "by", "group", "judge", "confidence", "spelling", "na")},
+        **{part: getattr(own, part) for part in ("lower", "upper", "tolerance", "cap")},
         "scale": own.range,
+        "numeric": own.kind == "number",
     }
 
 
@@ -65,10 +74,17 @@ def _saved_options(saved: SavedCheck) -> dict[str, Any]:
     }
 
 
+def _flag(saved: SavedCheck) -> CandidateKind:
+    return "pred" if saved.columns.kind == "number" else saved.columns.kind
+
+
 def first_job(saved: SavedCheck) -> CheckJob:
     """Make again the job that gave a certificate."""
+    own, columns = saved.columns, saved_columns(saved)
+    if saved.is_walked:
+        columns["tolerance"] = None
     return make_job(
-        make_roles(candidates={saved.columns.kind: saved.columns.candidates}, **saved_columns(saved)),
+        make_roles(candidates={_flag(saved): own.candidates if own.has_points else ()}, **columns),
         **_saved_options(saved),
         require=[each.text for each in saved.asked.require],
         threshold=None if saved.observed.objective else saved.threshold,
@@ -92,11 +108,14 @@ def certificate_job(
         (flag for name, flag in _FROM_THE_FILE.items() if {**columns, **options}.get(name) is not None), None
     ):
         raise InputError(f"--certificate brings its own threshold, classes, costs and scale. Leave out {other}.")
-    kind = saved.columns.kind
+    kind, model = _flag(saved), saved.columns.candidates.index(saved.columns.model)
     if any(names and own != kind for own, names in candidates.items()) or len(candidates.get(kind) or ()) > 1:
         raise InputError(f"This certificate is for one column of --{kind}. Name that, if its name has changed.")
-    columns = saved_columns(saved) | {part: each for part, each in columns.items() if each}
-    roles = make_roles(candidates={kind: candidates.get(kind) or [saved.columns.model]}, **columns)
+    ends: dict[str, Any] = {part: getattr(saved.columns, part)[model : model + 1] for part in ("lower", "upper")}
+    columns = saved_columns(saved) | ends | {part: each for part, each in columns.items() if each}
+    roles = make_roles(
+        candidates={kind: candidates.get(kind) or [saved.columns.model] * saved.columns.has_points}, **columns
+    )
     roles = replace(
         roles, classes=saved.classes, na=roles.na or ("class" if any(map(is_mark, saved.classes)) else None)
     )
@@ -107,6 +126,8 @@ def certificate_job(
         "prevalence": options["prevalence"] or saved.prevalence,
     }
     job = make_job(roles, **{**options, **own}, certified=certified_requirements(saved.claims, len(saved.classes)))
+    if job.chooses_tolerance:
+        raise InputError("This certificate has no tolerance. To find one, check these rows without it.")
     if job.chooses_threshold or (job.request.has_scores and kind != "score"):
         raise InputError(
             "This certificate is about the AUC, which needs scores and has no threshold. Check the rest without it."
@@ -114,13 +135,11 @@ def certificate_job(
     return replace(job, certificate=saved)
 
 
-def breaches_of(saved: SavedCheck, stream: Stream, job: CheckJob) -> list[Breach]:
+def breaches_of(saved: SavedCheck, stream: Stream, job: CheckJob, others: OtherColumns) -> list[Breach]:
     """Refuse the certificate's own rows, and find any class that it lacks."""
     roles = job.roles
     assert roles is not None
-    hashes, model = leading_hashes(stream, roles, roles.candidates[0]), roles.candidates[0]
-    is_same = np.count_nonzero(np.diff(hashes)) >= _FEWEST_CHANGES and digest_of(stream, roles, model) == saved.digest
-    if is_same or (saved.sketch is not None and saved.sketch.is_sharp and saved.sketch.overlaps(hashes)):
+    if _holds_its_rows(saved, stream, roles, others):
         raise InputError(
             f"{stream.name[0].upper()}{stream.name[1:]} holds the rows that the certificate was made on, so they show "
             "nothing new. Give only rows that came later. To recheck it on its own table, use errbound verify."
@@ -128,6 +147,27 @@ def breaches_of(saved: SavedCheck, stream: Stream, job: CheckJob) -> list[Breach
     if roles.truth is None or not saved.classes:
         return []
     return new_classes(stream.select([roles.truth]).collect().column(roles.truth), job)
+
+
+def _holds_its_rows(saved: SavedCheck, stream: Stream, roles: CheckRoles, others: OtherColumns) -> bool:
+    hashes = leading_hashes(stream, roles, model := roles.candidates[0])
+    is_varied = np.count_nonzero(np.diff(hashes)) >= _FEWEST_CHANGES
+    if saved.estimator is None:
+        is_same = digest_of(stream, roles, model) == saved.digest
+    elif roles.truth is None:
+        return False
+    else:
+        is_same, places = digest_column(stream, roles.truth) == saved.digest, np.arange(min(stream.n_rows, _MOST_READ))
+        present = (name for name in saved.sketched if name in others.names)
+        found = [own.frame for name in present if (own := others.at(name, places)) is not None]
+        if not found or len(found) < len(saved.sketched):
+            return bool(is_varied and is_same)
+        features = Table(pl.concat(found, how="horizontal"), reading=stream.reading)
+        labels = stream.select([roles.truth]).rows(0, len(places)).column(roles.truth)
+        hashes = labelled_row_hashes(features, saved.sketched, labels)
+    return (is_varied and is_same) or (
+        saved.sketch is not None and saved.sketch.is_sharp and saved.sketch.overlaps(hashes)
+    )
 
 
 def with_moves(saved: SavedCheck, result: Check, sample: Table, job: CheckJob) -> Check:

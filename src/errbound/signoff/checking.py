@@ -16,13 +16,15 @@ from errbound.signoff.gates.run import Run
 from errbound.signoff.job import CheckJob
 from errbound.signoff.joining import join_predictions, with_spare_predictions
 from errbound.signoff.judges import unlike_trusted_rows
-from errbound.signoff.judging import at_equal_shares, judge, on_scale
+from errbound.signoff.judging import at_equal_shares, in_own_units, judge
 from errbound.signoff.leakage import find_leakage, refuse_repeated_ids
+from errbound.signoff.numbers import blind_figures, number_estimates
 from errbound.signoff.other_columns import OtherColumns
 from errbound.signoff.predictions import Predictions
 from errbound.signoff.results import Check
 from errbound.signoff.roles import CheckRoles
 from errbound.signoff.sight import InSight
+from errbound.signoff.tolerances import with_least_tolerance
 from errbound.signoff.voiding import void_check
 from errbound.support.files import PathLike
 from errbound.support.text import quoted
@@ -83,13 +85,14 @@ def check_stream(
         from errbound.signoff.certificates import breaches_of, with_moves
 
         sight = replace(
-            sight, breaches=[*sight.breaches, *breaches_of(job.certificate, stream, replace(job, roles=roles))]
+            sight,
+            breaches=[*sight.breaches, *breaches_of(job.certificate, stream, replace(job, roles=roles), sight.others)],
         )
     if causes := list(void_causes(sight.breaches)):
         result = void_check(replace(job, roles=roles), causes, stream.n_rows)
         return replace(result, leakage=leakage, warnings=tuple(notes))
     if predicted is not None:
-        stream = with_spare_predictions(stream, roles, predicted[0], job.roles)
+        stream, roles = with_spare_predictions(stream, roles, predicted[0], job.roles)
     if roles.truth is None and roles.kind == "pred":
         roles = replace(roles, truth=roles.candidates[0], lack_labels=True)
     job = replace(job, roles=(roles := replace(roles, id=None)))
@@ -99,13 +102,21 @@ def check_stream(
     if causes := [*void_causes(unlike), *causes]:
         result = void_check(job, causes, stream.n_rows, result)
     else:
-        result = on_scale(with_rivals_gated(run, result, sight), job)
+        result = in_own_units(with_rivals_gated(run, result, sight), job, run.roles.units)
+        if roles.numbers is not None:
+            result = _with_number_estimates(result, run, workers)
         result = result if job.certificate is None else with_moves(job.certificate, result, run.spaced, job)
     if job.saves and result.verdict in (None, "pass"):
         from errbound.signoff.saving import saved_check
 
         result = replace(result, _saved=saved_check(job, result, run, walk()))
     return replace(result, leakage=leakage, warnings=(*notes, *advice_from(sight.breaches), *result.warnings))
+
+
+def _with_number_estimates(result: Check, run: Run[Check], workers: Workers) -> Check:
+    estimates = number_estimates(run.stream, run.roles, run.models[0], workers)
+    blind = blind_figures(run.spaced, run.roles, 1 - (result.observed_error or 0))
+    return replace(result, estimates=estimates, blind=tuple(blind))
 
 
 def save_certificate(result: Check, path: PathLike) -> list[str]:
@@ -131,11 +142,13 @@ def _count_and_judge(
         from errbound.signoff.scoring import Scores
 
         stream = stream.held()
+    if job.chooses_tolerance:
+        roles = with_least_tolerance(stream := stream.held(), job, workers)
     if roles.is_cut:
         result, predictions, rows, label, walk = Scores(stream, job, roles.numeric, workers).check()
     else:
         ranked = Scores(stream, job, [str(scores)], workers).ranked if request.has_scores else None
-        rows = count_rows(stream, partial(given_answers, roles), workers)
+        rows = count_rows(stream, partial(given_answers, roles, request), workers)
         predictions = Predictions(rows.counts, roles, request, ranked)
         result = judge(job, predictions.tally, outcome := at_equal_shares(request, predictions.tally))
 

@@ -71,9 +71,11 @@ def compare_stream(stream: Stream, job: CompareJob, workers: Workers, sight: InS
 
 
 def _on_scale(result: Comparison, job: CompareJob) -> Comparison:
-    if job.roles.scale is None or result.observed is None:
+    units = job.roles.units
+    result = replace(result, tolerance=None if units.tolerance is None else str(units.tolerance), cap=units.cap)
+    if (own_scale := units.scale(job.metric.name)) is None or result.observed is None:
         return result
-    scale = job.roles.scale
+    scale = own_scale
 
     def scaled(each: Difference) -> Difference:
         ends = {"difference_lower": False, "difference_upper": True, "observed_difference": False}
@@ -91,14 +93,14 @@ def _on_scale(result: Comparison, job: CompareJob) -> Comparison:
         margin=job.margin,
         observed=(first, second),
         subgroups=tuple(map(scaled, result.subgroups)),
-        range=(scale.low, scale.high),
+        range=units.range and units.range[:2],
         _is_of_grades=is_merit,
     )
 
 
 def _count_and_compare(stream: Stream, job: CompareJob, workers: Workers) -> Run[Comparison]:
     roles, request = job.roles, job.request
-    answers = partial(_paired_losses if roles.truth is None else _paired_labels, roles)
+    answers = partial(_paired_losses, roles, job.metric.loss) if roles.truth is None else partial(_paired_labels, roles)
     pairs, spaced, stride = count_rows(stream, answers, workers)
     if roles.truth is not None:
         pairs = pairs.drop("candidate").rename({"pred": "b"})
@@ -109,6 +111,9 @@ def _count_and_compare(stream: Stream, job: CompareJob, workers: Workers) -> Run
         return _count_and_compare(rows, other, workers).result
 
     def at_worst() -> Comparison:
+        if roles.numbers is not None:
+            # A row with no truth has the worst difference at each end.
+            return _compare(pairs.with_columns(is_trusted=pl.lit(1, pl.Int64)), job)[0]
         if job.metric.loss != ERROR:
             raise InputError("Only for the error is one label plainly the worst for a difference.")
         return weaker(*(_compare(_favouring(pairs, predictions, *parts), job)[0] for parts in ("ab", "ba")))
@@ -129,9 +134,9 @@ def _paired_labels(roles: CheckRoles, table: Table) -> Answers:
     return Answers(named_keys(roles, table) | {"a": first}, [second], count_predictions)
 
 
-def _paired_losses(roles: CheckRoles, table: Table) -> Answers:
+def _paired_losses(roles: CheckRoles, loss: Loss, table: Table) -> Answers:
     """Read each model's losses and then, as a third candidate, their differences."""
-    a, b = (read_losses(roles, table, name) for name in roles.candidates)
+    a, b = (read_losses(roles, table, name, loss) for name in roles.candidates)
     differences = LossUnits(a.up - b.down, a.down - b.up, np.zeros(table.n_rows, np.bool_))
     return Answers(named_keys(roles, table), (a, b, differences), count_losses)
 
@@ -189,6 +194,7 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
     roles, request, margin, loss = job.roles, job.request, job.unit_margin, job.metric.loss
     if roles.truth is None:
         one_each, pairs = pairs.filter(pairs["candidate"] < 2), pairs.filter(candidate=2)
+        pairs = pairs if roles.numbers is None else pairs.filter(is_trusted=1)
     else:
         parts = (
             pairs.drop(other).rename({own: "pred"}).with_columns(candidate=pl.lit(place, dtype=pl.Int64))
@@ -229,7 +235,11 @@ def _compare(pairs: pl.DataFrame, job: CompareJob) -> tuple[Comparison, Predicti
     }
     drawn, *assumes = in_words([*assumed, *filter(applies.__getitem__, applies), *declared(request.facts)])
     pooled, warnings = float(Fraction(a.pooled - b.pooled, a.n_rows)), list(delta_warnings(request.delta))
-    if roles.group is not None and not roles.scale and (pooled * (a.mean - b.mean) < 0 or not lower <= pooled <= upper):
+    if (
+        roles.group is not None
+        and not roles.units.scale(job.metric.name)
+        and (pooled * (a.mean - b.mean) < 0 or not lower <= pooled <= upper)
+    ):
         warnings.append(
             f"Over pooled rows the difference is about {value_text(job.metric.name, pooled)}, unlike that in the "
             "average group. The interval weights groups equally, and large groups fare differently."

@@ -5,16 +5,21 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from errbound.claims.request import Request
 from errbound.engine.batches import LossUnits, count_losses, count_predictions
 from errbound.engine.counting import Answers, Counted, count
+from errbound.engine.number_losses import count_measures, measures_of
 from errbound.engine.subgroups import subgroup_cells
 from errbound.signoff.grades import read_losses
+from errbound.signoff.numbers import Predicted
 from errbound.signoff.roles import CheckRoles
 from errbound.support.workers import Workers
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table, joined
+from errbound.tables.true_numbers import read_numbers
 
 _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000
 
@@ -40,9 +45,13 @@ def _read(answers: Callable[[Table], Answers], stride: int, batch: Batch) -> tup
     return answers(table), spaced_rows(table, batch, stride)
 
 
-def given_answers(roles: CheckRoles, table: Table) -> Answers:
-    """Read the candidates' columns of labels or of losses."""
+def given_answers(roles: CheckRoles, request: Request, table: Table) -> Answers:
+    """Read the candidates' columns of labels, numbers or losses."""
     keys = named_keys(roles, table)
+    if roles.numbers is not None:
+        measures, models = measures_of(request), (Predicted.read(roles, table, name) for name in roles.candidates)
+        units = (each.losses(roles.units, loss) for each in models for loss in measures)
+        return Answers(keys, units, partial(count_measures, measures))
     if roles.truth is None:
         losses = (read_losses(roles, table, name) for name in roles.candidates)
         if roles.judge is None:
@@ -56,8 +65,10 @@ def given_answers(roles: CheckRoles, table: Table) -> Answers:
 
 
 def named_keys(roles: CheckRoles, table: Table) -> dict[str, pl.Series]:
-    named = {"truth": roles.truth, "group": roles.group, "judge": roles.truth and roles.judge}
+    named = {"truth": roles.truth, "group": roles.group, "judge": roles.truth and roles.judge, "is_spare": roles.spare}
     keys = {part: table.column(name) for part, name in named.items() if name is not None}
+    if roles.numbers is not None:
+        keys["is_trusted"] = pl.Series(~np.isnan(read_numbers(table, roles.numbers.truth, is_truth=True)))
     return keys | ({"by": subgroup_cells(list(map(table.column, roles.by_columns)))} if roles.by else {})
 
 

@@ -3,10 +3,12 @@
 import numpy as np
 import polars as pl
 
+from errbound.claims.metrics import ERROR, Loss
 from errbound.claims.rates import LOSS_UNITS
 from errbound.claims.scales import Scale
 from errbound.engine.batches import LossUnits
 from errbound.errors import InputError
+from errbound.signoff.numbers import Predicted
 from errbound.signoff.roles import CheckRoles
 from errbound.support.arrays import Numbers
 from errbound.support.text import listed, quoted
@@ -17,8 +19,10 @@ from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys, as_words
 
 
-def read_losses(roles: CheckRoles, table: Table, name: str) -> LossUnits:
+def read_losses(roles: CheckRoles, table: Table, name: str, loss: Loss = ERROR) -> LossUnits:
     """Read a column as losses from 0 to 1. Under --correct, that is how far each grade is below the best."""
+    if roles.numbers is not None:
+        return Predicted.read(roles, table, name).losses(roles.units, loss)
     values = _shares(roles, table, name) if roles.right is None else _are_right(roles, table.column(name))
     up = np.ceil(np.nan_to_num(values, nan=1.0) * LOSS_UNITS).astype(np.int64)
     down = np.floor(np.nan_to_num(values, nan=0.0) * LOSS_UNITS).astype(np.int64)
@@ -35,7 +39,7 @@ def _are_right(roles: CheckRoles, cells: pl.Series) -> Numbers:
 
 
 def _shares(roles: CheckRoles, table: Table, name: str) -> Numbers:
-    cells, (low, high) = table.column(name), (scale := roles.scale or Scale(0, 1))
+    cells, (low, high, _) = table.column(name), (scale := roles.scale or Scale(0, 1))
     # A pandas column of flags arrives as categories.
     cells = cells.cast(pl.String) if cells.dtype == pl.Categorical else cells
     if cells.dtype == pl.String and len(cells) and cells.str.contains(r"(?i)^\s*(true|false)\s*$").any():

@@ -193,9 +193,9 @@ class Columns:
             self.sight = InSight(OtherColumns.of_frame(self._table, [*self._named, *self._given_columns]))
         elif series := [each for each in self._values.values() if nw.dependencies.is_pandas_series(each)]:
             self.sight = InSight(OtherColumns.of_frame(series[0].to_frame(" "), [" "]))
-        if roles.truth is not None:
+        if (truth := roles.truth if roles.numbers is None else roles.numbers.truth) is not None:
             groups = None if roles.group is None else frame[roles.group]
-            self._look_at_features(frame[roles.truth], groups, facts)
+            self._look_at_features(frame[truth], groups, facts)
         return Stream.of_table(Table(frame))
 
     @property

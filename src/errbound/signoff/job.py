@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from errbound.claims.costs import read_costs
+from errbound.claims.costs import Costs, read_costs
 from errbound.claims.metrics import (
+    ABSOLUTE,
     COST,
     ERROR,
     FALSE_ALARM,
     METRICS,
     MISORDERED,
     MISS,
+    USUAL_INSIDE,
     Metric,
     Requirement,
     base_name,
@@ -64,6 +66,17 @@ class CheckJob:
         return self.roles is not None and self.roles.is_cut and self.threshold is None and not self.is_only_ranking
 
     @property
+    def chooses_tolerance(self) -> bool:
+        """Whether a share must be inside, with nothing to say what that is."""
+        if self.roles is None or self.roles.numbers is None or self.roles.numbers.has_intervals:
+            return False
+        return self.roles.units.tolerance is None and any(each.metric.loss.plain == ERROR for each in self.asked)
+
+    @property
+    def chooses(self) -> bool:
+        return self.chooses_threshold or self.chooses_tolerance
+
+    @property
     def sets_rows_aside(self) -> bool:
         """Whether some rows must plan the choice of a threshold, and so cannot judge it."""
         is_free = self.request.abstain is None and all(each.is_monotone for each in self.request.requirements)
@@ -99,9 +112,9 @@ def make_job(
         max_error,
         parse_requirements(require, is_on_scale=scale is not None),
         error=_plain_metric(kind, scale),
-        otherwise=None if prices is None else Requirement(METRICS["cost"], None),
+        otherwise=_usual_requirement(roles, prices),
     )
-    if certified and requirements[0].limit is None:
+    if certified and not parse_requirements(require, is_on_scale=scale is not None) and max_error is None:
         requirements = tuple(certified)
     wrong_way = "score" if kind == "loss" else "graded_loss" if scale else None
     if any(base_name(each.metric.name) == wrong_way for each in requirements):
@@ -117,7 +130,7 @@ def make_job(
             "It counts every model that was tried, these included."
         )
     request = Request(
-        requirements=requirements if scale is None else tuple(map(scale.unit_requirement, requirements)),
+        requirements=requirements if roles is None else roles.units.from_0_to_1(requirements),
         delta=checked_delta(delta),
         positive=positive,
         prevalence=None if prevalence is None else checked_rate(prevalence, "--prevalence"),
@@ -126,6 +139,7 @@ def make_job(
         by=() if roles is None else roles.by_names,
         has_labels=kind in ("pred", "score"),
         has_losses=kind in ("loss", "correct"),
+        is_numeric=kind == "number",
         has_scores=kind == "score"
         or (certified is not None and any(each.metric.loss == MISORDERED for each in requirements)),
         has_judge=roles is not None and roles.judge is not None,
@@ -154,10 +168,23 @@ def make_job(
             "left out for lack of a label."
         )
     job = CheckJob(roles, request, _checked_threshold(threshold, request, has_confidence), seed, requirements, saves)
+    if job.chooses_tolerance:
+        if request.has_contrasts or len([each for each in requirements if each.metric.loss == ERROR]) > 1:
+            raise InputError("To find the least tolerance, require one share inside, and no gap. Or give --tolerance.")
+        return replace(job, request=replace(request, is_walked=True))
     if not job.chooses_threshold:
         return job
     _refuse_to_choose(job)
     return replace(job, request=replace(request, is_walked=request.has_limits))
+
+
+def _usual_requirement(roles: CheckRoles | None, costs: Costs | None) -> Requirement | None:
+    """Say what is bounded when nothing is required, if that is not the error."""
+    if roles is None or roles.numbers is None:
+        return None if costs is None else Requirement(METRICS["cost"], None)
+    if roles.numbers.has_intervals or roles.units.tolerance is not None:
+        return Requirement(METRICS["inside"], None)
+    return USUAL_INSIDE if roles.units.cap is None else Requirement(METRICS["mae"], None)
 
 
 def _plain_metric(kind: str | None, scale: Scale | None) -> str:
@@ -218,7 +245,7 @@ class CompareJob:
     @property
     def unit_margin(self) -> float | None:
         """The margin as the theorems take it, where grades are from 0 to 1."""
-        scale = self.roles.scale
+        scale = self.roles.units.scale(self.metric.name)
         return (
             self.margin
             if scale is None or not self.margin
@@ -247,6 +274,15 @@ def make_comparison(
     prices, plain = read_costs(costs), METRICS["graded_loss" if roles.scale else _plain_metric(roles.kind, None)]
     asked = find_metric(str(metric)) if metric is not None else plain if prices is None else METRICS["cost"]
     by_loss = {ERROR: plain, MISS: METRICS["fnr"], FALSE_ALARM: METRICS["fpr"], COST: METRICS["cost"]}
+    if roles.numbers is not None:
+        by_loss = {ABSOLUTE: METRICS["mae"]} if roles.units.cap is not None else {}
+        by_loss |= {ERROR: METRICS["outside"]} if roles.numbers.has_intervals or roles.units.tolerance else {}
+        asked = next(iter(by_loss.values()), asked) if metric is None else asked
+        if asked.loss not in by_loss:
+            raise InputError(
+                "Numbers are compared by mae, which has no bound without --cap, or by the share inside a --tolerance "
+                "or between --lower and --upper. Give one of those."
+            )
     if asked.loss not in by_loss:
         raise InputError(
             f"compare has no theorem for {asked.name}, which is no mean of a loss over rows that are the same for both "
@@ -263,11 +299,12 @@ def make_comparison(
         is_grouped=roles.group is not None,
         by=roles.by_names,
         has_labels=roles.truth is not None,
-        has_losses=roles.truth is None,
+        has_losses=bool(roles.losses),
+        is_numeric=roles.numbers is not None,
         costs=prices,
         facts=checked_facts(assume),
     )
     if margin is not None:
-        is_rate = prices is None and roles.scale is None
+        is_rate = prices is None and roles.units.scale(by_loss[asked.loss].name) is None
         margin = checked_rate(margin, "--margin", zero=True) if is_rate else checked_number(margin, "--margin")
     return CompareJob(roles, request, margin)

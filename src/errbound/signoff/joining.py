@@ -45,19 +45,23 @@ def join_predictions(
     )
 
 
-def with_spare_predictions(joined: Stream, roles: CheckRoles, predictions: Stream, given: CheckRoles) -> Stream:
-    """With a row at the end for each prediction that matched no test row. Those are rows that got no label."""
-    if roles.truth is None or roles.judge is not None:
-        return joined
+def with_spare_predictions(
+    joined: Stream, roles: CheckRoles, predictions: Stream, given: CheckRoles
+) -> tuple[Stream, CheckRoles]:
+    """Add a row for each prediction that matched no test row. Those show whether labels went to a fair sample."""
+    if (roles.truth is None and roles.numbers is None) or roles.judge is not None:
+        return joined, roles
     rows, answers, column = joined.collect(), predictions.collect(), str(roles.id)
     is_spare = ~id_keys(answers, column, roles).is_in(id_keys(rows, column, roles).implode())
     spare = pl.DataFrame(
         _as_the_test_writes(answers, own, rows, roles).filter(is_spare).alias(name)
         for own, name in zip(given.candidates, roles.candidates, strict=True)
     )
-    return (
-        Stream.of_table(replace(rows, frame=pl.concat([rows.frame, spare], how="diagonal"))) if spare.height else joined
-    )
+    if not spare.height:
+        return joined, roles
+    mark = " ".join([max(rows.column_names, key=len), "(spare)"])
+    frames = [each.with_columns(pl.lit(at).alias(mark)) for at, each in enumerate((rows.frame, spare))]
+    return Stream.of_table(replace(rows, frame=pl.concat(frames, how="diagonal"))), replace(roles, spare=mark)
 
 
 def _match(rows: Table, answers: Table, column: str, roles: CheckRoles) -> tuple[pl.Series, list[str]]:

@@ -20,6 +20,7 @@ from errbound.claims.questions import BareRates, Evidence, quantity_of, subgroup
 from errbound.claims.rates import NO_ROWS, Judged, Method, Quantity, Rate
 from errbound.claims.records import Baseline, CheapJudge, Claim, commonest_label
 from errbound.claims.request import Request
+from errbound.claims.scales import Units
 from errbound.engine.candidates import Candidate as EnteredModel
 from errbound.engine.certifying import Outcome, certify
 from errbound.planning.next_test import plan_next_test
@@ -73,7 +74,7 @@ def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> 
     has_labels = best.observed_error is not None
     pooled_error = float(decided.pooled / decided.n_rows) if has_labels else None
     baseline = _baseline(evidence, request.prevalence, positive) if has_labels else None
-    is_by_error = not job.chooses_threshold and all(
+    is_by_error = not (job.chooses or request.is_numeric) and all(
         claim.metric not in ("auc", "cost", *ON_SCALE) for claim in best.claims
     )
     advice = tuple(result_warnings(job, evidence, best, pooled_error, baseline))
@@ -115,7 +116,7 @@ def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> 
         warnings=advice,
         _advice=advice,
         _by=request.by,
-        objective=_objective(request, evidence, positive) if job.chooses_threshold else None,
+        objective=_objective(request, evidence, positive) if job.chooses else None,
         abstain=request.abstain,
         confidence=None if job.roles is None else job.roles.confidence,
         n_decided=None if request.abstain is None else decided.n_rows,
@@ -176,7 +177,7 @@ def _is_all_or_nothing(rate: Rate) -> bool:
 def _standing(candidate: Candidate, objective: float) -> tuple[float, ...]:
     worst, first = max(map(shortfall, candidate.claims)), candidate.claims[0]
     # With no count of errors to go by, the first claim says which is better.
-    own = first.bound * (1 if first.side == "upper" else -1) if first.metric in ("auc", "cost") else 0.0
+    own = first.bound * (1 if first.side == "upper" else -1) if first.metric in ("auc", "cost", "mae", "rmse") else 0.0
     return (
         _RANKS[candidate.verdict],
         worst,
@@ -218,20 +219,21 @@ def _weigh_luck(job: CheckJob, error: Quantity, rates: Sequence[Rate], n_classes
     return Luck(equal_error=equal_error, guessing_chance=guessing_chance)
 
 
-def on_scale(result: Check, job: CheckJob) -> Check:
-    """Give a result's claims, and what a judge finds, in the units of --range."""
-    if job.roles is None or (scale := job.roles.scale) is None:
-        return result
-    limits = [limit for each in job.asked for limit in (each.limit or 0.0, *dict(each.local_limits).values())]
-
-    def scaled(claims: Sequence[Claim]) -> tuple[Claim, ...]:
-        return tuple(scale.claim(claim, limits) for claim in claims)
-
-    if (judge := result.judge) is not None:
+def in_own_units(result: Check, job: CheckJob, units: Units) -> Check:
+    """Give a result's claims, and what a judge finds, in the units of its grades or numbers."""
+    assert job.roles is not None
+    judge, is_unfound = result.judge, job.chooses_tolerance and result.verdict != "pass"
+    units = replace(units, tolerance=None) if is_unfound else units
+    if judge is not None and (scale := units.range) is not None:
         shares = (judge.by_judge, judge.corrected)
         by_judge, corrected = (scale.from_unit(1 - each if job.roles.kind == "correct" else each) for each in shares)
         judge = replace(judge, by_judge=by_judge, corrected=corrected)
-    candidates = tuple(replace(each, claims=scaled(each.claims)) for each in result.candidates)
     return replace(
-        result, claims=scaled(result.claims), candidates=candidates, judge=judge, range=(scale.low, scale.high)
+        result,
+        claims=units.claims(result.claims, job.asked),
+        candidates=tuple(replace(each, claims=units.claims(each.claims, job.asked)) for each in result.candidates),
+        judge=judge,
+        range=units.range and units.range[:2],
+        tolerance=None if units.tolerance is None else str(units.tolerance),
+        cap=units.cap,
     )

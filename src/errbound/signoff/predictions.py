@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from errbound.claims.metrics import EVERY_CLASS
+from errbound.claims.metrics import ERROR, EVERY_CLASS
 from errbound.claims.rates import LOSS_UNITS
 from errbound.claims.request import Request
 from errbound.engine.marking import Marking
@@ -38,9 +38,12 @@ _IF_MISSING = {
     "pred": "no prediction, which counts as an error",
     "score": "no finite score, which counts as an error",
     "confidence": "no prediction or no confidence, which counts as an error",
+    "number": "no prediction, or ends that cross, which counts as a miss and as the largest error",
     "loss": "no loss, which counts as the worst",
     "correct": "no score, which counts as the worst",
 }
+_IF_NUMBERS = "If they are amounts, and not classes, give --numeric (numeric=True in Python)."
+_FEW_CLASSES = 20
 _BUT_NOT_TO_REFUTE = ", though never towards a refutation"
 
 
@@ -49,13 +52,7 @@ def true_labels(roles: CheckRoles, request: Request, words: Mapping[str, int]) -
     if roles.judge is not None and not words:
         raise no_trusted_rows(str(roles.truth))
     if roles.lack_labels:
-        undecided = word_key(request.abstain or "", roles.spelling or "merge")
-        words = {word: n for word, n in words.items() if word_key(word, roles.spelling or "merge") != undecided}
-        # A model may flag every row, or none.
-        pair = max((sorted(each) for each in USUAL_PAIRS if {word.casefold() for word in words} < each), default=[])
-        return TrueLabels(
-            str(roles.truth), words, roles.spelling, roles.na or "missing", (*roles.classes, *pair[: 2 * bool(words)])
-        )
+        return _predicted_classes(roles, request, words)
     labels = TrueLabels(str(roles.truth), words, roles.spelling, roles.na, roles.classes)
     named = {each.label or request.positive for each in request.requirements}
     are_false_alarms = all(each.metric.name in ("fpr", "specificity") for each in request.requirements)
@@ -64,6 +61,31 @@ def true_labels(roles: CheckRoles, request: Request, words: Mapping[str, int]) -
     if positive == EVERY_CLASS or labels.has(positive) or not _may_be_another_class(positive, *labels.classes):
         return labels
     return TrueLabels(str(roles.truth), words, roles.spelling, roles.na, (*roles.classes, positive))
+
+
+def _predicted_classes(roles: CheckRoles, request: Request, words: Mapping[str, int]) -> TrueLabels:
+    """With no true labels to go by, take the certified classes, or else two. Any other word may be one of them."""
+    column, spelling, na = str(roles.truth), roles.spelling or "merge", roles.na or "missing"
+    if roles.classes:
+        keys = {word_key(label, spelling) for label in roles.classes}
+        own = {word: n for word, n in words.items() if word_key(word, spelling) in keys}
+        return TrueLabels(column, own or dict.fromkeys(roles.classes, 0), roles.spelling, na, roles.classes)
+    undecided = word_key(request.abstain or "", spelling)
+    words = {word: n for word, n in words.items() if word_key(word, spelling) != undecided}
+    labels = TrueLabels(column, words, roles.spelling, na)
+    named = [word for each in request.requirements if (word := each.label or request.positive)]
+    classes = list(labels.classes)
+    if spelling == "merge" and EVERY_CLASS not in named:
+        wanted = list(dict.fromkeys(labels.find(word) for word in named if labels.has(word)))
+        partners = {word for pair in USUAL_PAIRS for word in pair if (wanted or classes)[0].casefold() in pair}
+        others = sorted(
+            (each for each in classes if each not in wanted), key=lambda each: each.casefold() not in partners
+        )
+        classes = [*wanted, *others[: 1 if wanted else 2]] if wanted or len(partners) else classes
+    words = {word: n for word, n in words.items() if labels.usual.get(word) in classes}
+    # A model may flag every row, or none.
+    pair = max((sorted(each) for each in USUAL_PAIRS if {word.casefold() for word in classes} < each), default=[])
+    return TrueLabels(column, words, roles.spelling, na, pair)
 
 
 def _may_be_another_class(positive: str, only_label: str) -> bool:
@@ -103,6 +125,12 @@ class Predictions:
             if self.n_unlabelled:
                 self.unlabelled, counts = counts.filter(counts["truth"].is_null()), counts.drop_nulls("truth")
             self._refuse_mismatch(counts, roles.candidates)
+        if roles.numbers is not None:
+            self.unlabelled, counts = counts.filter(is_trusted=0), counts.filter(is_trusted=1)
+            if not counts.height:
+                raise InputError(f"Column {quoted(roles.numbers.truth)} is empty. Name the column of true numbers.")
+            first = self.unlabelled.filter(candidate=0)
+            self.n_unlabelled = int((first.filter(measure=ERROR.measure) if "measure" in first else first)["n"].sum())
         if roles.by:
             counts = self._with_subgroups(counts)
         if roles.group is not None:
@@ -110,11 +138,13 @@ class Predictions:
         if roles.judge is not None:
             self.judged = counts
             counts = self._trusted_grades(counts, roles.judge) if roles.truth is None else counts.drop_nulls("truth")
-        if roles.right is not None and (counts["units"] == counts["n"] * LOSS_UNITS).all():
-            raise InputError(
-                f"No row of {listed(roles.candidates)} has the grade {quoted(roles.right)}. Name the right one with "
-                "--positive, as it is written there."
-            )
+        if roles.right is not None:
+            right = set(counts.filter(pl.col("units") < pl.col("n") * LOSS_UNITS)["candidate"])
+            if never := [name for place, name in enumerate(roles.candidates) if place not in right]:
+                raise InputError(
+                    f"No row of {listed(never)} has the grade {quoted(roles.right)}. Name the right one with "
+                    "--positive, and write it the same way in every column."
+                )
         self.counts = counts
         if ranked is not None and roles.by:
             ranked = ranked.with_columns(self.subgroups.names(ranked["by"]))
@@ -130,9 +160,10 @@ class Predictions:
         request = self._request
         has_flagged = not all(each.metric.loss.needs_labels for each in request.requirements)
         if self.n_unlabelled and (has_flagged or request.has_contrasts):
+            own = self.unlabelled.filter(is_spare=0) if self._roles.spare else self.unlabelled
             # A subgroup that has no labelled row is empty, and so can pass no gap.
-            more["whole"] = pl.concat([self.counts, self.unlabelled.select(self.counts.columns)])
-            more["unlabelled"] = self._grouped_unlabelled() if has_flagged else None
+            more["whole"] = pl.concat([self.counts, own.select(self.counts.columns)])
+            more["unlabelled"] = self._grouped(own) if has_flagged else None
         return Tally(self.counts, self._roles.candidates, self.marking, self.n_unlabelled, **more)
 
     @property
@@ -231,6 +262,11 @@ class Predictions:
             unknown = [word for word in words if word not in self.labels.classes]
             numbers = label_numbers(unknown)
             n_scores = sum(counts[word] for word in np.array(unknown)[numbers % 1 > 0].tolist())
+            if self._has_numbers and (2 * n_scores > counts.total() or len(unknown) == len(words)):
+                raise InputError(
+                    f"Column {quoted(self.labels.column)} holds {len(self.labels.classes):,} different numbers, and "
+                    f"the predictions in {quoted(names[candidate])} are seldom one of them. {_IF_NUMBERS}"
+                )
             are_scores = 2 * n_scores > counts.total() and not (label_numbers(self.labels.classes) % 1 > 0).any()
             if are_scores or 0 < len(unknown) == len(words):
                 advice = (
@@ -238,10 +274,15 @@ class Predictions:
                     if are_scores
                     else "Write both in the same terms."
                 )
+                whose = "classes" if self._roles.lack_labels else f"true labels in {quoted(self.labels.column)}"
                 raise InputError(
-                    f"The true labels in {quoted(self.labels.column)} are {listed(self.labels.classes)}, but the "
+                    f"The {whose} are {listed(self.labels.classes)}, but the "
                     f"predictions in {quoted(names[candidate])} are {listed(words)}. {advice}"
                 )
+
+    @cached_property
+    def _has_numbers(self) -> bool:
+        return len(self.labels.classes) > _FEW_CLASSES and not np.isnan(label_numbers(self.labels.classes)).any()
 
     def _with_subgroups(self, tally: pl.DataFrame) -> pl.DataFrame:
         refuse_no_subgroups(self._roles.by_columns[0], totals(tally, "by"))
@@ -262,14 +303,15 @@ class Predictions:
         )
         return tally.with_columns(keys)
 
-    def worst_labels(self) -> WorstLabels:
+    def worst_labels(self) -> Tally:
         """The tally of all the rows, if those with no label had the worst."""
         if any(each.metric.loss.contrast and each.metric.loss.needs_labels for each in self._request.requirements):
             raise InputError("No one labelling is the worst for a gap.")
-        return WorstLabels(self.tally, self._grouped_unlabelled())
+        if self._roles.numbers is not None:
+            return Tally(pl.concat([self.counts, self._grouped(self.unlabelled)]), self._roles.candidates, None, 0)
+        return WorstLabels(self.tally, self._grouped(self.unlabelled))
 
-    def _grouped_unlabelled(self) -> pl.DataFrame:
-        rows = self.unlabelled
+    def _grouped(self, rows: pl.DataFrame) -> pl.DataFrame:
         if "group" in rows and rows["group"].has_nulls():
             raise no_group_error(str(self._roles.group), rows["group"].null_count())
         return rows
@@ -283,7 +325,17 @@ class Predictions:
         if n_missing := self.tally.n_missing[candidate]:
             lack = _IF_MISSING["confidence" if self._roles.confidence else self._roles.kind]
             advice.append(f"In {name}, {counted(n_missing, 'row')} had {lack}{_BUT_NOT_TO_REFUTE}.")
-        if strays := self._strays(candidate):
+        if self._roles.kind == "pred" and not self._roles.lack_labels and self._has_numbers:
+            pairs = self.tally.pairs(candidate)
+            if 2 * pairs.filter(pl.col("truth") == pl.col("pred"))["n"].sum() < pairs["n"].sum():
+                advice.append(f"The labels are numbers, and a near miss counts as an error. {_IF_NUMBERS}")
+        if (strays := self._strays(candidate)) and self._roles.lack_labels:
+            advice.append(
+                f"In {name}, {counted(sum(strays.values()), 'row')} had a prediction other than "
+                f"{listed(self.labels.classes)}. Each may be either in another spelling, so it counts against the "
+                f"model.{'' if self._roles.classes else ' If those are classes too, say so with --spelling keep.'}"
+            )
+        elif strays:
             advice.append(
                 f"In {name}, {counted(sum(strays.values()), 'row')} had a prediction that is no true label, which "
                 f"counts as an error{'' if self.labels.are_open_ended else _BUT_NOT_TO_REFUTE}."
@@ -295,9 +347,8 @@ class Predictions:
     def notes(self, candidate: int) -> list[str]:
         """The warnings that quote cells."""
         name, strays = quoted(self._roles.candidates[candidate]), sorted(self._strays(candidate))
-        return self._notes + (
-            [f"The predictions in {name} that are no true label are {listed(strays, 4)}."] if strays else []
-        )
+        what = "in doubt" if self._roles.lack_labels else "no true label"
+        return self._notes + ([f"The predictions in {name} that are {what} are {listed(strays, 4)}."] if strays else [])
 
     def _strays(self, candidate: int) -> dict[str, int]:
         if not self._strangers or self._roles.kind != "pred":

@@ -59,6 +59,9 @@ class Check(Displayed, TrueIfPassed):
     column of `confidence`, a row is decided from the `threshold` up. With a `range`, the claims are on that scale, and
     each error is a share of it.
 
+    For numbers, an error is a row outside the interval or the `tolerance`, or else over the `cap`. The `estimates` are
+    not capped, and `blind` has the same for a constant.
+
     It is true only if it passed. A void one has no bound and no claim, and `void_if` gives the causes.
     """
 
@@ -98,6 +101,9 @@ class Check(Displayed, TrueIfPassed):
     judge: CheapJudge | None = None
     confidence: str | None = None
     range: tuple[float, float] | None = None
+    tolerance: str | None = None
+    cap: float | None = None
+    blind: tuple[Estimate, ...] = ()
     _assumptions: tuple[Assumption, ...] = field(default=(), repr=False)
     # The certificate, if one was asked for and can be given.
     _saved: "SavedCheck | None" = field(default=None, repr=False, compare=False)
@@ -163,6 +169,8 @@ class Comparison(Displayed, TrueIfPassed):
     subgroups: tuple[SubgroupDifference, ...] = ()
     by: tuple[str, ...] = ()
     range: tuple[float, float] | None = None
+    tolerance: str | None = None
+    cap: float | None = None
     # Whether a loss is how far a grade on that range is below the best.
     _is_of_grades: bool = field(default=False, repr=False)
     _advice: tuple[str, ...] = field(default=(), repr=False)

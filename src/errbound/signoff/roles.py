@@ -2,17 +2,31 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from errbound.claims.scales import Scale
+from errbound.claims.scales import Scale, Units
 from errbound.errors import InputError
 from errbound.support.text import quoted
 from errbound.tables.column_names import match_names
 from errbound.tables.options import NaMeaning, checked_na
 
 # What the candidates' columns hold, by the flag that names them.
-CandidateKind = Literal["pred", "score", "loss", "correct"]
+CandidateKind = Literal["pred", "score", "loss", "correct", "number"]
+
+
+@dataclass(frozen=True)
+class NumberRoles:
+    """The column of true numbers. Each candidate may have a `lower` and an `upper` one, and may be only those."""
+
+    truth: str
+    lower: tuple[str, ...] = ()
+    upper: tuple[str, ...] = ()
+    has_points: bool = True
+
+    @property
+    def has_intervals(self) -> bool:
+        return bool(self.lower or self.upper)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +35,9 @@ class CheckRoles:
 
     `classes` are labels that are known to exist, whether or not these rows have them, and so are `subgroups`. Each
     way `by` which the rows are parted is a column, or several to combine. If the rows `lack_labels`, the first
-    candidate stands in for the truth, and so only names the classes. Grades are on a `scale`, or are words of which one
-    is `right`. A `confidence` says which of a model's predictions to pass on.
+    candidate stands in for the truth, and so only names the classes. Grades have `units`, or are words of which one
+    is `right`. A `confidence` says which of a model's predictions to pass on. The column `spare` marks rows that
+    are only predictions, with no test row to match.
     """
 
     truth: str | None
@@ -35,16 +50,32 @@ class CheckRoles:
     spelling: Literal["merge", "keep"] | None = None
     na: NaMeaning | None = None
     confidence: str | None = None
-    scale: Scale | None = None
+    units: Units = field(default_factory=Units)
+    numbers: NumberRoles | None = None
     right: str | None = None
     lack_labels: bool = False
+    spare: str | None = None
     classes: tuple[str, ...] = ()
     subgroups: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:
         names = (self.truth, *self.candidates, *self.by_columns, self.group, self.id, self.judge, self.confidence)
-        return list(dict.fromkeys(name for name in names if name is not None))
+        return list(dict.fromkeys(name for name in (*names, self.spare, *self._of_numbers) if name is not None))
+
+    @property
+    def _of_numbers(self) -> tuple[str, ...]:
+        return () if self.numbers is None else (self.numbers.truth, *self.numbers.lower, *self.numbers.upper)
+
+    @property
+    def scale(self) -> Scale | None:
+        return self.units.range
+
+    def of_one(self, name: str) -> "CheckRoles":
+        """Return the columns that one candidate's claims rest on."""
+        own, numbers = slice(at := self.candidates.index(name), at + 1), self.numbers
+        numbers = numbers and replace(numbers, lower=numbers.lower[own], upper=numbers.upper[own])
+        return replace(self, candidates=(name,), numbers=numbers, id=None, spare=None)
 
     @property
     def by_columns(self) -> list[str]:
@@ -57,6 +88,8 @@ class CheckRoles:
     def with_combinations(self, present: Collection[str]) -> "CheckRoles":
         """Read a+b as the combinations of two columns, unless one that is `present` has that very name."""
         by = tuple(own if own[0] in present else combined_columns("+".join(own)) for own in self.by)
+        if len(set(map(frozenset, by))) < len(by):
+            raise InputError("Two of --by name the same columns. Leave one out.")
         return _with_parts_apart(replace(self, by=by)) if by != self.by else self
 
     def as_named_in(self, present: Sequence[str], taken: Iterable[str]) -> "CheckRoles":
@@ -73,7 +106,7 @@ class CheckRoles:
     def numeric(self) -> tuple[str, ...]:
         if self.kind == "pred" or self.right is not None:
             return () if self.confidence is None else (self.confidence,)
-        return (*self.candidates, *([self.judge] if self.judge and self.losses else []))
+        return (*self.candidates, *([self.judge] if self.judge and self.losses else []), *self._of_numbers)
 
     @property
     def is_cut(self) -> bool:
@@ -140,6 +173,23 @@ def no_truth(kind: str) -> InputError:
     return InputError(f"Give the true labels with --truth, and the model's {what} with --{kind}.")
 
 
+def _refuse_unlike_numbers(numbers: NumberRoles, units: Units, n_models: int, are_elsewhere: bool) -> None:
+    if any(len(ends) not in (0, n_models) for ends in (numbers.lower, numbers.upper)):
+        raise InputError("Give each of --pred, --lower and --upper once for every model, or not at all.")
+    if numbers.truth in (*numbers.lower, *numbers.upper):
+        raise InputError(
+            f"Column {quoted(numbers.truth)} is both --truth and an end of the interval. Name the model's own."
+        )
+    if numbers.has_intervals and (units.tolerance is not None or are_elsewhere):
+        raise InputError(
+            "--lower and --upper must be in the test table itself. Join them to it first."
+            if are_elsewhere
+            else "--tolerance says what is inside, and so do --lower and --upper. Give one, or the others."
+        )
+    if units.cap is not None and not numbers.has_points:
+        raise InputError("--cap is for the errors of a prediction. Name its column with --pred.")
+
+
 def make_roles(
     *,
     truth: str | None,
@@ -152,9 +202,35 @@ def make_roles(
     na: NaMeaning | None = None,
     confidence: str | None = None,
     scale: object = None,
+    numeric: bool = False,
+    lower: Sequence[str] | None = None,
+    upper: Sequence[str] | None = None,
+    tolerance: object = None,
+    cap: object = None,
     are_elsewhere: bool = False,
 ) -> CheckRoles:
     """With `are_elsewhere`, the candidates are in a table of their own, and so may share a name with any column."""
+    if numeric or lower or upper or tolerance is not None or cap is not None:
+        others = [*candidates.items(), ("judge", judge), ("confidence", confidence), ("range", scale)]
+        if flag := next((name for name, each in others if each and name != "pred"), None):
+            raise InputError(f"--{flag} cannot go with numbers. Give --truth, with --pred or with --lower and --upper.")
+        points, ends = tuple(candidates.get("pred") or ()), (tuple(lower or ()), tuple(upper or ()))
+        names = points or ends[0] or ends[1]
+        if truth is None or not names:
+            raise InputError("Give the true numbers with --truth, and the model's with --pred, or --lower and --upper.")
+        roles = make_roles(
+            truth=truth,
+            candidates={"pred": names},
+            by=by,
+            group=group,
+            id=id,
+            spelling=spelling,
+            na=na,
+            are_elsewhere=are_elsewhere,
+        )
+        numbers, units = NumberRoles(truth, *ends, bool(points)), Units.of_numbers(cap, tolerance)
+        _refuse_unlike_numbers(numbers, units, len(names), are_elsewhere)
+        return replace(roles, truth=None, kind="number", numbers=numbers, units=units)
     given = {kind: tuple(names) for kind, names in candidates.items() if names}
     kind, names = next(reversed(given.items()), ("pred", ()))
     if kind in ("loss", "correct") and ("pred" in given or truth is not None):
@@ -207,5 +283,5 @@ def make_roles(
         spelling=spelling,
         na=checked_na(na),
         confidence=confidence,
-        scale=None if scale is None else Scale.read(scale),
+        units=Units(None if scale is None else Scale.read(scale)),
     )

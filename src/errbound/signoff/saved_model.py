@@ -48,6 +48,10 @@ _FROM_THE_FILE = (
     "certificate",
     "confidence",
     "scale",
+    "lower",
+    "upper",
+    "tolerance",
+    "cap",
 )
 
 

@@ -48,20 +48,20 @@ def walk_of(outcome: Outcome, best: int, path: tuple[EnteredModel, ScoreTally] |
 
 def digest_of(stream: Stream, roles: CheckRoles, model: str) -> str:
     """Take the digest of the columns that one model's claims rest on, whatever they are called."""
-    names = replace(roles, candidates=(model,), id=None).columns
+    names = roles.of_one(model).columns
     return digest_words(stream.adapted({str(at): Origin(name) for at, name in enumerate(names)}, stream.reading))
 
 
 def leading_hashes(stream: Stream, roles: CheckRoles, model: str) -> Hashes:
     """Hash the first rows by their label and the model's answer. Scores make most of them unique."""
-    names = [model, *filter(None, [roles.confidence, roles.judge])]
+    names = list(dict.fromkeys([model, *roles.of_one(model).numeric, *filter(None, [roles.judge])]))
     table = stream.select([*names, *filter(None, [roles.truth])]).rows(0, min(stream.n_rows, _MOST_ROWS_SKETCHED))
     return labelled_row_hashes(table, names, table.column(roles.truth or model))
 
 
 def score_rows(table: Table, roles: CheckRoles, model: str) -> Rows | None:
-    """Read the column of numbers that a threshold cuts, if there is one."""
-    if not roles.is_cut:
+    """Read the model's column of numbers, if there is one."""
+    if not roles.is_cut and roles.numbers is None:
         return None
     column = Column(roles.confidence or model, "number")
     return Rows({column.name: column}, {column.name: column.values(table)}, table.n_rows)
@@ -70,9 +70,12 @@ def score_rows(table: Table, roles: CheckRoles, model: str) -> Rows | None:
 def saved_check(job: CheckJob, result: Check, run: Run[Check], walk: Walk) -> SavedCheck:
     roles, request, model, predictions = run.roles, job.request, str(result.best), run.predictions
     rows, classes = score_rows(run.spaced, roles, model), predictions.tally.classes
-    is_closed = bool(classes) and len(classes) <= MOST_CLASSES and not predictions.labels.are_open_ended
+    # Labels that seldom repeat are free answers, and so are the rows' own text.
+    are_free = len(classes) > 1 and predictions.labels.are_open_ended
+    is_closed = 1 < len(classes) <= MOST_CLASSES and not are_free
     observed = {name: getattr(result, name) for name in Observed.__struct_fields__}
     observed["confusion"] = _without_strays(result.confusion, result.abstain) if is_closed else ()
+    observed["baseline"] = None if are_free else result.baseline
     return SavedCheck(
         version=__version__,
         verdict="pass" if result.verdict else None,
@@ -81,14 +84,17 @@ def saved_check(job: CheckJob, result: Check, run: Run[Check], walk: Walk) -> Sa
         error_upper=result.error_upper,
         threshold=result.threshold,
         columns=SavedColumns(
-            truth=None if roles.lack_labels else roles.truth,
+            truth=None if roles.lack_labels else roles.truth if roles.numbers is None else roles.numbers.truth,
             model=model,
             candidates=roles.candidates,
             by=roles.by_names,
             range=result.range,
+            tolerance=result.tolerance,
+            cap=result.cap,
+            **{part: getattr(roles.numbers, part) for part in ("has_points", "lower", "upper") if roles.numbers},
             **{part: getattr(roles, part) for part in ("kind", "group", "judge", "confidence", "spelling", "na")},
         ),
-        classes=tuple(classes) if is_closed or "no-other-class" in result._assumptions else (),
+        classes=tuple(classes) if is_closed or ("no-other-class" in result._assumptions and not are_free) else (),
         asked=Asked(
             require=tuple(Wanted.of(each) for each in job.asked if each.limit is not None),
             positive=roles.right or request.positive,
@@ -146,6 +152,8 @@ def as_check(saved: SavedCheck) -> Check:
         costs=saved.asked.costs,
         confidence=columns.confidence,
         range=columns.range,
+        tolerance=columns.tolerance,
+        cap=columns.cap,
         _trade_off=saved.trade_off,
         _advice=saved.warnings,
         _is_loosened=saved.is_loosened,

@@ -72,6 +72,7 @@ def verify_file(path: PathLike, table: Any, options: ReadOptions, test: Any = No
         abstain=saved.asked.abstain,
         n_unlabelled=saved.observed.n_unlabelled,
         _by=saved.columns.by,
+        _flags_all_rows=saved.observed.objective is None and saved.estimator is None,
     )
 
 
@@ -94,15 +95,21 @@ def _recount(saved: SavedCheck, table: Any, options: ReadOptions) -> Iterator[Fi
     yield Finding("table", is_same, "the table holds the same values in the same order")
     if is_same:
         again = check_stream(stream, job, None, IN_THIS_THREAD, sight)._saved
-        parts = ("threshold", "observed", "classes", "assumptions")
+        parts = ("threshold", "columns", "observed", "classes", "assumptions")
         agrees = again is not None and all(getattr(again, part) == getattr(saved, part) for part in parts)
         counts = [
             [[amend(rate, bound=None) for rate in own] for step in each.walk.steps for own in step.rates]
             for each in (again or saved, saved)
         ]
-        yield Finding(
-            "recount", agrees and counts[0] == counts[1], "checking it again gives the same decision and counts"
-        )
+        agrees = agrees and counts[0] == counts[1] and _subjects(again or saved) == _subjects(saved)
+        yield Finding("recount", agrees, "checking it again gives the same decision and counts, for the same claims")
+
+
+def _subjects(saved: SavedCheck) -> list[object]:
+    return [
+        (each.metric, each.label, each.subgroup, each.by, [(own.subgroup, own.n_rows) for own in each.between])
+        for each in saved.claims
+    ]
 
 
 def _not_checked(saved: SavedCheck, *, has_table: bool) -> Iterator[str]:

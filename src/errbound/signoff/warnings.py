@@ -2,7 +2,7 @@
 
 from errbound.claims.assumptions import Assumption, declared
 from errbound.claims.judging import pooled_warnings
-from errbound.claims.metrics import ERROR, METRICS, ON_SCALE, base_name
+from errbound.claims.metrics import ERROR, IN_UNITS, METRICS, ON_SCALE, base_name
 from errbound.claims.questions import Evidence, request_assumptions
 from errbound.claims.records import Baseline
 from errbound.planning.results import delta_warnings
@@ -13,7 +13,7 @@ from errbound.support.text import percent, quoted
 
 def left_out(job: CheckJob, evidence: Evidence) -> int:
     """Count the rows that some claim leaves out for lack of a label. A threshold is chosen on labelled rows alone."""
-    return evidence.n_unlabelled if job.request.needs_labels or job.chooses_threshold else 0
+    return evidence.n_unlabelled if job.request.needs_labels or job.chooses else 0
 
 
 def assumptions(job: CheckJob, evidence: Evidence) -> tuple[Assumption, ...]:
@@ -24,7 +24,7 @@ def assumptions(job: CheckJob, evidence: Evidence) -> tuple[Assumption, ...]:
         "exact-prevalence": has_prevalence,
         "models-fixed" if request.n_tried > 1 else "model-fixed": True,
         "band-fixed" if is_band else "threshold-fixed": job.threshold is not None,
-        "one-check": job.chooses_threshold,
+        "one-check": job.chooses,
         "judge-fixed": request.has_judge,
         "trusted-at-random": request.has_judge,
         "every-look" if request.anytime else "groups-fixed" if request.is_grouped else "rows-fixed": True,
@@ -57,7 +57,7 @@ def result_warnings(
         warnings += pooled_warnings(
             each
             for each in best.claims
-            if base_name(each.metric) not in ON_SCALE
+            if base_name(each.metric) not in (*ON_SCALE, *IN_UNITS)
             if not (is_said and each.subgroup is None and METRICS[each.metric].loss == ERROR)
         )
     if best.error_upper is None or request.has_subgroups:

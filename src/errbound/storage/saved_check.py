@@ -28,12 +28,17 @@ class SavedColumns(Record, frozen=True, kw_only=True):
     truth: str | None
     model: str
     candidates: tuple[str, ...]
-    kind: Literal["pred", "score", "loss", "correct"] = "pred"
+    kind: Literal["pred", "score", "loss", "correct", "number"] = "pred"
     by: tuple[str, ...] = ()
     group: str | None = None
     judge: str | None = None
     confidence: str | None = None
     range: tuple[float, float] | None = None
+    has_points: bool = True
+    lower: tuple[str, ...] = ()
+    upper: tuple[str, ...] = ()
+    tolerance: str | None = None
+    cap: Annotated[float, Meta(gt=0)] | None = None
     spelling: Spelling | None = None
     na: NaMeaning | None = None
 
@@ -56,12 +61,14 @@ class Observed(Record, frozen=True, kw_only=True):
     baseline: Baseline | None
     confusion: tuple[Confusion, ...]
     judge: CheapJudge | None = None
+    blind: tuple[Estimate, ...] = ()
 
 
 class SavedCheck(Record, frozen=True, kw_only=True, tag=KIND, tag_field="kind"):
     """The keys of a certificate's file, in order. docs/model-file.md describes each.
 
     The model had the share `weight` / `n_tried` of its run's delta. `estimator` describes one that `fit` trained.
+    Its `digest` is then of the labels alone, and its `sketch` of those and the features that are `sketched`.
     """
 
     version: str
@@ -91,6 +98,7 @@ class SavedCheck(Record, frozen=True, kw_only=True, tag=KIND, tag_field="kind"):
     profile: ColumnProfile | None = None
     digest: str | None = None
     sketch: RowSketch | None = None
+    sketched: tuple[str, ...] = ()
     warnings: tuple[str, ...]
 
     @property
@@ -113,7 +121,10 @@ def decode(document: dict[str, Any]) -> SavedCheck:
         refuse_unknown_fields(each, getattr(saved.observed, key))
     refuse_huge_figures([content.get(key) for key in ("claims", "error_upper", "observed", "trade_off")])
     named = [claim.metric for claim in saved.claims] + [each.metric for each in saved.asked.require]
-    named += [*(each.metric for each in saved.observed.estimates), *filter(None, [saved.observed.objective])]
+    named += [
+        *(each.metric for each in (*saved.observed.estimates, *saved.observed.blind)),
+        *filter(None, [saved.observed.objective]),
+    ]
     if not {*named, *(saved.trade_off.metrics if saved.trade_off else ())} <= METRICS.keys():
         raise ValueError("it names a metric that this version does not know")
     if not all(0 <= price.cost <= MOST_COST for price in saved.asked.costs):
@@ -122,6 +133,8 @@ def decode(document: dict[str, Any]) -> SavedCheck:
         raise ValueError("its run has no number, or more weight than any can")
     if (ends := saved.columns.range) is not None and ends[0] >= ends[1]:
         raise ValueError("its range is empty")
+    if saved.columns.model not in saved.columns.candidates:
+        raise ValueError("its model is not among its candidates")
     if saved.profile is not None and not saved.profile.fits(Column("", "number")):
         raise ValueError("its profile does not add up")
     return saved

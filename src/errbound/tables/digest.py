@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from errbound.tables.distinct import Distinct
 from errbound.tables.schema import Column, Schema
-from errbound.tables.stream import BLOCK_ROWS, Stream
+from errbound.tables.stream import BLOCK_ROWS, Origin, Stream
 from errbound.tables.table import Table
 from errbound.tables.word_keys import Spelling
 
@@ -74,6 +74,11 @@ def table_digest(hashes: Iterable[bytes]) -> str:
 
 def stream_digest(stream: Stream, columns: Sequence[Column], spelling: Spelling) -> str:
     return table_digest(block_hashes(batch.load(), columns, spelling) for batch in stream.batches())
+
+
+def digest_column(stream: Stream, name: str) -> str:
+    """Take the digest of one column's words, whatever it is called."""
+    return digest_words(stream.adapted({"0": Origin(name)}, stream.reading))
 
 
 def digest_words(stream: Stream) -> str:

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 
-from errbound.claims.metrics import METRICS, base_name
+from errbound.claims.metrics import EVERY_CLASS, METRICS, base_name
 from errbound.claims.records import Claim
-from errbound.claims.scales import Scale
 from errbound.storage.provenance import CountedRate
 from errbound.storage.saved_check import SavedCheck
+from errbound.tables.word_keys import FLAGS, word_key
 from errbound.verification.ball_arithmetic import logs_sum_to_at_most
-from errbound.verification.claim_tails import JUDGE_THEOREMS, Terms, draws_of, on_mistakes
+from errbound.verification.claim_tails import JUDGE_THEOREMS, Terms, draws_of, from_0_to_1, on_mistakes
 from errbound.verification.metric_rules import RULES
 from errbound.verification.results import Finding
 from errbound.verification.walk import largest_cost, step_holds, walk_holds
@@ -20,7 +19,7 @@ _MONOTONE = ("recall", "fnr", "specificity", "fpr", "auc")
 
 
 def check_certificate(saved: SavedCheck) -> Iterator[Finding]:
-    walk, claims = saved.walk, [_from_0_to_1(claim, saved.columns.range) for claim in saved.claims]
+    walk, claims = saved.walk, [from_0_to_1(claim, saved.columns.range) for claim in saved.claims]
     terms = Terms(
         delta=saved.delta,
         is_grouped=saved.columns.group is not None,
@@ -59,18 +58,10 @@ def check_certificate(saved: SavedCheck) -> Iterator[Finding]:
     yield Finding("bound", holds, "the tail at each bound is at most its share of delta")
 
 
-def _from_0_to_1(claim: Claim, ends: tuple[float, float] | None) -> Claim:
-    if ends is None:
-        return claim
-    scale, is_gap = Scale(*ends), bool(claim.between)
-    bound = scale.to_unit(claim.bound, upward=claim.side == "lower", is_difference=is_gap)
-    return replace(
-        claim, bound=bound, limit=claim.limit and scale.to_unit(claim.limit, upward=False, is_difference=is_gap)
-    )
-
-
 def _is_monotone(saved: SavedCheck) -> bool:
     """Say whether a threshold could be chosen on the rows that judged it. Limits that pull both ways share delta."""
+    if saved.columns.kind == "number":
+        return len(saved.walk.steps) == 1 and not any(claim.between for claim in saved.claims)
     claims = [claim for claim in saved.claims if claim.metric != "auc"]
     ways = {(claim.metric in _MONOTONE[:2]) == (claim.label == saved.observed.positive) for claim in claims}
     return (
@@ -99,10 +90,27 @@ def _answer_the_request(saved: SavedCheck, claims: Sequence[Claim]) -> bool:
             )
             and (not saved.is_walked or claim.bound == claim.limit)
             and claim.theorem in saved.theorems
+            and _is_of_the_class_asked(claim, saved)
+            and claim.cap == (saved.columns.cap if claim.metric in ("mae", "rmse") else None)
+            and claim.tolerance
+            == (saved.columns.tolerance if base_name(claim.metric) in ("inside", "outside") else None)
             and (claim.theorem in JUDGE_THEOREMS) == (saved.columns.judge is not None)
             and _is_as_counted(claim, rates, saved)
             for claim, rates in zip(saved.claims, saved.walk.steps[-1].rates, strict=True)
         )
+    )
+
+
+def _is_of_the_class_asked(claim: Claim, saved: SavedCheck) -> bool:
+    def key(word: str | None) -> str:
+        return FLAGS.get(own := word_key((word or "").strip(), "merge"), own)
+
+    asked = [each.label for each in saved.asked.require if (each.metric, each.limit) == (claim.metric, claim.limit)]
+    usual = saved.asked.positive or saved.observed.positive
+    return (
+        None in (claim.label, claim.limit)
+        or EVERY_CLASS in asked
+        or key(claim.label) in [key(each or usual) for each in asked]
     )
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import permutations
 
@@ -42,6 +42,22 @@ def mean_of(draws: Draws) -> Fraction | None:
 
 def on_mistakes(claim: Claim) -> Fraction:
     return Fraction(claim.bound) if claim.side == "upper" else 1 - Fraction(claim.bound)
+
+
+def from_0_to_1(claim: Claim, ends: tuple[float, float] | None = None) -> Claim:
+    """Put a claim about grades between these `ends`, or about capped errors, on the scale of its counts."""
+    if claim.metric in ("mae", "rmse"):
+        low, width, power = Fraction(0), Fraction(claim.cap or 0), 2 if claim.metric == "rmse" else 1
+    elif ends is not None:
+        low, width, power = Fraction(0 if claim.between else ends[0]), Fraction(ends[1]) - Fraction(ends[0]), 1
+    else:
+        return claim
+    if width <= 0 or not math.isfinite(claim.bound) or (power == 2 and claim.bound < 0):
+        return replace(claim, bound=-1.0)
+    bound = ((Fraction(claim.bound) - low) / width) ** power
+    bound = min(bound, Fraction(2))
+    limit = claim.limit and float((Fraction(claim.limit) - low) / width) ** power
+    return replace(claim, bound=_rounded_down(bound) if claim.side == "upper" else -_rounded_down(-bound), limit=limit)
 
 
 @dataclass(frozen=True, kw_only=True)

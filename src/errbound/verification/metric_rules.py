@@ -51,6 +51,7 @@ RULES = {
     name: rule
     for names, rule in {
         ("error", "accuracy", "loss", "score", "graded_loss"): Rule("error"),
+        ("inside", "outside", "mae", "rmse"): Rule("error"),
         ("recall", "fnr"): _MISSED,
         ("balanced_accuracy", "balanced_error"): replace(_MISSED, is_over_classes=True),
         ("specificity", "fpr"): Rule(lambda own, flagged: (~own, flagged)),

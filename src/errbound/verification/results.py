@@ -36,6 +36,7 @@ class Verification(Displayed):
     abstain: str | None = None
     n_unlabelled: int = 0
     _by: tuple[str, ...] = field(default=(), repr=False)
+    _flags_all_rows: bool = field(default=False, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.verified

@@ -10,15 +10,18 @@ from errbound.cli.options import (
     DETECTED,
     Abstain,
     Assume,
+    Cap,
     Cost,
     Delta,
     Explain,
     Force,
     Group,
     Json,
+    Lower,
     MaxError,
     Na,
     Notes,
+    Numeric,
     Positive,
     Range,
     Report,
@@ -26,7 +29,9 @@ from errbound.cli.options import (
     Scheduler,
     SpellingFlag,
     Title,
+    Tolerance,
     Truth,
+    Upper,
     Ways,
     option,
     optional,
@@ -46,6 +51,7 @@ GROUPS = {
     "Start here": "--truth --pred --max-error --require --positive --out --report",
     "Other things to check": "--model --certificate --score --confidence --threshold --loss --correct --range --judge "
     "--predictions --errors --rows",
+    "For numbers": "--numeric --tolerance --lower --upper --cap",
     "Other things to ask for": "--cost --abstain --by --delta",
     "How the test was run": "--group --tried --anytime --prevalence --train --id --seed --assume",
 }
@@ -82,6 +88,11 @@ def check(
         list[str] | None, option("COL", "Instead of labels: a score from 0 to 1 (right). Repeatable.")
     ] = None,
     scale: Range = None,
+    numeric: Numeric = False,
+    tolerance: Tolerance = None,
+    lower: Lower = None,
+    upper: Upper = None,
+    cap: Cap = None,
     judge: Annotated[
         str | None, option("COL", "A cheap judge's labels or grades. Only a random few rows then need true ones.")
     ] = None,
@@ -141,6 +152,7 @@ def check(
     candidates: dict[CandidateKind, list[str] | None] = {"pred": pred, "score": score, "loss": loss, "correct": correct}
     columns: dict[str, Any] = {"truth": truth, "by": by, "group": group, "id": id_column, "judge": judge}
     columns |= {"confidence": confidence, "scale": scale}
+    columns |= {"numeric": numeric, "tolerance": tolerance, "lower": lower, "upper": upper, "cap": cap}
     of_table: dict[Any, object] = {
         **candidates,
         **columns,

@@ -7,21 +7,26 @@ import typer
 from errbound.cli.options import (
     DETECTED,
     Assume,
+    Cap,
     Cost,
     Delta,
     Explain,
     Force,
     Group,
     Json,
+    Lower,
     Na,
     Notes,
+    Numeric,
     Positive,
     Range,
     Report,
     Scheduler,
     SpellingFlag,
     Title,
+    Tolerance,
     Truth,
+    Upper,
     Ways,
     option,
     optional,
@@ -34,6 +39,7 @@ EXAMPLE = "errbound compare results.csv --truth label --pred old --pred new --ma
 GROUPS = {
     "Start here": "--truth --pred --margin --report",
     "Other things to compare by": "--metric --positive --cost --loss --correct --range",
+    "For numbers": "--numeric --tolerance --lower --upper --cap",
     "The guarantee": "--by --group --assume --delta",
 }
 
@@ -48,8 +54,13 @@ def compare(
         list[str] | None, option("COL", "Instead of labels, twice: a score from 0 to 1 (right).")
     ] = None,
     scale: Range = None,
+    numeric: Numeric = False,
+    tolerance: Tolerance = None,
+    lower: Lower = None,
+    upper: Upper = None,
+    cap: Cap = None,
     metric: Annotated[
-        str | None, option("METRIC", "Compare by error, recall, specificity or cost.", "--metric")
+        str | None, option("METRIC", "Compare by error, recall, specificity or cost, or by inside or mae.", "--metric")
     ] = None,
     positive: Positive = None,
     cost: Cost = None,
@@ -86,6 +97,11 @@ def compare(
         candidates={"pred": pred, "loss": loss, "correct": correct},
         by=by,
         scale=scale,
+        numeric=numeric,
+        tolerance=tolerance,
+        lower=lower,
+        upper=upper,
+        cap=cap,
         group=group,
         spelling=spelling,
         na=na,

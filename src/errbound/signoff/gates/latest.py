@@ -45,12 +45,23 @@ class _Watched(NamedTuple):
     least: Callable[[Positions, Positions, float | None], float]
     bound: float
     limit: float
+    needs_labels: bool = True
 
 
 def heed_latest_rows(run: Run[Result], result: Result, others: OtherColumns) -> tuple[Result, list[str]]:
     """The result, cut back to its limits if the latest rows refute its bounds, and a cause if they refute those too."""
-    draws = run.sample.one_of_each_group(run.sample.is_labelled | (not run.request.needs_labels))
     watched = list(_of_check(run, result) if isinstance(result, Check) else _of_comparison(run, result))
+    for needs_labels, rows in ((True, run.sample.is_labelled), (False, run.sample.is_test_row)):
+        if own := [each for each in watched if each.needs_labels == needs_labels]:
+            result, causes = _heed(run, result, others, own, run.sample.one_of_each_group(rows))
+            if causes:
+                return result, causes
+    return result, []
+
+
+def _heed(
+    run: Run[Result], result: Result, others: OtherColumns, watched: Sequence[_Watched], draws: Positions
+) -> tuple[Result, list[str]]:
     orders, cut_back = {None: draws, **orders_by_date(run.sample, draws, others)}, result
     level = _CHANCE / (len(orders) * len(_PARTS) * max(1, len(watched)))
     for date, order in orders.items():
@@ -109,9 +120,9 @@ def _of_check(run: Run[Result], result: Check) -> Iterator[_Watched]:
     )
     for claim in [*overall.values(), *in_subgroups][:_MOST_CLAIMS]:
         limit = claim.limit if result.verdict == "pass" and claim.limit is not None else claim.bound
-        yield _Watched(
-            metric_text(claim), _least_of(run, claim), *(_as_mistakes(claim, each) for each in (claim.bound, limit))
-        )
+        ends = _as_mistakes(claim, claim.bound), _as_mistakes(claim, limit)
+        needs_labels = METRICS[claim.metric].loss.needs_labels or run.chose_threshold or run.sample.is_labelled.all()
+        yield _Watched(metric_text(claim), _least_of(run, claim), *ends, bool(needs_labels))
 
 
 def _of_comparison(run: Run[Result], result: Comparison) -> Iterator[_Watched]:
@@ -131,9 +142,10 @@ def _largest(run: Run[Result]) -> float:
     return 1.0 if run.request.costs is None else float(run.request.costs.largest)
 
 
-def _strata(run: Run[Result]) -> Positions:
-    """Classes that are too rare to have a rate of their own are taken together."""
-    strata = run.sample.codes("truth", "by")
+def _strata(run: Run[Result], loss: Loss = ERROR) -> Positions:
+    """Classes that are too rare to have a rate of their own are taken together. To have no label is no class."""
+    has_classes = loss.needs_labels or (run.sample.is_labelled.all() and not run.roles.lack_labels)
+    strata = run.sample.codes(*["truth"] * bool(has_classes), "by")
     return np.where(np.bincount(strata)[strata] < _FEWEST_IN_A_CLASS, 0, 1 + strata)
 
 
@@ -156,7 +168,7 @@ def _least_of(run: Run[Result], claim: Claim) -> Callable[[Positions, Positions,
         found = [quantity.at([next(left) for _ in quantity.parts]) or 0 for quantity in quantities]
         return float(sum(found)) / len(found) * (_largest(run) if loss == COST else 1)
 
-    return partial(_least, combined, [Losses(own & is_inside, values) for own, values in parts], _strata(run), 0)
+    return partial(_least, combined, [Losses(own & is_inside, values) for own, values in parts], _strata(run, loss), 0)
 
 
 def _least_contrast(run: Run[Result], claim: Claim) -> Callable[[Positions, Positions, float | None], float]:
@@ -170,7 +182,7 @@ def _least_contrast(run: Run[Result], claim: Claim) -> Callable[[Positions, Posi
         return float(contrast.between(least[: len(masks)], [1 - each for each in least[len(masks) :]]) or 0)
 
     return partial(
-        _least, combined, [Losses(mask, own) for own in (values, 1 - values) for mask in masks], _strata(run), 0
+        _least, combined, [Losses(mask, own) for own in (values, 1 - values) for mask in masks], _strata(run, loss), 0
     )
 
 

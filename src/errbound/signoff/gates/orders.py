@@ -70,6 +70,11 @@ def is_only_sorted(run: Run[Result], draws: Positions, others: OtherColumns) -> 
     if run.roles.group is not None:
         groups = rows.codes("group")
         measures += [(np.bincount(groups, each) / np.bincount(groups))[groups] for each in measures]
+    if run.roles.numbers is not None:
+        truth = as_numbers(rows.table.column(run.roles.numbers.truth), decimal)
+        for name in run.models:
+            error: Numbers = as_numbers(rows.table.column(name), decimal) - truth
+            measures += [error, np.abs(error)]
     for name in {*run.roles.numeric, *filter(None, [run.scores])}:
         scores = as_numbers(rows.table.column(name), decimal)
         measures += [scores, np.abs(scores), np.abs(scores - 0.5).round(9)]

@@ -61,7 +61,10 @@ def with_rivals_gated(run: Run[Check], result: Check, sight: InSight) -> Check:
 def _drift(run: Run[Result]) -> tuple[str, ...]:
     """Advice on a change in the true labels or the errors that refutes nothing."""
     rows, names = run.sample, list(run.predictions.tally.classes)
-    draws, noun = rows.one_of_each_group(rows.is_labelled), "error of" if names else "loss in"
+    draws, noun = (
+        rows.one_of_each_group(rows.is_labelled),
+        "error of" if names else "loss in" if run.roles.numbers is None else "share outside of",
+    )
     losses = {}
     for place, name in enumerate(run.models if run.mistakes and not run.roles.lack_labels else ()):
         is_counted, values = rows.losses_of(place, ERROR, None)

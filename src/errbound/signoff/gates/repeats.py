@@ -75,7 +75,9 @@ def _measured_rows(run: Run[Result], others: OtherColumns) -> tuple[Survey, Posi
     n_rows = min(others.n_rows, run.stream.n_rows, _MOST_CELLS_COMPARED // max(len(names), 10))
     columns = [pl.concat(parts) for name in names if (parts := [cells for _, cells in others.parts(name, n_rows)])]
     rows = _outcomes_at(run, np.arange(n_rows))
-    columns += [rows.table.column(name).alias(f" {name}") for name in run.roles.numeric if run.roles.truth is not None]
+    columns += [
+        rows.table.column(name).alias(f" {name}") for name in dict.fromkeys(run.roles.numeric) if not run.roles.losses
+    ]
     table = Table(pl.DataFrame([cells for cells in columns if len(cells) == n_rows]), reading=others.reading)
     numbers = (as_numbers(cells.head(_MOST_ROWS), table.reading.decimal) for cells in table.columns())
     measured = [each for each in numbers if len(np.unique(each[~np.isnan(each)])) >= _FEWEST_MEASURED]

@@ -92,6 +92,9 @@ class Outcomes:
         )
         if run.roles.judge is not None and self._marking is None:
             self.is_labelled = ~read_losses(run.roles, table, run.models[0]).is_missing
+        self.is_test_row = cells["is_spare"].to_numpy() == 0 if "is_spare" in cells else np.ones(table.n_rows, np.bool_)
+        if "is_trusted" in cells:
+            self.is_labelled = cells["is_trusted"].to_numpy()
         if run.roles.by:
             self.words = self.words.with_columns(run.predictions.subgroups.names(self.words["by"]))
         if self._marking is not None:
@@ -127,7 +130,7 @@ class Outcomes:
     def losses_of(self, model: int, loss: Loss, label: str | None) -> Losses:
         part = f"pred {model}"
         if self._marking is None:
-            units = read_losses(self._roles, self.table, self._models[part]).up
+            units = read_losses(self._roles, self.table, self._models[part], loss).up
             return Losses(self.is_labelled, units / LOSS_UNITS)
         truth = self.words["truth"].fill_null(next(iter(self._marking.labels.classes)))
         is_counted, amounts = self._marking.marks(truth, self.words[part], loss, label)

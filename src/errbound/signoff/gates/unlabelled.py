@@ -38,18 +38,22 @@ def find_unlike_rows(run: Run[Result], sight: InSight) -> Iterator[Suspicion[Res
 
 def _unlike_columns(run: Run[Result], sight: InSight) -> Iterator[str]:
     both = pl.concat([run.predictions.counts, run.predictions.unlabelled], how="diagonal")
-    for name in run.models:
+    for name in run.models if run.roles.numbers is None else ():
         counts = both.filter(candidate=run.roles.candidates.index(name))
         if _counts_differ(counts, "pred"):
             yield name
-    if run.roles.by and _counts_differ(counts, "by"):
-        yield "+".join(run.roles.by_columns)
+    if run.roles.by and run.roles.numbers is None:
+        # A prediction with no test row has no known subgroup.
+        own = counts.filter(is_spare=0) if run.roles.spare else counts
+        yield from ["+".join(run.roles.by_columns)] * _counts_differ(own, "by")
 
     rows = run.sample
     draws = np.union1d(rows.one_of_each_group(rows.is_labelled), rows.one_of_each_group(~rows.is_labelled))
     is_labelled, is_wrong = rows.is_labelled[draws], rows.losses(ERROR, None).values[draws] > 0
     if run.scores is not None and _varies(is_labelled, _sides(rows.table.take(draws), run.scores), 1):
         yield run.models[0]
+    named = (*run.models, *run.roles.by_columns) if run.roles.numbers is not None else ()
+    yield from (name for name in named if _varies(is_labelled, _sides(rows.table.take(draws), name), len(named)))
     names = sight.others.names[: min(_MOST_COLUMNS, _MOST_CELLS_READ // run.stream.n_rows)]
     for name in names:
         if (table := sight.others.at(name, rows.places[draws])) is not None:
