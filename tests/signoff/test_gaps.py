@@ -227,9 +227,9 @@ def test_flagged_is_watched_on_all_rows_and_said_to_be_of_them():
     assert check(lagging, truth="y", pred="p", require=["flagged<=0.6", "error<=0.3"]).verdict == "void"
     chosen = rows.with_columns(y=pl.when(p=1).then("y"))
     result = check(chosen, truth="y", pred="p", require=["flagged<=0.6", "precision>=0.8"], assume="labelled-only")
-    assert (result.verdict, "flagged is of all rows" in " ".join(str(result).split())) == ("pass", True)
+    assert (result.verdict, "flagged is of all rows" in result._repr_html_()) == ("pass", True)
 
 
 def test_the_same_subgroups_cannot_be_counted_twice():
     with pytest.raises(InputError, match="same columns"):
-        gap(people(), by=["sex+age", "age+sex", "sex"])
+        gap(people(), by=["sex+age", "age+sex"])

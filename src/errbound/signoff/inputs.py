@@ -144,7 +144,8 @@ class Columns:
     def _is_several(self, given: list[Any] | tuple[Any, ...]) -> bool:
         """A list of words is names if it starts with a column's, and otherwise one value for each row."""
         if isinstance(given[0], str):
-            return given[0] in self._present or is_path(self._table) or leads_into_objects(self._table, given[0])
+            is_named = given[0] in self._present or set(combined_columns(given[0])) <= set(self._present)
+            return is_named or is_path(self._table) or leads_into_objects(self._table, given[0])
         if any(is_list(each) and len(each) <= 1 for each in given):
             # These are answers in lists, unless a whole column is that short.
             return any(isinstance(each, Sized) and len(each) == 1 for each in (self._table, *self._values.values()))
