@@ -47,3 +47,24 @@ REQUESTS = {
 
 def with_sites(frame):
     return frame.with_columns(site=pl.Series(["north", "south"]).gather(np.arange(frame.height) // 3 % 2))
+
+
+def homes(n_rows=2000, seed=0):
+    """A price is a product of factors, with an error of about a fifth. The street and the year have no say."""
+    generator = np.random.default_rng(seed)
+    area, age, town = (
+        generator.integers(40, 200, n_rows),
+        generator.integers(80, size=n_rows),
+        generator.integers(3, size=n_rows),
+    )
+    price = 2000 * area * np.array([1, 1.3, 0.7])[town] * np.exp(generator.normal(-0.005 * age, 0.17))
+    return pl.DataFrame(
+        {
+            "area": area,
+            "age": pl.Series(np.where(generator.random(n_rows) < 0.05, np.nan, age), nan_to_null=True),
+            "town": np.array(["Ash", "Birch", "Cedar"])[town],
+            "street": generator.integers(n_rows // 3, size=n_rows),
+            "sold": generator.integers(2015, 2025, n_rows),
+            "price": price.round().astype(int),
+        }
+    )

@@ -1,4 +1,4 @@
-"""Classifiers with a proven bound on their true error."""
+"""Readable models with proven guarantees, and sign-off for any other."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from errbound.errors import GuaranteeWarning as GuaranteeWarning
     from errbound.errors import InputError as InputError
     from errbound.estimators.certified import CertifiedClassifier as CertifiedClassifier
-    from errbound.estimators.certified import load as load
+    from errbound.estimators.certified_regressor import CertifiedRegressor as CertifiedRegressor
+    from errbound.estimators.loading import load as load
     from errbound.estimators.srm import SRMSearch as SRMSearch
     from errbound.estimators.study import Study as Study
     from errbound.estimators.training_bounds import training_bound as training_bound
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Certificate": "claims.records",
     "CertifiedClassifier": "estimators.certified",
+    "CertifiedRegressor": "estimators.certified_regressor",
     "GuaranteeWarning": "errors",
     "InputError": "errors",
     "bound": "planning.bounds",
@@ -41,7 +43,7 @@ _HOMES = {
     "check": "signoff.api",
     "compare": "signoff.api",
     "export": "exporting.api",
-    "load": "estimators.certified",
+    "load": "estimators.loading",
     "plan": "planning.plans",
     "training_bound": "estimators.training_bounds",
     "verify": "signoff.verifying",

@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from samples import loans, with_sites
+from samples import homes, loans, with_sites
 
 from errbound.claims.metrics import COST, METRICS, OF_NUMBERS, ON_SCALE, UNDECIDED, base_name
 from errbound.storage.provenance import Wanted
@@ -42,10 +42,31 @@ def assert_passes(outcome, metric):
     assert {each["verdict"] for each in outcome.json["claims"] if each["metric"] == metric.name} == {"pass"}
 
 
+def assert_holds_of_numbers(run, metric):
+    homes().select("area", site="town", price=pl.col("price") / 1e6).write_csv("rows.csv")
+    homes(20_000, 1).select("area", site="town", price=pl.col("price") / 1e6).write_csv("later.csv")
+    request = ("--require", requirement(metric), *subgroups(metric), "--json")
+    common = ("fit", "rows.csv", "--target", "price", "--cap", 1, "--out", "model.json")
+    fitted = run(*common, *request)
+    if metric.name == "width":
+        assert "A width has no bound" in fitted.err
+    elif metric.loss.contrast:
+        assert "cannot aim at a gap" in fitted.err
+        assert run(*common).code == 0
+        assert_passes(run("check", "later.csv", "--model", "model.json", *request), metric)
+    else:
+        for outcome in (
+            fitted,
+            run("verify", "model.json", "rows.csv", "--json"),
+            run("check", "later.csv", "--model", "model.json", "--json"),
+        ):
+            assert_passes(outcome, metric)
+
+
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 def test_it_is_fitted_saved_verified_and_checked(run, metric):
     if base_name(metric.name) in (*OF_NUMBERS, "width"):
-        assert "is about numbers" in fit(run, METRICS["inside"]).err
+        assert_holds_of_numbers(run, metric)
         return
     fitted = fit(run, metric)
     if (name := base_name(metric.name)) in ("loss", *ON_SCALE):

@@ -35,6 +35,8 @@ SCORED = {
     "a model for a requirement": f"{SCORING_FIT} --require recall>=0.7 --by job",
     "a model with a band": f"{SCORING_FIT} --abstain review --max-error 15%",
     "a model for costs, in groups": f"{SCORING_FIT} --cost yes=5 --group family",
+    "numbers": "check --truth loss --pred score --cap 1 --require inside>=90% --require mae<=0.9 --by job",
+    "a model of a number": "fit --target loss --cap 1 --require mae<=0.9 --ignore trusted --max-size 4 --by job",
     "costs compared": "compare --truth repaid --pred guess --pred other --cost yes=5",
     "losses compared": "compare --loss loss --loss score",
 }

@@ -12,7 +12,7 @@ from errbound.breaches.identifiers import identifier_kind, identifiers_in, perio
 from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.tables.cell_hashes import MISSING_HASH, cell_hashes
 from errbound.tables.numbers import as_numbers
-from errbound.tables.rows import Rows
+from errbound.tables.rows import QUARTERS, Rows
 from errbound.tables.sample import Sample
 from errbound.tables.schema import Identifier, Schema
 from errbound.tables.table import Table
@@ -98,7 +98,7 @@ def survey_sample(
     parsed = {name: rows.as_read(name) for name, column in rows.columns.items() if column.kind != "category"}
     columns = surveyed_columns(sample.table, [*rows.columns, *others], parsed)
     identifiers = identifiers_in(sample, rows, n_table_rows) | identifiers_among(sample.table, columns, others, 0)
-    survey = Survey(columns, schema.target.name, labels, schema.labels, n_table_rows, identifiers)
+    survey = Survey(columns, schema.target.name, labels, schema.labels or QUARTERS, n_table_rows, identifiers)
     return survey.take(np.argsort(sample.places))
 
 

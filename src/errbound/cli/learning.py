@@ -14,6 +14,7 @@ from errbound.cli.options import (
     Abstain,
     Assume,
     By,
+    Cap,
     Cost,
     Delta,
     Explain,
@@ -23,12 +24,14 @@ from errbound.cli.options import (
     MaxError,
     Na,
     Notes,
+    Numeric,
     Positive,
     Report,
     Require,
     Scheduler,
     SpellingFlag,
     Title,
+    Tolerance,
     option,
     optional,
     reads_table,
@@ -50,6 +53,7 @@ if TYPE_CHECKING:
 _GROUPS = {
     "Start here": "--target --example --ignore --use --positive --require {output} --report",
     "Other things to ask for": "--max-error --cost --abstain --objective --by --delta",
+    "To predict a number": "--numeric --side --tolerance --cap",
     "How the rows were drawn, and are split": "--group --time --from-time --assume --seed --no-holdout",
     "Trying more than once": "--test --study --runs --anyway",
     "The shape of the model": "--models --max-size --within --increasing --decreasing --order --special --max-literals",
@@ -80,6 +84,7 @@ class Learning:
     example: str | None
     roles: "FitRoles"
     job: "FitJob"
+    as_numeric: "Callable[[], FitJob] | None"
     study: str | None
     terms: "Terms"
     anyway: bool
@@ -106,6 +111,7 @@ class Learning:
     def opened(self) -> Iterator[Opened]:
         """Open the tables, and hold their studies for as long as the block lasts."""
         from errbound.fitting.second_table import with_test_table
+        from errbound.fitting.target import is_continuous
         from errbound.readers.read import example_table, open_table
         from errbound.studies.finding import open_ledger, sought_in_files
         from errbound.studies.fingerprint import TableInHand
@@ -126,8 +132,9 @@ class Learning:
                     f"Say which column to predict with --target. There are {listed(rows.column_names, 30)}."
                 )
             roles, tables = self.roles.as_named_in(rows.column_names), [rows]
-            job = self.job.as_named_in(rows.column_names, roles)
             roles.features(rows)
+            job = self.as_numeric() if self.as_numeric and is_continuous(rows, roles.target) else self.job
+            job = job.as_named_in(rows.column_names, roles)
             if len(self.paths) > 1:
                 tables.append(Stream.of_table(with_names_of(rows, open_table(self.paths[1], self.reading))))
                 rows = with_test_table(rows, tables[1], roles, job)
@@ -173,6 +180,10 @@ def _learning(
     objective: Annotated[
         str | None, option("METRIC", "What to make best, such as f1. By default it follows from the request.")
     ] = None,
+    numeric: Numeric = False,
+    side: Annotated[str | None, option("upper|lower", "Give only this end of the interval.", "--side")] = None,
+    tolerance: Tolerance = None,
+    cap: Cap = None,
     by: By = None,
     time: Annotated[
         str | None,
@@ -183,9 +194,10 @@ def _learning(
         str | None, option("D", "Take the smallest model within this of the best, as 0.5%. 0 takes the very best.")
     ] = None,
     increasing: Annotated[
-        list[str] | None, option("COL", "A higher value must never make the positive class less likely. Repeatable.")
+        list[str] | None,
+        option("COL", "A higher value must never lower the number, or the positive class's chance. Repeatable."),
     ] = None,
-    decreasing: Annotated[list[str] | None, option("COL", "The same, but never more likely. Repeatable.")] = None,
+    decreasing: Annotated[list[str] | None, option("COL", "The same, but never raise it. Repeatable.")] = None,
     order: Annotated[
         list[str] | None, option("COL=A,B,...", "A column's categories, from the lowest to the highest. Repeatable.")
     ] = None,
@@ -251,7 +263,8 @@ def _learning(
         raise InputError("An --example keeps no study, so it takes no --test, --study or --runs. Leave that out.")
     if table == test == "-":
         raise InputError("Only one of the two tables can come from standard input. Save the other in a file.")
-    job = make_job(
+    make = functools.partial(
+        make_job,
         models=models,
         delta=parse_rate(delta, "--delta"),
         holdout=not no_holdout,
@@ -269,7 +282,12 @@ def _learning(
         increasing=increasing,
         decreasing=decreasing,
         assume=assume,
+        side=side,
+        cap=cap,
+        tolerance=tolerance,
     )
+    job = make(numeric=numeric)
+    is_about_classes = require or max_error or positive or cost or abstain or objective or no_holdout
     ignored, used = (tuple(dict.fromkeys(names or ())) for names in (ignore, use))
     target = target or ("" if example is None else EXAMPLE_TARGET)
     return Learning(
@@ -279,6 +297,7 @@ def _learning(
             target, group, ignored, spelling, na, by, read_orders(order), time, used, read_specials(special), from_time
         ),
         job=job,
+        as_numeric=None if is_about_classes else functools.partial(make, numeric=True),
         study=study,
         terms=Terms(
             seed,

@@ -67,9 +67,14 @@ class Tally:
         whole = self._whole
         return "by" in whole and "group" in whole and whole.select("group", "by").n_unique() > whole["group"].n_unique()
 
+    @property
+    def once_each(self) -> pl.DataFrame:
+        """The counts, with each row in just one for each candidate."""
+        return self.counts.filter(measure=ERROR.measure) if "measure" in self.counts else self.counts
+
     @cached_property
     def n_missing(self) -> Sequence[int]:
-        counts = self.counts.filter(measure=ERROR.measure) if "measure" in self.counts else self.counts
+        counts = self.once_each
         missing = counts.filter(counts["pred"].is_null()) if self.marking else counts.select("candidate", n="n_missing")
         by_candidate: dict[object, int] = dict(totals(missing, "candidate").items()) if missing.height else {}
         return [by_candidate.get(position, 0) for position in range(len(self.candidates))]

@@ -1,86 +1,38 @@
-"""`errbound fit` as a scikit-learn estimator."""
+"""`errbound fit` for classes, as a scikit-learn estimator."""
 
-import warnings
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Integral
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal
 
-import msgspec
-import narwhals as nw
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
-from errbound.breaches.identifiers import left_out_text
-from errbound.errors import GuaranteeWarning, InputError
+from errbound.estimators.certified_base import CertifiedEstimator
 from errbound.estimators.inputs import (
-    column_beside,
-    column_numbers,
     distinct_labels,
-    feature_table,
-    forget_fit,
-    frame_or_array,
-    in_fitted_order,
-    index_ids,
 )
-from errbound.estimators.own_certificates import certificate_of
-from errbound.estimators.surroundings import surrounding_causes
-from errbound.fitting.fit import fit_table
-from errbound.fitting.job import DEFAULT_MAX_LITERALS, FitJob, FitRoles, make_job, several
+from errbound.fitting.job import DEFAULT_MAX_LITERALS
 from errbound.models.calibration import log_shares
-from errbound.models.families import OutsideModel
 from errbound.predicting.explanations import MOST_REASONS, Explanation, reasons_of, scores_of
 from errbound.predicting.labelling import Labelled, label_in_memory
-from errbound.predicting.own_rows import was_fitted_on
 from errbound.predicting.single_rows import SingleRows, only_row
-from errbound.storage.file import refuse_uncertified, save_check, save_record
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.predictor import Label
 from errbound.support.arguments import checked_count
-from errbound.support.display import Displayed
-from errbound.support.files import PathLike
-from errbound.support.outputs import CERTIFICATE, MODEL, check_output
-from errbound.support.progress import Progress, shown_progress, silent
-from errbound.tables.digest import digest_column
 from errbound.tables.frames import (
-    as_records,
-    frame_labels,
-    is_frame,
     label_words,
-    place_names,
-    refuse_unlike_indexes,
-    table_from_frame,
-    table_from_records,
 )
-from errbound.tables.options import checked_na
-from errbound.tables.orders import declared_orders, read_orders
 from errbound.tables.rows import Rows, as_codes
 from errbound.tables.schema import Column
-from errbound.tables.specials import read_specials
-from errbound.tables.stream import Stream
-from errbound.tables.table import CallerData, Table, require_columns
-from errbound.verification.api import open_model
 
 # A class that the proposal rows lack has log odds this far below every other's.
 _LAG_OF_UNSEEN = 20.0
 
 
-class _Prepared(NamedTuple):
-    """What `fit` works on, with the labels as the user's own values, and any numbers by which the columns go."""
-
-    table: Table
-    roles: FitRoles
-    job: FitJob
-    classes: NDArray[Any]
-    column_numbers: tuple[str, ...]
-
-
-class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):  # type: ignore[misc]
     """A readable classifier that provably meets your requirements, or has a proven bound on its true error.
 
     The bound holds with probability 1 - `delta` if the rows are independent draws like the future ones, and nothing
@@ -229,118 +181,6 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None, *, by: Any = None, time: Any = None) -> Self:
-        """Learn a model from some of the rows, and certify it on the others.
-
-        Parameters
-        ----------
-        X : data frame or array
-            Numbers, categories and dates, in which any cell may be missing.
-        y : array
-            The true labels. Rows with none are left out.
-        groups : array or the name of a column of X, optional
-            Rows that share a value count as one independent draw, and the bound is on the average group.
-        by : array or the name of a column of X, optional
-            Every claim must hold for each value of this, such as a region. A column that is named is no feature.
-        time : array or the name of a column of X, optional
-            Dates or numbers. The model learns from the earlier rows, and the latest 30% judge it.
-
-        Returns
-        -------
-        CertifiedClassifier
-            This estimator, with its `certificate_`.
-        """
-        return self._fit(X, y, groups, by, time, fit_table)
-
-    def _fit(self, X: Any, y: Any, groups: Any, by: Any, time: Any, learn: Callable[..., FittedModel]) -> Self:
-        forget_fit(self)
-        self.__dict__.pop("_record", None)
-        table, roles, job, classes, numbers = self._prepared(X, y, groups, by, time)
-        with self._progress() as progress:
-            fitted = learn(table, roles, job, progress)
-        classes = classes[[word not in fitted.data.no_label for word in label_words(classes)]]
-        saved = tuple(_saved(label, word) for label, word in zip(classes, label_words(classes), strict=True))
-        causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, classifier).")
-        fitted = replace(
-            fitted,
-            data=msgspec.structs.replace(fitted.data, ignored=()),
-            classes=saved,
-            undecided=None if self.abstain is None else _saved(self.abstain, str(self.abstain)),
-            named_columns=hasattr(self, "feature_names_in_"),
-            column_labels=numbers,
-        ).voided(causes)
-        self._adopt(fitted, classes)
-        self._labels_digest = digest_column(Stream.of_table(table), roles.target)
-        messages = [f"The verdict is void. {cause}" for cause in fitted.certificate.void_if]
-        if self.left_out_:
-            messages.append(f"Left out {left_out_text(self.left_out_)}. use= makes a feature of such a column.")
-        for message in (*messages, *fitted.notes, *fitted.warnings):
-            warnings.warn(message, GuaranteeWarning, stacklevel=3)
-        return self
-
-    def _progress(self) -> AbstractContextManager[Progress]:
-        return shown_progress() if self.verbose else nullcontext(silent)
-
-    def _prepared(self, X: Any, y: Any, groups: Any, by: Any, time: Any) -> _Prepared:
-        """Check the settings and the input, and make one table of it."""
-        seed = self.random_state
-        job = make_job(
-            models=self.models,
-            delta=self.delta,
-            holdout=self.holdout,
-            max_size=self.max_size,
-            max_literals=self.max_literals,
-            seed=int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)),
-            n_jobs=self.n_jobs,
-            require=self.require,
-            max_error=self.max_error,
-            positive=self.positive,
-            costs=self.costs,
-            abstain=self.abstain,
-            objective=self.objective,
-            within=self.within,
-            increasing=self.increasing,
-            decreasing=self.decreasing,
-            assume=self.assume,
-        )
-        X, groups = _taken_out(X, groups, "groups")
-        X, by = _taken_out(X, by, "by")
-        X, time = _taken_out(X, time, "time")
-        refuse_unlike_indexes({"X": X, "y": y, "groups": groups, "by": by, "time": time})
-        X = frame_or_array(X, self)
-        validate_data(self, X, y, skip_check_array=True)
-        named, numbers = hasattr(self, "feature_names_in_"), column_numbers(X)
-        names = frame_labels(X) if named else [f"x{number}" for number in numbers] or place_names(X.shape[1])
-        table = feature_table(X, names)
-        target = column_beside(table, y, "target", "y")
-        table, beside = Table(table.frame.hstack([target])), {}
-        for values, name, argument in ((groups, "group", "groups"), (by, "subgroup", "by"), (time, "time", "time")):
-            if values is not None:
-                cells = column_beside(table, values, name, argument)
-                table, beside[argument] = Table(table.frame.hstack([cells])), cells.name
-        ids = [cells for cells in index_ids(X) if cells.name not in table.column_names]
-        table, classes = Table(table.frame.hstack(ids)), distinct_labels(y, target)
-        if job.estimators:
-            table = replace(
-                table,
-                originals=CallerData(X, _own_labels(target, classes), np.arange(table.n_rows)),
-            )
-
-        roles = FitRoles(
-            target.name,
-            beside.get("groups"),
-            ignored=tuple(cells.name for cells in ids),
-            spelling="keep",
-            na=checked_na(self.na),
-            by=beside.get("by"),
-            time=beside.get("time"),
-            orders={**declared_orders(X, names), **read_orders(self.order)},
-            used=tuple(dict.fromkeys(map(str, several(self.use)))),
-            specials=read_specials(self.special),
-            from_time=None if self.from_time is None else str(self.from_time),
-        )
-        return _Prepared(table, roles, job, classes, numbers)
-
     def predict(self, X: Any) -> NDArray[Any]:
         """Label new rows with the certified model.
 
@@ -421,15 +261,6 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             for code, label, score, chance, own in zip(codes, *scores_of(self._record, rows, codes), found, strict=True)
         ]
 
-    def _read(self, X: Any) -> Labelled:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
-        row = None if isinstance(self._record.model, OutsideModel) else only_row(X, self._array_names)
-        labelled, messages = (row and self._single_rows.label(row)) or label_in_memory(self._record, self._rows(X))
-        for message in messages:
-            warnings.warn(message, GuaranteeWarning, stacklevel=3)
-        return labelled
-
     def _log_odds(self, rows: Rows) -> NDArray[np.float64]:
         own = self._record.log_odds(rows)
         log_odds = np.repeat(own.min(axis=1, keepdims=True) - _LAG_OF_UNSEEN, len(self.classes_), axis=1)
@@ -438,65 +269,30 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             log_odds[rows.are_unreadable(self._record.model.columns)] = np.nan
         return log_odds
 
-    def _rows(self, X: Any) -> Stream:
-        fitted = self._record
-        if (records := as_records(X)) is not None:
-            if isinstance(fitted.model, OutsideModel):
-                raise InputError("Your own estimator was fitted on a frame or an array, so give it one, and no dict.")
-            return Stream.of_table(table_from_records(records, [column.name for column in fitted.used_columns]))
-        X = frame_or_array(X, self)
-        names = [column.name for column in fitted.schema.features]
-        has_names = (
-            is_frame(X) and not column_numbers(X) and (fitted.named_columns or set(frame_labels(X)) >= set(names))
-        )
-        if has_names:
-            table = table_from_frame(X)
-        else:
-            X = in_fitted_order(X, fitted.column_labels, has_names=fitted.named_columns)
-            validate_data(self, X, reset=False, skip_check_array=True)
-            table = feature_table(X, names)
-        if isinstance(fitted.model, OutsideModel):
-            if has_names:
-                require_columns(names, table.column_names, table.name)
-                X = nw.from_native(X)[:, names].to_native()
-            table = replace(table, originals=CallerData(X, None, np.arange(table.n_rows)))
-        return Stream.of_table(table)
+    def _own_options(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name)
+            for name in ("holdout", "max_literals", "max_error", "positive", "costs", "abstain", "objective")
+        }
 
-    def _was_fitted_on(self, X: Any, labels: pl.Series, groups: pl.Series | None) -> bool:
-        return was_fitted_on(self._record, [self._rows(X)], labels, groups)
+    def _true_values(self, y: Any, target: pl.Series, *, are_handed_out: bool) -> tuple[NDArray[Any], Any]:
+        classes = distinct_labels(y, target)
+        return classes, _own_labels(target, classes) if are_handed_out else None
 
-    def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write the model file that `errbound.load`, `errbound predict` and `errbound verify` read.
+    def _in_own_terms(self, fitted: FittedModel, classes: NDArray[Any]) -> tuple[FittedModel, NDArray[Any]]:
+        classes = classes[[word not in fitted.data.no_label for word in label_words(classes)]]
+        saved = tuple(_saved(label, word) for label, word in zip(classes, label_words(classes), strict=True))
+        undecided = None if self.abstain is None else _saved(self.abstain, str(self.abstain))
+        return replace(fitted, classes=saved, undecided=undecided), classes
 
-        Parameters
-        ----------
-        path : path
-            Where to write it. A model file that is there is replaced, but only once the new one is whole.
-        force : bool, default=False
-            Replace any other file too.
-        """
-        check_is_fitted(self)
-        check_output(path, MODEL, force=force)
-        save_record(self._record, path)
-
-    def save_certificate(self, path: PathLike, *, force: bool = False) -> None:
-        """Write the guarantee alone, for `errbound verify`, `show` and `check --certificate`.
-
-        The file holds no model, so your own estimator can have one. Keeping that estimator is up to you.
-
-        Parameters
-        ----------
-        path : path
-            Where to write the JSON. A certificate that is there is replaced.
-        force : bool, default=False
-            Replace any other file too.
-        """
-        check_is_fitted(self)
-        check_output(path, CERTIFICATE, force=force)
-        refuse_uncertified(self._record)
-        save_check(certificate_of(self._record, getattr(self, "_labels_digest", None)), path)
+    def _read(self, X: Any) -> Labelled:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        row = None if self._record.model.family == "estimator" else only_row(X, self._array_names)
+        return self._warned(*(row and self._single_rows.label(row)) or label_in_memory(self._record, self._rows(X)))
 
     def _adopt(self, fitted: FittedModel, classes: NDArray[Any]) -> None:
+        super()._adopt(fitted, classes)
         schema = fitted.schema
         self._places = fitted.places_among(classes)
         self._answers = classes[self._places]
@@ -504,45 +300,12 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             answers = [*self._answers.tolist(), self.abstain]
             # One type where they allow it, so that scikit-learn's metrics can sort them.
             self._answers = np.array(answers, dtype=None if len(set(map(type, answers))) == 1 else object)
-        self._record, self._single_rows = fitted, SingleRows(fitted)
+        self._single_rows = SingleRows(fitted)
         self._array_names = None if fitted.named_columns else [column.name for column in schema.features]
         self.classes_ = classes
-        self.certificate_ = fitted.certificate
         self.candidates_ = fitted.candidates
         self.frontier_ = fitted.frontier
         self.risks_ = fitted.risks
-        self.periods_ = fitted.periods
-        self.left_out_ = schema.left_out
-        self.model_ = fitted.summary
-        if isinstance(fitted.model, OutsideModel):
-            self.estimator_ = fitted.model.estimator
-        self.n_features_in_ = len(schema.features)
-        if fitted.named_columns:
-            self.feature_names_in_ = np.array([column.name for column in schema.features], dtype=object)
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """In a notebook, a fitted estimator shows its model and its guarantee."""
-        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
-        return {**bundle, "text/html": Displayed._repr_html_(self)} if self.__sklearn_is_fitted__() else bundle
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_record")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
-
-def _taken_out(X: Any, name: Any, argument: str) -> tuple[Any, Any]:
-    """A frame without the column that is named, and the column. Anything but a name is the values themselves."""
-    if not isinstance(name, str):
-        return X, name
-    if not is_frame(X):
-        raise InputError(f"{argument}={name!r} names a column, but X is no data frame. Pass the values themselves.")
-    require_columns([name], list(map(str, frame_labels(X))), "X")
-    frame = nw.from_native(X)
-    return frame.drop(name).to_native(), frame[name].to_native()
 
 
 def _own_labels(target: pl.Series, classes: NDArray[Any]) -> NDArray[Any]:
@@ -558,54 +321,3 @@ def _saved(label: Any, word: str) -> Label:
         return float(word)
     value = label.item() if isinstance(label, np.generic) and label.dtype.kind not in "mM" else label
     return value if type(value) in (str, int, float, bool) else word
-
-
-def load(path: PathLike) -> CertifiedClassifier:
-    """Open a model file as a fitted estimator. The file is data only: nothing in it is run.
-
-    Parameters
-    ----------
-    path : path
-        A file that `CertifiedClassifier.save` or `errbound fit --out` wrote, in this or any earlier version.
-
-    Returns
-    -------
-    CertifiedClassifier
-        Ready to predict, with its `certificate_`.
-
-    Examples
-    --------
-    >>> import pathlib, tempfile
-    >>> path = pathlib.Path(tempfile.mkdtemp()) / "model.json"
-    >>> CertifiedClassifier("tree").fit([[0], [1]] * 20, ["a", "b"] * 20).save(path)
-    >>> load(path).predict([[1]]).tolist()
-    ['b']
-    """
-    fitted = open_model(path)
-    settings, asked = fitted.settings, fitted.settings.asked
-    estimator = CertifiedClassifier(
-        [family for family in settings.families if family != "estimator"],
-        fitted.certificate.delta,
-        settings.holdout,
-        settings.max_size,
-        fitted.split.seed,
-        require=[each.text for each in asked.require] or None,
-        max_error=asked.max_error,
-        positive=asked.positive,
-        costs=asked.costs_by_mistake,
-        abstain=fitted.abstention,
-        objective=None if asked.objective is None else asked.objective.text,
-        within=settings.within,
-        increasing=list(settings.increasing) or None,
-        decreasing=list(settings.decreasing) or None,
-        order={each.name: list(each.categories) for each in fitted.schema.features if each.is_ordered} or None,
-        special={each.name: list(each.specials) for each in fitted.schema.features if each.specials} or None,
-        use=list(fitted.data.used) or None,
-        assume=list(settings.assume) or None,
-        max_literals=settings.max_literals,
-    )
-    try:
-        estimator._adopt(fitted, np.array(fitted.classes))
-    except (AttributeError, KeyError, TypeError) as error:
-        raise InputError("The model file is damaged: its classes are not its schema's labels. Restore it.") from error
-    return estimator

@@ -1,10 +1,12 @@
 """A fitted model's guarantee as a certificate with no model in it, which a user's own estimator can be given."""
 
+from typing import Any
+
 import numpy as np
 from msgspec.structs import replace as amend
 
 from errbound.errors import InputError
-from errbound.models.families import FAMILY_TITLES, OutsideModel
+from errbound.models.families import FAMILY_TITLES, outside_part
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.provenance import SavedWeights
 from errbound.storage.saved_check import Observed, SavedCheck, SavedColumns
@@ -31,11 +33,12 @@ def certificate_of(fitted: FittedModel, labels_digest: str | None) -> SavedCheck
             candidates=("prediction",),
             by=tuple(filter(None, [data.by])),
             group=data.group,
+            **_of_numbers(fitted),
         ),
         classes=tuple(label_words(np.array(fitted.classes))),
         asked=fitted.settings.asked,
         assume=fitted.settings.assume,
-        estimator=type(model.estimator).__name__ if isinstance(model, OutsideModel) else FAMILY_TITLES[model.family],
+        estimator=type(part.estimator).__name__ if (part := outside_part(model)) else FAMILY_TITLES[model.family],
         weight=fitted.prior.weights[fitted.chosen],
         run=own.run,
         assumptions=fitted.assumptions,
@@ -54,7 +57,7 @@ def certificate_of(fitted: FittedModel, labels_digest: str | None) -> SavedCheck
             positive=fitted.positive,
             objective=fitted.objective if fitted.has_request else None,
             estimates=fitted.estimates,
-            baseline=fitted.baseline,
+            baseline=None if fitted.regressor else fitted.baseline,
             confusion=fitted.confusion,
         ),
         digest=labels_digest,
@@ -62,3 +65,10 @@ def certificate_of(fitted: FittedModel, labels_digest: str | None) -> SavedCheck
         sketched=tuple(each.name for each in fitted.schema.features if not each.left_out),
         warnings=fitted.warnings,
     )
+
+
+def _of_numbers(fitted: FittedModel) -> dict[str, Any]:
+    if (model := fitted.regressor) is None or (asked := fitted.settings.asked.numbers) is None:
+        return {}
+    ends = {} if asked.tolerance else {end: (end,) for end in model.outputs[1:]}
+    return {"kind": "number", "cap": asked.cap, "tolerance": asked.tolerance, **ends}

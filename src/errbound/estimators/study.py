@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals as nw
 import numpy as np
@@ -13,11 +14,12 @@ from numpy.typing import NDArray
 
 from errbound.errors import InputError
 from errbound.estimators.certified import CertifiedClassifier
+from errbound.estimators.certified_base import CertifiedEstimator
 from errbound.fitting.dividing import divide, open_in_study
 from errbound.fitting.exploring import Exploration, explore_table
 from errbound.fitting.fit import fit_table
 from errbound.fitting.job import FitJob, FitRoles
-from errbound.fitting.target import read_target
+from errbound.fitting.target import ContinuousTargetError, read_target
 from errbound.storage.fitted_model import FittedModel
 from errbound.studies.file import StudyFile
 from errbound.studies.finding import Sought, open_ledger
@@ -30,6 +32,8 @@ from errbound.support.workers import IN_THIS_THREAD
 from errbound.tables.frames import frame_labels, is_frame
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
+
+Certified = TypeVar("Certified", bound=CertifiedEstimator)
 
 
 class Study:
@@ -44,7 +48,7 @@ class Study:
     X : data frame or array
         The rows, as for `CertifiedClassifier.fit`.
     y : array
-        The true labels.
+        The true labels or numbers.
     path : path, optional
         A file to keep the study in, which the command line can share. With none, it lasts as long as this object, so
         give one in a notebook: running the cell again would forget every run.
@@ -103,21 +107,25 @@ class Study:
         with open_ledger([self._sought], Terms(self._seed, self._n_runs), silent) as ledger:
             if ledger.open_rows is None:
                 features, seed = self._roles.features(stream), self._seed or 0
-                target = read_target(
-                    stream.select([*features, *self._roles.beside_features]), self._roles, IN_THIS_THREAD
+                read = partial(
+                    read_target, stream.select([*features, *self._roles.beside_features]), self._roles, IN_THIS_THREAD
                 )
+                try:
+                    target = read()
+                except ContinuousTargetError:
+                    target = read(is_numeric=True)
                 seeding, _, draws = divide(target, features, seed, ledger, opens=True)
                 open_in_study(ledger, target, np.asarray(draws), seed, seeding)
             rows = np.asarray(ledger.open_rows)
             ledger.save()
             return rows
 
-    def explore(self, estimator: CertifiedClassifier, *, X: Any = None, by: Any = None) -> Exploration:
+    def explore(self, estimator: CertifiedEstimator, *, X: Any = None, by: Any = None) -> Exploration:
         """Learn from the open rows, and forecast what `fit` would show. It is free, and the estimator stays as it is.
 
         Parameters
         ----------
-        estimator : CertifiedClassifier
+        estimator : CertifiedClassifier or CertifiedRegressor
             The request, and the models to try. Your own pipelines go in its `models`.
         X : data frame or array, optional
             The study's rows, in the same order, with other columns. Fit any step that makes them on the open rows.
@@ -134,14 +142,12 @@ class Study:
         with estimator._progress() as progress, self._ledger(estimator, job, progress) as (ledger, job):
             return explore_table(Stream.of_table(table), roles, job, ledger, progress)
 
-    def fit(
-        self, estimator: CertifiedClassifier, *, X: Any = None, by: Any = None, anyway: bool = False
-    ) -> CertifiedClassifier:
+    def fit(self, estimator: Certified, *, X: Any = None, by: Any = None, anyway: bool = False) -> Certified:
         """Learn from the open rows, and spend a run to certify the model on the sealed ones. A repeat is free.
 
         Parameters
         ----------
-        estimator : CertifiedClassifier
+        estimator : CertifiedClassifier or CertifiedRegressor
             As for `explore`.
         X : data frame or array, optional
             As for `explore`.
@@ -152,7 +158,7 @@ class Study:
 
         Returns
         -------
-        CertifiedClassifier
+        CertifiedClassifier or CertifiedRegressor
             The estimator, fitted. Its `certificate_.run` has a `number` and a `weight`, or is None if none was spent.
         """
 
@@ -169,7 +175,7 @@ class Study:
 
     @contextmanager
     def _ledger(
-        self, estimator: CertifiedClassifier, job: FitJob, progress: Progress
+        self, estimator: CertifiedEstimator, job: FitJob, progress: Progress
     ) -> Iterator[tuple[Ledger, FitJob]]:
         """Hold the study. An estimator's seed counts as given only if it is a number other than the default."""
         seed = job.seed if isinstance(estimator.random_state, Integral) and job.seed else self._seed
@@ -179,10 +185,10 @@ class Study:
             yield ledger, replace(job, seed=seed or 0)
 
 
-def _checked(estimator: Any) -> CertifiedClassifier:
-    if not isinstance(estimator, CertifiedClassifier):
+def _checked(estimator: Certified) -> Certified:
+    if not isinstance(estimator, CertifiedEstimator):
         raise InputError(
-            f"A study takes a CertifiedClassifier, and got a {type(estimator).__name__}. Put your own estimator or "
-            "pipeline inside one, as CertifiedClassifier(models=pipeline)."
+            f"A study takes a CertifiedClassifier or a CertifiedRegressor, and got a {type(estimator).__name__}. Put "
+            "your own estimator or pipeline inside one, as CertifiedClassifier(models=pipeline)."
         )
     return estimator

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from errbound.errors import InputError, VoidError
-from errbound.exporting.inputs import inputs_of
+from errbound.exporting.inputs import inputs_of, members_of
 from errbound.models.additive import LinearRule
 from errbound.models.blend import Blend
 from errbound.models.families import FAMILY_TITLES
@@ -35,12 +35,12 @@ def export(
 ) -> Any:
     """Write a certified model as a query, a Python file or a workbook, each of which runs without errbound.
 
-    Each starts with its certificate and the input that it expects. It gives a row the label that `predict` does or,
-    if it cannot read one of the row's cells, no label. A void model raises `VoidError`.
+    Each starts with its certificate and the input that it expects. It gives a row the answer that `predict` does or,
+    if it cannot read one of the row's cells, none. A void model raises `VoidError`.
 
     Parameters
     ----------
-    model : CertifiedClassifier or path
+    model : CertifiedClassifier, CertifiedRegressor or path
         A fitted model, or its file. Any readable one can be exported, and to Python also boosting, forests
         and blends without a kernel machine.
     to : {"sql", "python", "xlsx"}, optional
@@ -111,7 +111,8 @@ def export_target(to: Target | None, out: PathLike | None) -> Target:
 def _exportable(fitted: Any, target: Target) -> FittedModel:
     if not isinstance(fitted, FittedModel):
         raise InputError(
-            f"A {type(fitted).__name__} cannot be exported. Give a fitted CertifiedClassifier, or its file."
+            f"A {type(fitted).__name__} cannot be exported. Give a fitted CertifiedClassifier or CertifiedRegressor, "
+            "or its file."
         )
     if causes := fitted.certificate.void_if:
         raise VoidError(
@@ -127,11 +128,11 @@ def _exportable(fitted: Any, target: Target) -> FittedModel:
             f"This model tests the durations in {listed(durations)}, which each program holds in its own way. To "
             "export a model, fit it on a number of seconds or days instead."
         )
-    members = fitted.model.members if isinstance(fitted.model, Blend) else [fitted.model]
+    members = members_of(fitted.model)
     suits_python = all(isinstance(each, Ensemble | LinearRule) for each in members)
     if isinstance(fitted.form, str) and not (suits_python and target == "python"):
         advice = "Export it --to python" if suits_python else "Run it in errbound"
-        if len(members) > 1 and not suits_python:
+        if isinstance(fitted.model, Blend) and not suits_python:
             advice = "It holds a kernel machine. Run it in errbound, fit --models any for Python"
         raise InputError(
             f"A {FAMILY_TITLES[fitted.model.family]} cannot be exported to {target}. {advice}, or fit a readable model."

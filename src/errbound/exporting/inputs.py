@@ -2,14 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 from msgspec.structs import replace as amend
 
+from errbound.models.base import BaseModel
 from errbound.models.blend import Blend
 from errbound.models.condition import Condition
+from errbound.models.families import Model
 from errbound.models.forms import Branches
+from errbound.models.intervals import IntervalModel
 from errbound.models.large import Ensemble
 from errbound.storage.predictor import Predictor
 from errbound.tables.rows import drops_zeros, feature_codes
@@ -87,12 +91,19 @@ def inputs_of(fitted: Predictor) -> dict[str, Input]:
     return inputs
 
 
+def members_of(model: Model) -> Sequence[BaseModel]:
+    if isinstance(model, IntervalModel):
+        return [*model.parts, model.spread]
+    return model.members if isinstance(model, Blend) else [model]
+
+
 def printed_tests(fitted: Predictor) -> list[Condition]:
     if isinstance(form := fitted.form, Branches):
         return form.tests
-    members = fitted.model.members if isinstance(fitted.model, Blend) else [fitted.model]
     return [
-        test for each in members for test in (each.inputs.tests if isinstance(each, Ensemble) else each.conditions())
+        test
+        for each in members_of(fitted.model)
+        for test in (each.inputs.tests if isinstance(each, Ensemble) else each.conditions())
     ]
 
 

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
+from errbound.exporting.formulas import ROUNDED_OUTWARD
 from errbound.exporting.inputs import Input, inputs_of
 from errbound.report.fit import fit_view
 from errbound.report.terminal import labelled
@@ -24,13 +25,17 @@ def preamble(fitted: FittedModel, use: str, types: Mapping[Kind, str], differenc
     claims = [line for table in view.tables if table.title == "Claims" for line in _claim_lines(table.rows)]
     if fitted.reader.floats_by_bits and any(column.kind == "number" for column in columns):
         differences = [*differences, "this model is from format 1, so give it doubles, and no single-precision numbers"]
+    if fitted.regressor is not None:
+        differences = [*differences, ROUNDED_OUTWARD]
     return [
         ("Model", f"{view.model.heading}, exported by errbound {__version__}"),
         ("Use", use),
-        ("Labels", listed(fitted.labels, len(fitted.labels))),
+        ("Labels", listed(fitted.labels, len(fitted.labels)))
+        if fitted.regressor is None
+        else ("Gives", ", ".join(fitted.regressor.outputs)),
         *view.guarantee,
         *(claims if len(view.guarantee) == 1 else ()),
-        *(line for line in view.facts if line[0] in ("Run", "Period", "Observed")),
+        *(line for line in view.facts if line[0] in ("Run", "Period", "Width", "Observed")),
         ("Assumes", "; ".join([*view.assumptions, "the input is as described below, and nothing here is edited"])),
         ("Theorem", "; ".join(view.theorem_names)),
         ("Digest", f"{fitted.data.digest}, of the table that it was fitted on"),

@@ -9,29 +9,46 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from errbound.exporting import runtime
+from errbound.exporting.formulas import interval_formulas
 from errbound.exporting.inputs import Input, inputs_of
 from errbound.exporting.preamble import as_comments, model_comments, preamble
 from errbound.models.additive import LinearRule
+from errbound.models.base import BaseModel
 from errbound.models.blend import LARGEST_SCORE, Blend
 from errbound.models.condition import Condition
 from errbound.models.decision import Cut, Decision, Margin
-from errbound.models.families import Model
 from errbound.models.forms import Amount, Branches, Totals
+from errbound.models.intervals import IntervalModel, NumberTree
 from errbound.models.large import LARGEST_INPUT, Ensemble
 from errbound.storage.fitted_model import FittedModel
 from errbound.tables import word_keys
 from errbound.tables.numbers import INFINITY, MISSING_MARKS
 
 # A comment in either of a file's first two lines could name its encoding, so those are ours.
-_OPENING = '"""A classifier certified by errbound. It needs Python 3.9 or later, and nothing else."""\n\n'
+_OPENING = '"""A model certified by errbound. It needs Python 3.9 or later, and nothing else."""\n\n'
 _CLOSING = """
-_CLASSIFIER = Classifier(MODEL)
+_MODEL = Model(MODEL)
 
 
 def predict(row: dict[str, Any]) -> Any:
     \"\"\"The label for one row, which has a key for each of the columns that are named above.\"\"\"
-    return _CLASSIFIER.predict(row)
+    return _MODEL.predict(row)
 """
+_CLOSING_OF_REGRESSOR = """
+_MODEL = Model(MODEL)
+
+
+def predict(row: dict[str, Any]) -> dict[str, float]:
+    \"\"\"The numbers for one row, which has a key for each of the columns that are named above.\"\"\"
+    total, log_spread = _MODEL.totals(row)
+"""
+_FUNCTIONS = {
+    "exp": "math.exp({0})",
+    "sqrt": "math.sqrt({0})",
+    "floor": "math.floor({0})",
+    "larger": "max({0}, {1})",
+    "smaller": "min({0}, {1})",
+}
 _ROUNDED_ONCE = (
     "the blend's linear rule is added up exactly and then rounded, where errbound predict rounds each step. A row can "
     "differ only if it misses a tie by less than that rounding"
@@ -59,7 +76,21 @@ def python_export(fitted: FittedModel) -> str:
     )
     data = "".join(["{\n", *(f"{part},\n" for part in parts), "}"])
     comments = f"{as_comments(about, '#')}#\n{model_comments(fitted, '#')}"
-    return f"{_OPENING}{comments}\n{_code()}\n\n\nMODEL = {data}\n{_CLOSING}"
+    return f"{_OPENING}{comments}\n{_code()}\n\n\nMODEL = {data}\n{_closing(fitted)}"
+
+
+def _closing(fitted: FittedModel) -> str:
+    if fitted.regressor is None:
+        return _CLOSING
+    lines = []
+
+    def keep(name: str, value: str) -> str:
+        lines.append(f"    {name} = {value}\n")
+        return name
+
+    found = interval_formulas(fitted.regressor, ("total", "log_spread"), repr, _FUNCTIONS, keep)
+    items = "".join(f"        {name!r}: {each},\n" for name, each in found.items())
+    return f"{_CLOSING_OF_REGRESSOR}{''.join(lines)}    return {{\n{items}    }}\n"
 
 
 def _code() -> str:
@@ -75,12 +106,15 @@ def _code() -> str:
 
 def _plain_data(fitted: FittedModel) -> dict[str, Any]:
     data: dict[str, Any] = {
-        "answers": fitted.answers,
+        **({"answers": fitted.answers} if fitted.regressor is None else {}),
         "spelling": fitted.schema.spelling,
         "missing_marks": MISSING_MARKS,
         "columns": {name: _column(each) for name, each in inputs_of(fitted).items()},
     }
     form, model = fitted.form, fitted.model
+    if isinstance(model, IntervalModel):
+        own = [(1.0, _part(part, 1)) for part in model.parts]
+        return data | {"largest_score": None, "parts": own, "spread": _totals(model.spread.form(None, 1))[0]}
     if isinstance(form, Branches):
         return data | {"rules": [(_tests(tests), label) for tests, label in form.rules()]}
     if isinstance(form, Totals):
@@ -97,8 +131,8 @@ def _totals(form: Totals) -> list[tuple[float, Any]]:
     return [(start, list(map(_amount, own))) for start, own in zip(form.starts, form.amounts, strict=True)]
 
 
-def _part(model: Model, n_labels: int) -> dict[str, Any]:
-    if isinstance(model, LinearRule):
+def _part(model: BaseModel, n_labels: int) -> dict[str, Any]:
+    if isinstance(model, LinearRule | NumberTree):
         return {"totals": _totals(model.form(None, n_labels))}
     assert isinstance(model, Ensemble)
     kinds = {"roots": "i", "features": "i", "values": "f", "rights": "i"}

@@ -30,7 +30,7 @@ class _Special(str):
     """The name of a code in a column of numbers, which is on no scale."""
 
 
-class Classifier:
+class Model:
     """Reads a row's cells, and gives them to rules, to totals or to trees. A label is a place among the answers."""
 
     def __init__(self, model: dict[str, Any]) -> None:
@@ -44,11 +44,19 @@ class Classifier:
             for weight, part in model.get("parts", ())
         ]
 
-    def predict(self, row: dict[str, Any]) -> Any:
-        model = self._model
-        if absent := [name for name in model["columns"] if name not in row]:
+    def totals(self, row: dict[str, Any]) -> tuple[float, float]:
+        """Give a regressor's two totals: that of its prediction, and the logarithm of its spread."""
+        cells, (start, amounts) = self._cells(row), self._model["spread"]
+        with localcontext(_EXACT):
+            return self._scores(cells)[0], float(_total(start, amounts, cells))
+
+    def _cells(self, row: dict[str, Any]) -> dict[str, Any]:
+        if absent := [name for name in self._model["columns"] if name not in row]:
             raise KeyError(f"The row has no {absent[0]!r}. Give None for a value that is missing.")
-        cells = {name: self._read(name, column, row[name]) for name, column in model["columns"].items()}
+        return {name: self._read(name, column, row[name]) for name, column in self._model["columns"].items()}
+
+    def predict(self, row: dict[str, Any]) -> Any:
+        model, cells = self._model, self._cells(row)
         if "rules" in model:
             label = next(label for tests, label in model["rules"] if _all_hold(tests, cells))
         elif self._parts:

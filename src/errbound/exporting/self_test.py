@@ -14,9 +14,11 @@ from errbound.exporting.sql_cells import case
 from errbound.exporting.sql_dialects import Dialect
 from errbound.models.condition import Condition
 from errbound.models.forms import Branches, Totals
+from errbound.models.intervals import OUTPUTS
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import counted, number_text
 from errbound.tables.dates import SECONDS_A_DAY
+from errbound.tables.rows import Rows
 from errbound.tables.table import Table
 from errbound.version import __version__
 
@@ -37,10 +39,11 @@ def self_test_export(fitted: FittedModel, form: Branches | Totals, dialect: Dial
     sets = {"typed": rows, "text": [row for row in rows for _ in range(n_copies)]}
     if "single" in dialect.constants and any(each.column.kind == "number" for each in inputs.values()):
         sets["single"] = [{name: _as_single(cell) for name, cell in row.items()} for row in rows]
-    number, expected = "errbound_row", "errbound_label"
+    outputs = ["prediction"] if (model := fitted.regressor) is None else model.outputs
+    number, expected = "errbound_row", ["errbound_label", *(f"errbound_{end}" for end in outputs[1:])]
     layers, results, n_rows = [], [], 0
     for kind, own in sets.items():
-        labels = [fitted.labels[code] if code < fitted.no_label else None for code in _codes(fitted, own)]
+        labels = _expected(fitted, dialect, own)
         cells = [
             [_constant(dialect, read, row[name], kind, place) for name, read in inputs.items()]
             for place, row in enumerate(own)
@@ -48,21 +51,26 @@ def self_test_export(fitted: FittedModel, form: Branches | Totals, dialect: Dial
         for place, read in enumerate(list(inputs.values())[:_MOST_ROWS] if kind == "text" else ()):
             for word in _UNREADABLE[read.column.kind] * (read.column.kind != "category" or read.ignores_case):
                 cells.append([*cells[0][:place], _typed(dialect, "text", word), *cells[0][place + 1 :]])
-                labels.append(None)
-        query = Query(fitted, dialect, (), [number, expected], f"{kind}_rows")
+                labels.append([_typed(dialect, "text" if model is None else "double", None)] * len(outputs))
+        query = Query(fitted, dialect, (), [number, *expected], f"{kind}_rows")
         lines = [
-            [str(place), _typed(dialect, "text", label), *row]
-            for place, (label, row) in enumerate(zip(labels, cells, strict=True), n_rows + 1)
+            [str(place), *label, *row] for place, (label, row) in enumerate(zip(labels, cells, strict=True), n_rows + 1)
         ]
         lines[0] = [
-            f"{cell} AS {query.name(name)}" for cell, name in zip(lines[0], [number, expected, *inputs], strict=True)
+            f"{cell} AS {query.name(name)}" for cell, name in zip(lines[0], [number, *expected, *inputs], strict=True)
         ]
         select, n_rows = query.select(form), n_rows + len(lines)
         made_up = "\nUNION ALL ".join(f"SELECT {', '.join(line)}" for line in lines)
         results.append(query.name(f"{kind}_labels"))
         layers += [layer(query.name(f"{kind}_rows"), made_up), *query.layers, layer(results[-1], select)]
-    number, expected, found, wrong = map(query.name, (number, expected, "prediction", "wrong_row"))
-    is_right = f"{found} = {expected} OR ({found} IS NULL AND {expected} IS NULL)"
+    number, wrong = map(query.name, (number, "wrong_row"))
+    alike = (
+        "{0} = {1}"
+        if model is None
+        else f"ABS({{0}} - {{1}}) < {dialect.number(1.5 * 10.0**-model.point_places)} + ABS({{1}}) * 1e-12"
+    )
+    pairs = zip(map(query.name, outputs), map(query.name, expected), strict=True)
+    is_right = " AND ".join(f"({alike} OR ({{0}} IS NULL AND {{1}} IS NULL))".format(*pair) for pair in pairs)
     marks = (f"SELECT {case((is_right, 'NULL'), otherwise=number)} AS {wrong} FROM {each}" for each in results)
     layers.append(layer(query.name("marks"), "\nUNION ALL ".join(marks)))
     verdict = case((f"COUNT(*) = {n_rows} AND COUNT({wrong}) = 0", "'PASS'"), otherwise="'FAIL'")
@@ -79,6 +87,17 @@ def self_test_export(fitted: FittedModel, form: Branches | Totals, dialect: Dial
         ),
     ]
     return statement(about, layers, select)
+
+
+def _expected(fitted: FittedModel, dialect: Dialect, rows: Sequence[Row]) -> list[list[str]]:
+    """Write each row's right answers as constants."""
+    if (model := fitted.regressor) is None:
+        return [[_typed(dialect, "text", [*fitted.labels, None][code])] for code in _codes(fitted, rows)]
+    found = dict(zip(OUTPUTS, model.intervals(_parsed(fitted, rows)), strict=True))
+    return [
+        [dialect.constants["double"].format("NULL" if np.isnan(each) else dialect.number(each)) for each in own]
+        for own in np.transpose([found[name] for name in model.outputs]).tolist()
+    ]
 
 
 def _edge_rows(fitted: FittedModel, form: Branches | Totals, inputs: Mapping[str, Input]) -> list[Row]:
@@ -119,9 +138,15 @@ def _edge_cells(form: Branches | Totals, tests: Sequence[Condition], read: Input
 
 
 def _codes(fitted: FittedModel, rows: Sequence[Row]) -> Any:
-    """From the code that `predict` runs. A column that only pruned tests use is left empty."""
+    """Give the labels or the predicted numbers, from the code that `predict` runs."""
+    parsed = _parsed(fitted, rows)
+    return fitted.label(parsed) if fitted.regressor is None else fitted.regressor.intervals(parsed).point
+
+
+def _parsed(fitted: FittedModel, rows: Sequence[Row]) -> Rows:
+    """A column that only pruned tests use is left empty."""
     columns = [_series(each.name, each.kind, [row.get(each.name) for row in rows]) for each in fitted.used_columns]
-    return fitted.label(fitted.parse(Table(pl.DataFrame(columns or [pl.Series("none", [0] * len(rows))]))))
+    return fitted.parse(Table(pl.DataFrame(columns or [pl.Series("none", [0] * len(rows))])))
 
 
 def _series(name: str, kind: str, cells: list[Any]) -> pl.Series:

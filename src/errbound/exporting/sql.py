@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from errbound.errors import InputError
+from errbound.exporting.formulas import interval_formulas
 from errbound.exporting.inputs import inputs_of
 from errbound.exporting.preamble import as_comments, preamble
 from errbound.exporting.sql_cells import Cell, case
@@ -14,6 +15,7 @@ from errbound.models.additive import LinearRule
 from errbound.models.condition import Condition, Value, cell_text
 from errbound.models.decision import Cut, Margin
 from errbound.models.forms import Amount, Branches, Totals
+from errbound.models.intervals import IntervalModel
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import listed, quoted
@@ -23,6 +25,14 @@ from errbound.tables.dates import SECONDS_A_DAY
 _MOST_AT_ONCE = 50
 # Twice the relative error of one operation on doubles.
 _ROUNDING = 2.0**-52
+_FUNCTIONS = {
+    "exp": "EXP({0})",
+    "sqrt": "SQRT({0})",
+    # SQLite's FLOOR may give a whole number, which would be divided as one.
+    "floor": "(FLOOR({0}) * 1e0)",
+    "larger": "CASE WHEN {0} > {1} THEN {0} ELSE {1} END",
+    "smaller": "CASE WHEN {0} < {1} THEN {0} ELSE {1} END",
+}
 
 
 def sql_export(fitted: FittedModel, form: Branches | Totals, dialect: Dialect, table: str, kept: Sequence[str]) -> str:
@@ -45,12 +55,14 @@ def layer(name: str, select: str) -> str:
     return f"{name} AS (\n{_indented(select)}\n)"
 
 
-def _refuse_names(names: Sequence[str], kept: Sequence[str], table: Sequence[str], dialect: Dialect) -> None:
+def _refuse_names(
+    names: Sequence[str], kept: Sequence[str], table: Sequence[str], outputs: Sequence[str], dialect: Dialect
+) -> None:
     if "\0" in "".join([*names, *kept, *table]):
         raise InputError(f"SQL cannot hold the NUL character in one of {listed([*names, *kept, *table])}. Rename it.")
     if dialect.name == "sqlite" and (truths := [name for name in names if name.lower() in ("true", "false")]):
         raise InputError(f"SQLite loses a column named {quoted(truths[0])} inside a query. Rename it, and fit again.")
-    for together in (list(dict.fromkeys([*names, *kept])), ["prediction", *kept]):
+    for together in (list(dict.fromkeys([*names, *kept])), [*outputs, *kept]):
         seen: dict[bytes, str] = {}
         for name in together:
             key = name.lower().encode() if dialect.longest_name is None else name.encode()[: dialect.longest_name]
@@ -78,8 +90,8 @@ def _about(fitted: FittedModel, form: Branches | Totals, dialect: Dialect, table
             f"{2 * _relative_slack(form):.0e} of the size of its parts, or overflows"
         )
     use = (
-        f"for {dialect.title}. It selects a prediction, as text, for each row of {quoted(table)}. That is NULL if "
-        "the query cannot read a cell of the row"
+        f"for {dialect.title}. It selects {'a prediction, as text,' if fitted.regressor is None else 'numbers'} for "
+        f"each row of {quoted(table)}. That is NULL if the query cannot read a cell of the row"
     )
     types: Mapping[Any, str] = {
         "number": "a number is of any numeric type, or is plain text such as 1234.5. NULL, NaN, empty text and marks "
@@ -122,7 +134,9 @@ class Query:
         self, fitted: FittedModel, dialect: Dialect, table: Sequence[str], kept: Sequence[str], source: str = ""
     ) -> None:
         self._record, self._dialect, self._inputs = fitted, dialect, inputs_of(fitted)
-        _refuse_names(list(self._inputs), kept, table, dialect)
+        _refuse_names(
+            list(self._inputs), kept, table, fitted.regressor.outputs if fitted.regressor else ["prediction"], dialect
+        )
         self._taken, self._prefix = {name.lower() for name in (*self._inputs, *kept, *table)}, source and f"{source}_"
         # SQLite takes a quoted name that is no column's for text, unless its table is named too.
         own = self.name("source")
@@ -144,6 +158,12 @@ class Query:
             values = {self.name(name): cell.value for name, cell in self._cells.items()}
             self._add_layer("cells", values | {unread: case(*((cell.is_unread, "1") for cell in cells), otherwise="0")})
             self._carried[unread] = unread
+        if (model := self._record.regressor) is not None and isinstance(form, Totals):
+            found = {
+                self.name(name): case((f"{unread} = 0", each), otherwise="NULL") if cells else each
+                for name, each in self._of_numbers(model, form).items()
+            }
+            return self._select({name: self._carried[alias] for name, alias in self._kept.items()} | found)
         choices, otherwise = self._of_rules(form) if isinstance(form, Branches) else self._of_totals(form)
         labels = list(map(self._dialect.text, self._record.labels))
         cases = ([(f"{unread} = 1", "NULL")] if cells else []) + [(test, labels[code]) for test, code in choices]
@@ -223,6 +243,22 @@ class Query:
         sizes = [number(float(f"{1.01 * fixed:.3g}"))]
         sizes += [f"ABS({self._amount(each)})" for each in amounts if each.value is not None]
         return f"{number(float(f'{1.05 * _relative_slack(form):.1e}'))} * (\n{_indented(_sum(sizes))}\n)"
+
+    def _of_numbers(self, model: IntervalModel, form: Totals) -> dict[str, str]:
+        """Write the outputs. Every constant is made a fraction, so that no sum is taken in whole numbers."""
+        number, names = self._dialect.number, [self._own("total"), self._own("log_spread")]
+        half = number(0.5)
+        sums = (
+            _sum([f"{half} - {half}", number(start), *map(self._amount, own)])
+            for start, own in zip(form.starts, form.amounts, strict=True)
+        )
+        self._add_layer("totals", dict(zip(names, sums, strict=True)))
+
+        def keep(name: str, value: str) -> str:
+            self._add_layer(f"with_{name}", {self._own(name): value}, keeps_all=True)
+            return self._own(name)
+
+        return interval_formulas(model, names, number, _FUNCTIONS, keep)
 
     def _of_totals(self, form: Totals) -> tuple[list[tuple[str, int]], int]:
         number, decision, n_labels = self._dialect.number, form.decision, len(form.starts)

@@ -7,12 +7,14 @@ import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import starmap
 from typing import Any
 
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from errbound.errors import InputError
+from errbound.exporting.formulas import interval_formulas
 from errbound.exporting.inputs import DOTTED_I, ODD_SPACES, SETTLED, Input, inputs_of
 from errbound.exporting.preamble import preamble
 from errbound.models.additive import LinearRule
@@ -35,6 +37,13 @@ _DIGITS = 13
 # In a formula, this stands for the number of its own row.
 _ROW = "\0"
 
+_FUNCTIONS = {
+    "exp": "EXP({0})",
+    "sqrt": "SQRT({0})",
+    "floor": "INT({0})",
+    "larger": "MAX({0},{1})",
+    "smaller": "MIN({0},{1})",
+}
 _TYPES: Mapping[Any, str] = {
     "number": "a number is typed as a number. An empty cell is missing, and text gives #N/A",
     "category": "a category is picked from its list, or typed. Spaces around it are dropped. An empty cell is missing. "
@@ -162,7 +171,14 @@ class _Layout:
         self.lists: list[Sequence[str | float]] = [["label", *fitted.labels]]
         self.choices: dict[str, str] = {}
         self.working: list[_Step] = []
-        self._first_working = len(self.inputs) + 1 + (len(form.shown) if isinstance(form, Totals) else 0)
+        n_results = (
+            len(model.outputs)
+            if (model := fitted.regressor)
+            else 1 + len(form.shown)
+            if isinstance(form, Totals)
+            else 1
+        )
+        self._first_working = len(self.inputs) + n_results
         self._cells = {
             name: self._add(f"{word_text(name)}, as read", self._read(read, self.cell(place)))
             for place, (name, read) in enumerate(reads.items())
@@ -175,9 +191,13 @@ class _Layout:
                 self._cells[name] = self._add(
                     f"{word_text(name)}, unless {' or '.join(column.special_names)}", on_scale
                 )
-        code, totals = (self._of_rules(form), []) if isinstance(form, Branches) else self._of_totals(form)
-        label = _Step("prediction", f"INDEX({self._list(0)},{code})")
-        self.results = [_Step(each.heading, f"IF({is_unread},NA(),{each.formula})") for each in (label, *totals)]
+        if model is not None and isinstance(form, Totals):
+            sums = list(self._sums(form, {0: "", 1: "log of spread: "}))
+            results = list(starmap(_Step, interval_formulas(model, sums, _number, _FUNCTIONS, self._add).items()))
+        else:
+            code, totals = (self._of_rules(form), []) if isinstance(form, Branches) else self._of_totals(form)
+            results = [_Step("prediction", f"INDEX({self._list(0)},{code})"), *totals]
+        self.results = [_Step(each.heading, f"IF({is_unread},NA(),{each.formula})") for each in results]
 
     @staticmethod
     def cell(place: int) -> str:
@@ -299,9 +319,9 @@ class _Layout:
             number = number if cap is None else f"{function}({number},{_number(cap)})"
         return f"{number_text(amount.weight)} times {word_text(value.column)}", f"{_number(amount.weight)}*{number}"
 
-    def _sums(self, form: Totals) -> Iterator[str]:
-        for label in form.shown:
-            start, whose = len(self.working), f"{self._record.wording.labels[label]}: " * (len(form.shown) > 1)
+    def _sums(self, form: Totals, headings: Mapping[int, str]) -> Iterator[str]:
+        for label, whose in headings.items():
+            start = len(self.working)
             self._add(f"{whose}start", _number(form.starts[label]))
             for heading, formula in map(self._amount, form.amounts[label]):
                 self._add(whose + heading, formula)
@@ -310,7 +330,8 @@ class _Layout:
     def _of_totals(self, form: Totals) -> tuple[str, list[_Step]]:
         """The place of the label, from 1, and the totals that are shown."""
         start, decision, labels = len(self.working), form.decision, self._record.wording.labels
-        sums, places = dict(zip(form.shown, self._sums(form), strict=True)), "0"
+        headings = {label: f"{labels[label]}: " * (len(form.shown) > 1) for label in form.shown}
+        sums, places = dict(zip(form.shown, self._sums(form, headings), strict=True)), "0"
         if isinstance(self._record.model, LinearRule):
             size = f"SUMPRODUCT(ABS({self._since(start)}))+1E-9"
             places = self._add("decimal places kept", f"{_DIGITS - 1}-INT(LOG10({size}))")

@@ -24,7 +24,8 @@ from errbound.fitting.job import FitRoles
 from errbound.fitting.priors import WeightedModel
 from errbound.fitting.target import Target
 from errbound.models.decision import Ruler
-from errbound.models.families import Model, OutsideModel
+from errbound.models.families import Model
+from errbound.models.intervals import IntervalModel
 from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION
 from errbound.support.arrays import Codes, Positions
 from errbound.support.progress import Progress
@@ -61,16 +62,16 @@ class TableFacts(NamedTuple):
         return TableFacts(self.hashes + other.hashes, unparsed, self.n_missing + other.n_missing, rows_sum)
 
 
-class _Batch(NamedTuple):
-    """A batch's judging rows, and their `places` among the labelled ones. Labels are places among all the classes."""
+class JudgedBatch(NamedTuple):
+    """A batch's judging rows, and their `places` among the labelled ones. A label is a place among all classes."""
 
     rows: Rows
     keys: dict[str, pl.Series]
     places: Positions
 
-    def take(self, positions: Positions) -> "_Batch":
+    def take(self, positions: Positions) -> "JudgedBatch":
         keys = {part: cells.gather(positions) for part, cells in self.keys.items()}
-        return _Batch(self.rows.take(positions), keys, self.places[positions])
+        return JudgedBatch(self.rows.take(positions), keys, self.places[positions])
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,8 @@ class _Reader:
     share_kept: float
 
     def read(
-        self, answer: Callable[[_Batch], Answers], marked: Sequence[MarkedBatch]
-    ) -> tuple[Answers | None, tuple[TableFacts, _Batch]]:
+        self, answer: Callable[[JudgedBatch], Answers], marked: Sequence[MarkedBatch]
+    ) -> tuple[Answers | None, tuple[TableFacts, JudgedBatch]]:
         """Read a batch, which is first marked with its unjudged rows, and then with those that each reading lacks."""
         batch, *readings = marked
         schema, roles, table = self.schema, self.roles, batch.load()
@@ -112,19 +113,22 @@ class _Reader:
         kept = np.random.default_rng(batch.start).choice(n_rows, n_kept, replace=False, shuffle=False)
         return answer(judging) if n_rows else None, (facts, judging if n_kept == n_rows else judging.take(kept))
 
-    def read_labels(self, label: Callable[[Rows], Codes], batch: MarkedBatch) -> tuple[Answers | None, None]:
+    def read_labels(
+        self, label: Callable[[Rows], Codes] | IntervalModel, batch: MarkedBatch
+    ) -> tuple[Answers | None, None]:
         table = batch.load()
         return _in_bands(label, self._unmarked(table, parse_rows(table, self.schema), batch, None))
 
-    def _unmarked(self, table: Table, rows: Rows, batch: MarkedBatch, by: str | None) -> _Batch:
+    def _unmarked(self, table: Table, rows: Rows, batch: MarkedBatch, by: str | None) -> JudgedBatch:
         positions = places = np.delete(np.arange(batch.n_labelled), batch.marked)
         if batch.n_labelled < table.n_rows:
             positions = batch.labelled_positions(table)[places]
-        truth = table.by_value(self.classes.name, partial(as_codes, column=self.classes, spelling=self.schema.spelling))
+        code = partial(as_codes, column=self.classes, spelling=self.schema.spelling)
+        truth = self.schema.target.values(table) if self.schema.is_numeric else table.by_value(self.classes.name, code)
         keys = {"truth": pl.Series(truth[positions])}
         keys |= {} if by is None else {"by": as_words(table.column(by)).gather(positions)}
         keys |= {} if batch.draws is None else {"group": pl.Series(batch.draws[places])}
-        return _Batch(rows.take(positions), keys, batch.start + places)
+        return JudgedBatch(rows.take(positions), keys, batch.start + places)
 
 
 @dataclass(frozen=True)
@@ -176,12 +180,17 @@ class JudgingRows:
 
         If only the least error is wanted they are of labels, which is quicker. Otherwise they are of levels.
         """
-        index, models = self._target.index, [(each.model, each.plan.ruler) for each in candidates]
+        models = [(each.model, each.plan.ruler) for each in candidates]
         if self.request.wants_least_error:
             has_many = len(self._marking.labels.classes) > MOST_CLASSES_IN_CONFUSION
             answer, labels = partial(_labels, [model for model, _ in models], self._class_of_label, has_many), ["pred"]
         else:
             answer, labels = partial(_levels, models, self._class_of_label, self._seed), ["above", "below"]
+        counts, ranked = self._count(answer)
+        return partial(self._as_read, [ruler for _, ruler in models], self._in_words(counts, *labels), ranked)
+
+    def _count(self, answer: Callable[[JudgedBatch], Answers]) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+        index = self._target.index
 
         def batches() -> Iterator[Sequence[MarkedBatch]]:
             marks = (self._places, *(each.without for each in self._readings))
@@ -192,11 +201,14 @@ class JudgingRows:
         counts, ranked, noted = count(batches(), partial(self._reader.read, answer), self._workers)
         self._progress("Judging", len(noted), len(noted))
         self.facts, self._kept = reduce(TableFacts.plus, (facts for facts, _ in noted)), [kept for _, kept in noted]
-        counts = self._in_words(counts, *labels)
         if (subgroups := self._target.subgroups) is not None:
             counts = counts.with_columns(subgroups.names(counts["by"]))
             ranked = None if ranked is None else ranked.with_columns(subgroups.names(ranked["by"]))
-        return partial(self._as_read, [ruler for _, ruler in models], counts, ranked)
+        return counts, ranked
+
+    def _rows_in(self, reading: SecondReading | None) -> pl.Expr:
+        bits = sum(1 << place for place, each in enumerate(self._readings) if each is reading)
+        return pl.col("doubts").cast(pl.Int64) & bits == 0 if bits else pl.lit(True)
 
     def _as_read(
         self,
@@ -205,9 +217,8 @@ class JudgingRows:
         ranked: pl.DataFrame | None,
         reading: SecondReading | None,
     ) -> Tally | list[ScoreTally]:
-        if bits := sum(1 << place for place, each in enumerate(self._readings) if each is reading):
-            is_kept = pl.col("doubts").cast(pl.Int64) & bits == 0
-            counts, ranked = counts.filter(is_kept), None if ranked is None else ranked.filter(is_kept)
+        is_kept = self._rows_in(reading)
+        counts, ranked = counts.filter(is_kept), None if ranked is None else ranked.filter(is_kept)
         counts = summed(counts.drop("doubts")) if self._readings else counts
         if reading is not None and reading.unlabelled:
             # Their classes are unknown, so where those matter each class gets them all. With no answer, a row is wrong.
@@ -239,10 +250,11 @@ class JudgingRows:
         self, label: Callable[[Rows], Codes], model: Model, periods: Positions, left_out: Positions
     ) -> pl.DataFrame:
         """Count all the other labelled rows in the same way, judging or not, with each one's period as its `group`."""
-        index, schema, is_opaque = self._target.index, self._reader.schema, isinstance(model, OutsideModel)
+        index, schema, is_opaque = self._target.index, self._reader.schema, model.family == "estimator"
         features = tuple(each for each in schema.features if is_opaque or each.name in model.columns)
         narrow = replace(index.narrowed([each.name for each in features]), draws=periods)
-        read = partial(replace(self._reader, schema=amend(schema, features=features)).read_labels, label)
+        reader = replace(self._reader, schema=amend(schema, features=features))
+        read = partial(reader.read_labels, model if isinstance(model, IntervalModel) else label)
         return self._in_words(
             count(narrow.marked_batches(left_out, index.stream.batch_rows), read, self._workers).counts
         )
@@ -252,12 +264,18 @@ class JudgingRows:
         return counts.with_columns(pl.col("truth", *parts).replace_strict(words, default=None))
 
 
-def _in_bands(bands: Callable[[Rows], Codes], batch: _Batch) -> tuple[Answers | None, None]:
+def _in_bands(bands: Callable[[Rows], Codes] | IntervalModel, batch: JudgedBatch) -> tuple[Answers | None, None]:
+    """Count each row's band or label. A regressor has the one label where it holds the truth, and otherwise none."""
+    if not len(batch.places):
+        return None, None
     keys = {part: cells for part, cells in batch.keys.items() if part in ("truth", "group")}
-    return Answers(keys, [pl.Series(bands(batch.rows))], count_predictions) if len(batch.places) else None, None
+    if not isinstance(bands, IntervalModel):
+        return Answers(keys, [pl.Series(bands(batch.rows))], count_predictions), None
+    codes = pl.Series(~bands.intervals(batch.rows).hold(keys["truth"].to_numpy())).cast(pl.Int32)
+    return Answers(keys | {"truth": 0 * codes}, [codes], count_predictions), None
 
 
-def _labels(models: Sequence[Model], classes: Codes, has_many: bool, batch: _Batch) -> Answers:
+def _labels(models: Sequence[Model], classes: Codes, has_many: bool, batch: JudgedBatch) -> Answers:
     def predictions(model: Model) -> pl.Series:
         predicted = classes.take(model.predict(batch.rows))
         if batch.rows.unreadable:
@@ -269,7 +287,9 @@ def _labels(models: Sequence[Model], classes: Codes, has_many: bool, batch: _Bat
     return Answers(batch.keys, map(predictions, models), count_predictions)
 
 
-def _levels(models: Sequence[tuple[Model, Ruler | None]], classes: Codes, seed: int | None, batch: _Batch) -> Answers:
+def _levels(
+    models: Sequence[tuple[Model, Ruler | None]], classes: Codes, seed: int | None, batch: JudgedBatch
+) -> Answers:
     rows, n_labels = batch.rows, len(classes)
 
     def readings(model: Model, ruler: Ruler | None) -> dict[str, pl.Series]:

@@ -23,7 +23,7 @@ def monotone_label(settings: Settings, target: Target, features: list[str], stre
     """The class that they are about, or None if neither was asked for."""
     refuse_unless_features(settings.increasing, features, "--increasing", stream)
     refuse_unless_features(settings.decreasing, features, "--decreasing", stream)
-    if not (settings.increasing or settings.decreasing):
+    if not (settings.increasing or settings.decreasing) or target.is_numeric:
         return None
     if len(target.labels.classes) != 2:
         raise InputError(
@@ -53,7 +53,7 @@ def directions_for(settings: Settings, schema: Schema) -> Directions:
                 f"order to rise or fall along. Give one, as in --order {quoted(f'{column.name}=low,mid,high')}."
             )
     if not signs or len(schema.labels) < 2:
-        return {}
+        return signs if schema.is_numeric else {}
     labels = TrueLabels(schema.target.name, dict.fromkeys(schema.labels, 1), schema.spelling, "class")
     side = 1 if _positive(settings, labels) == schema.labels[1] else -1
     return {name: sign * side for name, sign in signs.items()}
@@ -85,8 +85,12 @@ def contradictions(settings: Settings, sample: ParsedSample, label: str | None) 
                 if name in settings.increasing
                 else ("--decreasing", "more", "--increasing")
             )
+            effect = (
+                f"{quoted(sample.schema.target.name)} is {way}" if label is None else f"{quoted(label)} is {way} common"
+            )
             found.append(
-                f"The rows go against {flag} {quoted(name)}: where it is higher, {quoted(str(label))} is {way} common. "
-                f"Check --positive, give {other} if that was meant, or take any codes off its scale with --special."
+                f"The rows go against {flag} {quoted(name)}: where it is higher, {effect}. "
+                f"{'Give' if label is None else 'Check --positive, give'} {other} if that was meant, or take any codes "
+                "off its scale with --special."
             )
     return tuple(found)

@@ -12,6 +12,7 @@ from errbound.studies.ledger import Ledger
 from errbound.support.arrays import Positions
 from errbound.support.text import quoted
 from errbound.support.workers import Workers
+from errbound.tables.rows import QUARTERS
 from errbound.tables.sample import FEWEST_GATHERED, MOST_TRAINING_ROWS, LabelIndex, Sample
 from errbound.tables.seeds import Seeding, seed_from, seed_split
 from errbound.tables.split import SPLIT_BY_LABELS, SPLIT_BY_STUDY, leading_positions, position_keys
@@ -108,9 +109,9 @@ def _seeding(target: Target, features: list[str], seed: int, ledger: Ledger | No
         # The time decides who judges, so the seed needs no variety, and the user's stands.
         return Seeding(SPLIT_BY_LABELS, seed, seed_from(SPLIT_BY_LABELS, target.index, features, seed))
     if ledger is None or ledger.record.seeds is None or ledger.record.derived_seed is None:
-        return seed_split(target.index, features, seed)
+        return seed_split(target.index, features, seed, is_numeric=target.is_numeric)
     seed, derived = ledger.record.seeds[1], int(ledger.record.derived_seed, 16)
-    own = seed_split(target.index, features, seed)
+    own = seed_split(target.index, features, seed, is_numeric=target.is_numeric)
     return own if (own.seed, own.derived) == (seed, derived) else Seeding(SPLIT_BY_STUDY, seed, derived)
 
 
@@ -156,7 +157,7 @@ def unlike_appended_rows(target: Target, ledger: Ledger) -> list[str]:
     if n_split is None or n_split >= index.stream.n_rows or target.timeline is not None or ledger.training is not None:
         return []
     n_old = int(np.searchsorted(index.in_table(np.arange(index.n_rows)), n_split))
-    codes, n_classes = target.codes(), len(target.labels.classes)
+    codes, n_classes = target.codes(), len(names := QUARTERS if target.is_numeric else list(target.labels.classes))
     counts = np.array([np.bincount(part, minlength=n_classes) for part in (codes[:n_old], codes[n_old:])])
     if not counts.sum(axis=1).all() or _chance_of(counts) > _CHANCE_OF_MIX:
         return []
@@ -167,14 +168,15 @@ def unlike_appended_rows(target: Target, ledger: Ledger) -> list[str]:
     if changes[place := int(changes.argmax())] < 1:
         return []
     return [
-        f"The class {quoted(list(target.labels.classes)[place])} is {after[place]:.0%} of the rows that were appended, "
-        f"and {before[place]:.0%} of the others, as if they were oversampled, or some labels had yet to come. Those "
-        "rows would judge, so use the table as it was. If they came naturally, and the future is like them, say so "
-        "with --assume independent."
+        f"The {'' if target.is_numeric else 'class '}{quoted(names[place])} is {after[place]:.0%} of the rows that "
+        f"were appended, and {before[place]:.0%} of the others, as if they were oversampled, or some labels had yet "
+        "to come. Those rows would judge, so use the table as it was. If they came naturally, and the future is like "
+        "them, say so with --assume independent."
     ]
 
 
 def _chance_of(counts: Positions) -> float:
     """Test two rows of counts for being alike, by Pearson's test."""
+    counts = counts[:, counts.any(axis=0)]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     return float(chdtrc(counts.shape[1] - 1, ((counts - expected) ** 2 / expected).sum()))

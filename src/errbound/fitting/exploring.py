@@ -9,7 +9,7 @@ from errbound.claims.records import Claim, Estimate, Run
 from errbound.errors import InputError
 from errbound.fitting.job import FitJob, FitRoles
 from errbound.fitting.proposing import Proposal
-from errbound.fitting.rehearsal import Rehearsal
+from errbound.fitting.regressor_rehearsal import rehearse
 from errbound.fitting.results import draft_result
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.predictor import ModelSummary
@@ -72,14 +72,19 @@ def explore_table(
         proposal.ask_before_judging()
         run = None if ledger is None else ledger.next_run()
         log_weight = 0.0 if ledger is None else (run or ledger.first_run()).log_weight
-        draft = draft_result(proposal, Rehearsal(proposal).result(log_weight), None)
+        draft = draft_result(proposal, rehearse(proposal).result(log_weight), None)
         proposal.open_rows()
     index, outlook = proposal.target.index, draft.shortfall
     assert outlook is not None
     places = np.sort(index.rows_in(proposal.unjudged)[0])
     return Exploration(
         model=draft.summary,
-        estimates=(Estimate(metric="error", value=draft.candidates[draft.chosen].error), *draft.estimates),
+        estimates=(
+            Estimate(
+                metric="outside" if draft.schema.is_numeric else "error", value=draft.candidates[draft.chosen].error
+            ),
+            *draft.estimates,
+        ),
         chance=outlook.chance,
         within_reach=outlook.within_reach,
         obstacle=outlook.obstacle,

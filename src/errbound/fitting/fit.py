@@ -10,7 +10,8 @@ from errbound.fitting.job import FitJob, FitRoles
 from errbound.fitting.judging import pick_winner
 from errbound.fitting.periods import is_refuted, latest_readings, period_table
 from errbound.fitting.proposing import Proposal
-from errbound.fitting.rehearsal import Rehearsal
+from errbound.fitting.regressor_judging import JudgingNumbers
+from errbound.fitting.regressor_rehearsal import reaches_of, rehearse
 from errbound.fitting.repeats import run_hash
 from errbound.fitting.results import draft_result, judged_result
 from errbound.fitting.risks import risk_table
@@ -47,7 +48,7 @@ def fit_table(
         if ledger is not None:
             fitted = _in_study(proposal, ledger, anyway)
         elif (judged := _judge(proposal, None)) is None:
-            fitted = draft_result(proposal, Rehearsal(proposal).result(0.0, has_failed=True), None).voided(
+            fitted = draft_result(proposal, rehearse(proposal).result(0.0, has_failed=True), None).voided(
                 proposal.causes
             )
         else:
@@ -62,7 +63,7 @@ def _in_study(proposal: Proposal, ledger: Ledger, anyway: bool) -> FittedModel:
         ledger.check_code(hash_)
     run, is_new = ledger.earlier(hash_) or ledger.offer(), ledger.earlier(hash_) is None
     proposal.ask_before_judging()
-    rehearsal = Rehearsal(proposal) if has_holdout and (proposal.request.has_limits or proposal.causes) else None
+    rehearsal = rehearse(proposal) if has_holdout and (proposal.request.has_limits or proposal.causes) else None
     proposal.open_rows()
     if rehearsal is not None and (
         proposal.causes or (is_new and not anyway and rehearsal.chance(run.log_weight) < tuning.LEAST_CHANCE)
@@ -90,7 +91,7 @@ def _judge(proposal: Proposal, run: Run | None) -> FittedModel | None:
     )
     inspection, unjudged = proposal.whole_look.inspection, proposal.unjudged_rows
     latest = [] if timeline is None or "unordered" in settings.assume else latest_readings(timeline)
-    judging = JudgingRows(
+    judging = (JudgingNumbers if request.is_numeric else JudgingRows)(
         target,
         proposal.roles,
         request,
@@ -101,9 +102,12 @@ def _judge(proposal: Proposal, run: Run | None) -> FittedModel | None:
         proposal.progress,
         proposal.workers,
     )
-    winner, causes = pick_winner(
-        proposal.candidates, judging, target.index.n_draws, settings.leeway, inspection.readings
-    )
+    if isinstance(judging, JudgingNumbers):
+        winner, causes = judging.winner(proposal.candidates[0], reaches_of(proposal), inspection.readings)
+    else:
+        winner, causes = pick_winner(
+            proposal.candidates, judging, target.index.n_draws, settings.leeway, inspection.readings
+        )
     for column in schema.features:
         if column.is_ordered and column.name in judging.facts.unparsed:
             refuse_stray_levels(column, judging.facts.unparsed[column.name][1])

@@ -5,15 +5,16 @@ These are estimates. They decide whether a run is worth its share of delta, and 
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri, ndtri_exp
 
 from errbound.claims.contrasts import Contrast
-from errbound.claims.metrics import MISORDERED, Requirement
+from errbound.claims.metrics import MISORDERED, Loss, Requirement
 from errbound.claims.questions import Question
-from errbound.claims.rates import Part
+from errbound.claims.rates import Part, Rate
 from errbound.engine.curve import Moments
 from errbound.engine.walking import ScoreTally
 from errbound.fitting import tuning
@@ -30,11 +31,21 @@ Limits = Mapping[Requirement, float]
 
 
 class Prospect(NamedTuple):
-    """A candidate's validated `scores`, the `steps` that it might end at, and the log of its share of a run's delta."""
+    """The `steps` that a candidate might end at, and the log of its share of a run's delta.
 
-    scores: ScoreTally
+    Validation gave the `moments` of each rate at those steps. A mistake counts for at most its `largest`.
+    """
+
     steps: Positions
     log_share: float
+    moments: Callable[[Part], Moments]
+    largest: Callable[[Loss], float]
+
+    @classmethod
+    def of(cls, scores: ScoreTally, steps: Positions, log_share: float) -> "Prospect":
+        return cls(
+            steps, log_share, partial(_moments, scores, steps), lambda loss: float(scores.marking.scale(loss)[1])
+        )
 
 
 class Forecast:
@@ -83,9 +94,9 @@ class Forecast:
         return None if way is None else at(way)
 
     def _by_luck(self, prospect: Prospect, question: Question, log_level: float) -> Numbers:
-        quantity, largest = question.quantity, float(prospect.scores.marking.scale(question.quantity.loss)[1])
+        quantity, largest = question.quantity, prospect.largest(question.quantity.loss)
         parts, luck = (
-            [_moments(prospect, part) for part in quantity.parts],
+            list(map(prospect.moments, quantity.parts)),
             _LUCK[:, None] / math.sqrt(len(quantity.parts)),
         )
         if isinstance(quantity, Contrast):
@@ -136,12 +147,15 @@ class Forecast:
         return upper
 
 
-def _moments(prospect: Prospect, part: Part) -> Moments:
-    scores, n_steps = prospect.scores, len(prospect.steps)
+def _moments(scores: ScoreTally, steps: Positions, part: Part) -> Moments:
     with np.errstate(all="ignore"):
         if part.loss != MISORDERED:
-            return scores.curve.moments(part, prospect.steps)
+            return scores.curve.moments(part, steps)
     rate = None if scores.ranking is None else scores.ranking.rates(part.subgroup is not None).get(part.subgroup)
+    return moments_of(rate, len(steps))
+
+
+def moments_of(rate: Rate | None, n_steps: int = 1) -> Moments:
     if rate is None:
         return Moments(*np.full((3, n_steps), np.nan))
     losses, counts = np.array([(amount / size, n) for amount, size, n in rate.tallies]).T

@@ -43,6 +43,7 @@ from errbound.tables.schema import Schema, infer_column, infer_schema
 from errbound.tables.split import position_keys
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, joined
+from errbound.tables.true_numbers import read_numbers
 from errbound.tables.words import as_keys, is_plain
 
 _ERROR = "The model's error"
@@ -75,7 +76,9 @@ class Inspection:
         self.causes: list[str] = []
         self.readings: list[SecondReading] = []
         features = [name for name in sample.table.column_names if name not in roles.beside_features]
-        schema = infer_schema(sample.table, features, roles.target, target.labels.spelling)
+        schema = infer_schema(
+            sample.table, features, roles.target, target.labels.spelling, is_numeric=target.is_numeric
+        )
         by_place = np.argsort(sample.places)
         draws, every_row = sample.draws[by_place], self._surveyed(sample, schema, [roles.by] if roles.by else [])
         # A copied group has the same first row. But first rows are early ones, so dates are judged by others.
@@ -168,8 +171,12 @@ class Inspection:
     def _look_for_copies(self) -> None:
         # In the order of the split, so that the row that is kept is one that was learned from, if any was.
         by_draw = np.argsort(self._positions)
-        survey = self._survey.take(by_draw)
-        is_copy = (copies := unexplained_copies(survey)).is_copy
+        exact = survey = self._survey.take(by_draw)
+        if self._target.is_numeric:
+            # Rows whose numbers differ at all are no copies, though they lie in the same quarter.
+            numbers = read_numbers(self._sample.table, survey.target, is_truth=True)[self._positions[by_draw]]
+            exact = replace(survey, columns={**survey.columns, survey.target: numbers})
+        is_copy = (copies := unexplained_copies(exact)).is_copy
         self.causes += void_causes(find_copies(survey, copies))
         if is_copy.any() and self._roles.group is None:
             cause = copies_breach(int(is_copy.sum()), survey.n_rows, ", and the result does not hold up without them")

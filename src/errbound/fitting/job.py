@@ -9,15 +9,26 @@ from typing import Any
 from msgspec.structs import replace as amend
 
 from errbound.claims.costs import Costs, read_costs
-from errbound.claims.metrics import EVERY_CLASS, METRICS, MISORDERED, Requirement, parse_objective, parse_requirement
+from errbound.claims.metrics import (
+    EVERY_CLASS,
+    METRICS,
+    MISORDERED,
+    OF_NUMBERS,
+    USUAL_INSIDE,
+    Requirement,
+    base_name,
+    parse_objective,
+    parse_requirement,
+)
 from errbound.claims.request import Request, all_requirements
+from errbound.claims.scales import Units
 from errbound.claims.verdicts import checked_facts
 from errbound.errors import InputError
 from errbound.fitting import tuning
 from errbound.fitting.user_estimator import refuse_unusable
 from errbound.models.code import CODED_FAMILIES
 from errbound.models.families import BLENDED_FAMILIES, FAMILY_TITLES, LARGE_FAMILIES, READABLE_FAMILIES
-from errbound.storage.provenance import Asked, Settings, Wanted
+from errbound.storage.provenance import Asked, AskedOfNumbers, Settings, Wanted
 from errbound.support.arguments import checked_count, checked_delta, checked_jobs
 from errbound.support.text import quoted, suggestion
 from errbound.tables.column_names import match_names
@@ -35,6 +46,7 @@ DEFAULT_MAX_LITERALS = 6
 _FREE_FAMILIES = ("kernel", "estimator")
 # Its support vectors are rows of the table, which its file would hand over.
 _ONLY_IF_NAMED = {"kernel"}
+_FOR_NUMBERS = ("tree", "linear", "boosting")
 _SYNONYMS = {
     "decision-tree": "tree",
     "decision-list": "list",
@@ -152,13 +164,16 @@ class FitJob:
         requirements = all_requirements(
             asked.max_error, [each.requirement for each in asked.require], otherwise=named or usual
         )
-        has_limits = requirements[0].limit is not None
+        has_limits, is_numeric = requirements[0].limit is not None, asked.numbers is not None
+        requirements = requirements if asked.numbers is None else asked.numbers.units.from_0_to_1(requirements)
         request = Request(
             requirements=requirements,
             delta=self.delta,
             positive=asked.positive,
             is_grouped=roles.group is not None,
             by=() if roles.by is None else (roles.by,),
+            has_labels=not is_numeric,
+            is_numeric=is_numeric,
             has_prior=not has_limits,
             has_scores=any(each and each.metric.loss == MISORDERED for each in (named, *requirements)),
             is_walked=has_limits,
@@ -212,6 +227,10 @@ def make_job(
     increasing: object = (),
     decreasing: object = (),
     assume: object = (),
+    numeric: bool = False,
+    side: str | None = None,
+    cap: object = None,
+    tolerance: object = None,
 ) -> FitJob:
     if holdout not in (True, False):
         raise InputError(f"holdout must be True or False, got {holdout!r}.")
@@ -225,7 +244,17 @@ def make_job(
             f"Column {quoted(both[0])} cannot be both --increasing and --decreasing. Keep one or, if it is to have no "
             "effect, --ignore it."
         )
-    families, estimators = _candidates(models, holdout, is_constrained=bool(rising or falling))
+    wanted, numbers = tuple(Wanted.of(parse_requirement(text)) for text in several(require)), None
+    if numeric or (side, cap, tolerance) != (None,) * 3 or any(base_name(each.metric) in OF_NUMBERS for each in wanted):
+        others = {"--no-holdout": not holdout, "--objective": objective, "--max-error": max_error is not None}
+        if flag := next((name for name, is_given in others.items() if is_given), None):
+            raise InputError(
+                f"{flag} is for classes. Of numbers, fit gives the narrowest intervals that meet --require."
+            )
+        wanted, numbers = _of_numbers(wanted, side, Units.of_numbers(cap, tolerance))
+    families, estimators = _candidates(
+        models, holdout, is_constrained=bool(rising or falling), is_numeric=numbers is not None
+    )
     settings = Settings(
         families=families,
         holdout=bool(holdout),
@@ -236,7 +265,8 @@ def make_job(
         decreasing=falling,
         assume=checked_facts(assume),
         asked=Asked(
-            require=tuple(Wanted.of(parse_requirement(text)) for text in several(require)),
+            require=wanted,
+            numbers=numbers,
             max_error=None if max_error is None else checked_rate(max_error, "--max-error"),
             positive=None if positive is None else str(positive),
             costs=prices.prices if (prices := read_costs(costs)) else (),
@@ -251,6 +281,21 @@ def make_job(
     return job
 
 
+def _of_numbers(wanted: tuple[Wanted, ...], side: Any, units: Units) -> tuple[tuple[Wanted, ...], AskedOfNumbers]:
+    """Check what is asked of a regressor. It always has intervals, so a share is always required to be inside them."""
+    if side not in (None, "upper", "lower"):
+        raise InputError(f"--side takes upper or lower, got {side!r}.")
+    if (tolerance := units.tolerance) is not None and side is not None:
+        raise InputError("--tolerance fixes both ends of the interval, and --side asks for one. Give one of them.")
+    if tolerance is not None and tolerance.is_relative and tolerance.amount >= 100:
+        raise InputError("A --tolerance of 100% or more gives no upper end. Give a smaller one.")
+    if any(each.requirement.metric.loss.contrast for each in wanted):
+        raise InputError("fit cannot aim at a gap for numbers. With --by alone, each subgroup gets the share inside.")
+    if not any(each.metric in ("inside", "outside") for each in wanted):
+        wanted = (Wanted.of(USUAL_INSIDE), *wanted)
+    return wanted, AskedOfNumbers(side=side, cap=units.cap, tolerance=None if tolerance is None else str(tolerance))
+
+
 def several(given: Any) -> tuple[Any, ...]:
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
     return tuple(given) if is_several else () if given is None else (given,)
@@ -262,7 +307,9 @@ def largest_size(settings: Settings, n_labels: int) -> int:
     return tuning.SIZE_PER_LABEL * n_labels if settings.max_size is None else settings.max_size
 
 
-def _candidates(models: object, holdout: bool, *, is_constrained: bool) -> tuple[tuple[str, ...], tuple[Any, ...]]:
+def _candidates(
+    models: object, holdout: bool, *, is_constrained: bool, is_numeric: bool
+) -> tuple[tuple[str, ...], tuple[Any, ...]]:
     """The names of the families, and the user's own estimators."""
     is_several = isinstance(models, Iterable) and not hasattr(models, "fit")
     given = list(models) if isinstance(models, Iterable) and is_several and not isinstance(models, str) else [models]
@@ -270,15 +317,21 @@ def _candidates(models: object, holdout: bool, *, is_constrained: bool) -> tuple
         raise InputError("models is empty. Give 'readable', 'any', or names such as 'tree,list'.")
     estimators = tuple(each for each in given if not isinstance(each, str))
     for estimator in estimators:
-        refuse_unusable(estimator)
-    known = READABLE_FAMILIES + LARGE_FAMILIES
-    groups = {"readable": READABLE_FAMILIES if holdout else CODED_FAMILIES, "any": known}
+        refuse_unusable(estimator, "regressor" if is_numeric else "classifier")
+    known = _FOR_NUMBERS if is_numeric else READABLE_FAMILIES + LARGE_FAMILIES
+    groups = {
+        "readable": _FOR_NUMBERS[:2] if is_numeric else READABLE_FAMILIES if holdout else CODED_FAMILIES,
+        "any": known,
+    }
     wanted = {"estimator"} if estimators else set()
     for written in (name for each in given if isinstance(each, str) for name in each.split(",")):
         name = written.strip().lower().replace("_", "-").replace(" ", "-").removesuffix("s")
         name = _SYNONYMS.get(name, name)
         if name not in (*groups, *known):
-            raise InputError(f"There is no model family {quoted(written)}. {suggestion(name, [*groups, *known])}")
+            raise InputError(
+                f"There is no model family {quoted(written)}{' for numbers' * is_numeric}. "
+                f"{suggestion(name, [*groups, *known])}"
+            )
         wanted.update(set(groups[name]) - _ONLY_IF_NAMED if name in groups else [name])
     if "blend" in wanted and len(wanted.intersection(BLENDED_FAMILIES)) < 2:
         wanted.update(set(BLENDED_FAMILIES) - _ONLY_IF_NAMED)
@@ -286,6 +339,8 @@ def _candidates(models: object, holdout: bool, *, is_constrained: bool) -> tuple
         raise InputError(
             f"A {FAMILY_TITLES[free[0]]} cannot be held to --increasing or --decreasing. Leave it out of the models."
         )
+    if is_constrained and is_numeric and wanted == {"tree"}:
+        raise InputError("A tree for numbers cannot be held to --increasing or --decreasing. Use --models linear.")
     families = tuple(family for family in FAMILY_TITLES if family in wanted)
     if not holdout and (uncoded := [family for family in families if family not in CODED_FAMILIES]):
         raise InputError(

@@ -1,9 +1,9 @@
 """Judging the candidates of `fit` on the engine of `check`, and choosing one: by its bound, or by a walk."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import polars as pl
 
@@ -15,7 +15,7 @@ from errbound.claims.judging import (
 )
 from errbound.claims.metrics import ERROR
 from errbound.claims.questions import find_positive, objective_quantity, pose_questions
-from errbound.claims.rates import Part, Quantity
+from errbound.claims.rates import LOSS_UNITS, Part, Quantity
 from errbound.claims.records import Claim, GroupTally
 from errbound.claims.request import Request
 from errbound.engine.candidates import Candidate, Ending
@@ -52,6 +52,8 @@ class Winner:
     decision: Decision | None
     walk: Walk | None = None
     shortfall: Outlook | None = None
+    # What a regressor's result has besides, or in place of, what follows from the rest.
+    of_numbers: Mapping[str, Any] = field(default_factory=dict)
 
 
 def refuse_unanswerable(request: Request, target: Target) -> None:
@@ -176,11 +178,12 @@ def _saved_walk(judgement: Judgement, plan: ModelPath, scores: ScoreTally, end: 
 
 def group_tallies(tally: Tally) -> tuple[GroupTally, ...]:
     """One model's errors by the size of the group, which give each group's own rate exactly."""
-    assert tally.marking is not None
-    is_wrong = pl.col("pred").ne_missing(pl.col("truth")) & pl.col("pred").ne(tally.marking.abstain or "").fill_null(
-        True
-    )
-    groups = tally.counts.group_by("group").agg(size=pl.sum("n"), wrong=(pl.col("n") * is_wrong).sum())
+    if tally.marking is None:
+        wrong = (pl.col("units") // LOSS_UNITS).cast(pl.Int64)
+    else:
+        is_decided = pl.col("pred").ne(tally.marking.abstain or "").fill_null(True)
+        wrong = pl.col("n") * (pl.col("pred").ne_missing(pl.col("truth")) & is_decided)
+    groups = tally.once_each.group_by("group").agg(size=pl.sum("n"), wrong=wrong.sum())
     by_size: dict[int, list[tuple[int, int]]] = {}
     for size, n_errors, n_groups in sorted(groups.group_by("size", "wrong").len().rows()):
         by_size.setdefault(size, []).append((n_errors, n_groups))

@@ -59,7 +59,7 @@ def period_table(fitted: FittedModel, timeline: Timeline, judging: JudgingRows, 
         as_keys(counts["truth"], spelling),
         as_keys(pl.Series([*fitted.labels, None]).gather(codes), spelling),
     )
-    is_decided = (codes < len(fitted.schema.labels)) | (codes == fitted.no_label)
+    is_decided = (codes != len(fitted.schema.labels)) | (codes == fitted.no_label) | fitted.schema.is_numeric
     kinds = {
         "n_rows": truth.is_not_null(),
         "n_undecided": ~is_decided,

@@ -46,7 +46,7 @@ class Prior(Protocol):
     def candidates(self, seen: ParsedSample) -> Sequence[WeightedModel]:
         """The models that are worth judging. `seen` may hold any rows: they can pick models, but change no weight."""
 
-    def with_scores(self, chosen: int) -> tuple[Model, Calibration]:
+    def with_scores(self, chosen: int) -> tuple[Model, Calibration | None]:
         """One of those models, with what its scores and probabilities need from the rows that it learned from."""
 
     def saved(self, chosen: int) -> SavedWeights | SavedCode:

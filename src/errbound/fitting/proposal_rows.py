@@ -14,6 +14,7 @@ from errbound.errors import InputError
 from errbound.models.condition import Cell
 from errbound.models.decision import Decision
 from errbound.models.families import Model
+from errbound.models.intervals import IntervalModel
 from errbound.models.typical import Typical, stand_ins_for
 from errbound.support.arrays import Codes, Mask, Numbers, Positions
 from errbound.support.text import quoted
@@ -34,11 +35,15 @@ class ParsedSample:
     labels: Codes
     draws: Positions
     by: pl.Series | None = None
+    numbers: Numbers | None = None
 
     @classmethod
     def of(cls, sample: Sample, schema: Schema, by: str | None = None) -> Self:
         words = None if by is None else as_words(sample.table.column(by))
-        return cls(schema, parse_rows(sample.table, schema), parse_labels(sample.table, schema), sample.draws, words)
+        numbers = schema.target.values(sample.table) if schema.is_numeric else None
+        return cls(
+            schema, parse_rows(sample.table, schema), parse_labels(sample.table, schema), sample.draws, words, numbers
+        )
 
     @cached_property
     def weights(self) -> Numbers:
@@ -57,6 +62,8 @@ class ParsedSample:
         return Typical.of(model, decision, self.rows, self.weights, self.stand_ins, len(self.schema.labels))
 
     def mistakes(self, model: Model) -> Mask:
+        if isinstance(model, IntervalModel) and self.numbers is not None:
+            return ~model.intervals(self.rows).hold(self.numbers)
         wrong: Mask = model.predict(self.rows) != self.labels
         return wrong
 
@@ -85,7 +92,9 @@ class ProposalRows:
         is_fixed: bool = False,
         chosen: Collection[str] = (),
         n_table_rows: int = 0,
+        is_numeric: bool = False,
     ) -> None:
+        self._is_numeric = is_numeric
         self._chosen, self._n_table_rows, self._specials = chosen, n_table_rows, specials or {}
         self._leading, self._roles, self._by = leading, (features, target, spelling, orders), by
         self.n_draws, self.is_fixed = n_draws, is_fixed
@@ -97,7 +106,7 @@ class ProposalRows:
         n_draws = max(1, min(n_draws, self.most))
         self.n_seen = max(self.n_seen, n_draws)
         sample = self._leading.first(n_draws)
-        schema = with_specials(infer_schema(sample.table, *self._roles), self._specials)
+        schema = with_specials(infer_schema(sample.table, *self._roles, is_numeric=self._is_numeric), self._specials)
         sample = thinned(sample)
         return self._without_identifiers(sample, ParsedSample.of(sample, schema, self._by))
 

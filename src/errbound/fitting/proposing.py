@@ -25,9 +25,10 @@ from errbound.fitting.judging import refuse_unanswerable
 from errbound.fitting.list_prior import ListPrior
 from errbound.fitting.priors import CodePrior, Prior, WeightedModel
 from errbound.fitting.proposal_rows import ParsedSample, ProposalRows, thinned
+from errbound.fitting.regressor_prior import RegressorPrior
 from errbound.fitting.target import read_target
 from errbound.fitting.user_estimator import refuse_if_reads_left_out
-from errbound.models.families import OutsideModel
+from errbound.models.families import outside_part
 from errbound.studies.ledger import Ledger
 from errbound.support.arrays import Positions
 from errbound.support.progress import Progress
@@ -73,7 +74,8 @@ class Proposal:
     ) -> None:
         self.stream, self.roles, self.ledger, self.progress, self.workers = stream, roles, ledger, progress, workers
         features, request, settings = roles.features(stream), job.request(roles), job.settings
-        self.target = target = read_target(stream.select([*features, *roles.beside_features]).held(), roles, workers)
+        named = stream.select([*features, *roles.beside_features]).held()
+        self.target = target = read_target(named, roles, workers, is_numeric=request.is_numeric)
         refuse_unanswerable(request, target)
         self.monotone_label, orders = (
             monotone_label(settings, target, features, stream),
@@ -134,15 +136,17 @@ class Proposal:
             is_fixed=unjudged is not None,
             chosen=self._chosen,
             n_table_rows=stream.n_rows,
+            is_numeric=request.is_numeric,
         )
-        self.prior: Prior = (ListPrior if settings.holdout else CodePrior)(rows, job, self.request, progress)
+        kind = RegressorPrior if request.is_numeric else ListPrior if settings.holdout else CodePrior
+        self.prior: Prior = kind(rows, job, self.request, progress)
         self.unjudged = np.sort(draws[: rows.n_seen]) if unjudged is None else unjudged
         self.learned = thinned(learned.first(rows.n_seen))
         self._seen = ParsedSample.of(self._first_look.sample, self.prior.proposal.schema)
         self.candidates: Sequence[WeightedModel] = self.prior.candidates(self._seen)
         for each in self.candidates:
-            if isinstance(each.model, OutsideModel):
-                refuse_if_reads_left_out(each.model, self._seen.rows, self._seen.schema)
+            if (part := outside_part(each.model)) is not None:
+                refuse_if_reads_left_out(part, self._seen.rows, self._seen.schema)
 
     @property
     def causes(self) -> list[str]:

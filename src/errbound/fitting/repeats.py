@@ -8,7 +8,8 @@ import numpy as np
 
 from errbound.fitting.dividing import gather
 from errbound.fitting.proposing import Proposal
-from errbound.models.families import Model, OutsideModel
+from errbound.models.families import Model
+from errbound.models.intervals import IntervalModel
 from errbound.studies.fingerprint import TableInHand
 from errbound.tables.rows import parse_rows
 
@@ -35,13 +36,15 @@ def run_hash(proposal: Proposal) -> str:
         return list(map(by_cells, part)) if isinstance(part, list | tuple) else part
 
     def described(model: Model) -> Any:
-        if not isinstance(model, OutsideModel):
+        if model.family != "estimator":
             return model
         # On the rows that it learned from, one estimator may look just like another. No sealed label is read.
         sealed = np.setdiff1d(
             np.arange(min(index.n_draws, len(proposal.unjudged) + _MOST_DRAWS_PREDICTED)), proposal.unjudged
         )
         rows = parse_rows(gather(index, sealed, proposal.workers).table, schema)
+        if isinstance(model, IntervalModel):
+            return np.asarray(model.intervals(rows), np.float32).tobytes()
         answers = model.predict(rows) if request.wants_least_error else model.scores(rows, len(schema.labels))
         return np.asarray(answers, np.float32).tobytes()
 
@@ -54,5 +57,8 @@ def run_hash(proposal: Proposal) -> str:
         [(described(each.model), each.log_prior, each.plan) for each in proposal.candidates],
     )
     timeline = proposal.target.timeline
-    cut = [timeline.judged_from] if timeline is not None and (timeline.is_given or timeline.is_panel) else []
+    cut: list[object] = (
+        [timeline.judged_from] if timeline is not None and (timeline.is_given or timeline.is_panel) else []
+    )
+    cut += filter(None, [proposal.job.settings.asked.numbers])
     return hashlib.sha256(msgspec.json.encode(by_cells(msgspec.to_builtins([*parts, *cut])))).hexdigest()

@@ -1,6 +1,6 @@
 """Putting a fit's result together: a model that was judged, or a draft that has only the open rows behind it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,8 @@ from errbound.claims.assumptions import Assumption, fit_assumptions, in_words, n
 from errbound.claims.judging import estimates_of
 from errbound.claims.metrics import EVERY_CLASS
 from errbound.claims.questions import request_assumptions
-from errbound.claims.records import FitCertificate, Run, commonest_label
+from errbound.claims.records import Claim, FitCertificate, Run, commonest_label
+from errbound.claims.scales import Units
 from errbound.fitting.counting import TableFacts
 from errbound.fitting.directions import contradictions
 from errbound.fitting.judging import Winner, group_tallies
@@ -21,12 +22,12 @@ from errbound.fitting.proposing import Proposal
 from errbound.fitting.target import python_values
 from errbound.fitting.warnings import category_notes, unknown_label_warnings
 from errbound.predicting.own_rows import opening_sum_of, sketches_of
-from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel
+from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel, Outlook
 from errbound.storage.profile import ColumnProfile
 from errbound.storage.provenance import Data, Split, TimeSplit
 from errbound.tables.digest import DIGEST_ALGORITHM, table_digest
 from errbound.tables.doubts import find_unparsed, reading_warnings
-from errbound.tables.rows import Rows
+from errbound.tables.rows import QUARTERS, Rows
 from errbound.tables.split import leading_positions, packed
 from errbound.theorems.decisions import FALLBACK_WALK
 from errbound.version import __version__
@@ -50,9 +51,11 @@ def judged_result(proposal: Proposal, winner: Winner, facts: TableFacts, run: Ru
         run,
         rows,
         facts.n_missing,
-        baseline=target.baseline(np.arange(0) if timeline is None else proposal.unjudged_rows),
+        baseline=None
+        if target.is_numeric
+        else target.baseline(np.arange(0) if timeline is None else proposal.unjudged_rows),
         notes=(*reading_warnings(sample.table, seen.rows, facts.unparsed), *category_notes(proposal.prior.proposal)),
-        warnings=(*target.warnings, *unknown_label_warnings(seen.schema, winner.tally)),
+        warnings=(*target.warnings, *(() if target.is_numeric else unknown_label_warnings(seen.schema, winner.tally))),
     )
     data = amend(
         fitted.data,
@@ -69,7 +72,7 @@ def judged_result(proposal: Proposal, winner: Winner, facts: TableFacts, run: Ru
 def draft_result(proposal: Proposal, winner: Winner, run: Run | None) -> FittedModel:
     """Describe a model that has no guarantee. Nothing in it depends on a sealed row, but on how many there are."""
     sample, table, n_rows = proposal.prior.proposal, proposal.learned.table, proposal.target.index.n_rows
-    rows, labels = sample.rows, sample.schema.labels
+    rows, labels = sample.rows, sample.schema.labels or QUARTERS
     survey = survey_sample(proposal.learned, sample.schema, rows, sample.labels, proposal.stream.n_rows)
     return _result(
         proposal,
@@ -77,7 +80,9 @@ def draft_result(proposal: Proposal, winner: Winner, run: Run | None) -> FittedM
         run,
         rows,
         {name: round(float(rows.is_missing(name).mean()) * n_rows) for name in rows.columns},
-        baseline=commonest_label(dict(zip(labels, np.bincount(sample.labels, sample.weights).tolist(), strict=True))),
+        baseline=commonest_label(
+            dict(zip(labels, np.bincount(sample.labels, sample.weights, len(labels)).tolist(), strict=True))
+        ),
         notes=(*reading_warnings(table, rows, find_unparsed(table, rows)), *category_notes(sample)),
         warnings=advice_from(telling_advice(survey)),
     )
@@ -96,7 +101,7 @@ def _result(
     (model, calibration), schema = prior.with_scores(winner.chosen), prior.proposal.schema
     (certificate, assumptions), positive = _certificate(proposal, winner, run), _positive(proposal, winner)
     training, word = None if proposal.ledger is None else proposal.ledger.training, request.objective.label
-    return FittedModel(
+    fitted = FittedModel(
         version=__version__,
         certificate=certificate,
         assumptions=assumptions,
@@ -136,10 +141,26 @@ def _result(
         objective_label=None if word in (None, EVERY_CLASS) else tally.find_label(str(word)),
         positive=positive,
         estimates=estimates_of(request, tally, 0, positive),
-        shortfall=winner.shortfall,
+        shortfall=winner.shortfall and _outlook_in_units(proposal, winner.shortfall),
         contradictions=contradictions(proposal.job.settings, prior.proposal, proposal.monotone_label),
         confusion=tally.confusion(0) if len(tally.classes) <= MOST_CLASSES_IN_CONFUSION else (),
         **others,
+    )
+    return replace(fitted, **winner.of_numbers)
+
+
+def _in_units(proposal: Proposal, claims: Sequence[Claim]) -> tuple[Claim, ...]:
+    asked = proposal.job.settings.asked
+    units = Units() if asked.numbers is None else asked.numbers.units
+    return units.claims(claims, [each.requirement for each in asked.require])
+
+
+def _outlook_in_units(proposal: Proposal, outlook: Outlook) -> Outlook:
+    return replace(
+        outlook,
+        within_reach=_in_units(proposal, outlook.within_reach),
+        obstacle=None if outlook.obstacle is None else _in_units(proposal, [outlook.obstacle])[0],
+        alternatives=_in_units(proposal, outlook.alternatives),
     )
 
 
@@ -176,7 +197,7 @@ def _positive(proposal: Proposal, winner: Winner) -> str | None:
 
 def _certificate(proposal: Proposal, winner: Winner, run: Run | None) -> tuple[FitCertificate, tuple[Assumption, ...]]:
     chosen, request, target, used = winner.judged[winner.chosen], proposal.request, proposal.target, proposal.roles.used
-    n_judged, is_binomial = int(winner.tally.counts["n"].sum()), request.wants_least_error and not request.is_grouped
+    n_judged, is_binomial = int(winner.tally.once_each["n"].sum()), request.wants_least_error and not request.is_grouped
     assumptions = fit_assumptions(
         is_grouped=request.is_grouped,
         has_unlabelled=target.n_unlabelled > 0,
@@ -200,7 +221,7 @@ def _certificate(proposal: Proposal, winner: Winner, run: Run | None) -> tuple[F
         n_judged=n_judged,
         log_prior=chosen.log_prior,
         groups=group_tallies(winner.tally) if request.is_grouped else None,
-        claims=winner.claims,
+        claims=_in_units(proposal, winner.claims),
         run=run,
     )
     return certificate, assumptions

@@ -14,22 +14,29 @@ from errbound.engine.subgroups import Subgroups, refuse_no_subgroups
 from errbound.engine.true_labels import TrueLabels, totals
 from errbound.errors import InputError
 from errbound.fitting.job import FitRoles
-from errbound.storage.predictor import Label
+from errbound.storage.predictor import A_NUMBER, Label
 from errbound.support.arrays import Codes, Positions
-from errbound.support.text import counted, listed, quoted
+from errbound.support.text import counted, listed, number_text, quoted
 from errbound.support.workers import Workers
 from errbound.tables.labels import case_doubts, label_numbers, refuse_marked_names, refuse_padded_groups
 from errbound.tables.limits import MAX_CLASSES
-from errbound.tables.rows import as_codes
+from errbound.tables.numbers import as_numbers
+from errbound.tables.rows import as_codes, parse_labels
 from errbound.tables.sample import LabelIndex, LabelRule, MarkedBatch, target_batches
-from errbound.tables.schema import Column, infer_column
+from errbound.tables.schema import Column, infer_column, infer_schema
 from errbound.tables.stream import Batch, Stream
 from errbound.tables.table import Table
 from errbound.tables.timeline import Timeline
-from errbound.tables.words import as_keys, as_words, check_plain, word_counts
+from errbound.tables.true_numbers import read_numbers
+from errbound.tables.words import as_keys, as_words, check_plain, is_plain, word_counts
 
 _FEW_CLASSES = 20
+_IF_AMOUNTS = "To predict it as an amount, give --numeric, or in Python use CertifiedRegressor."
 _MOST_SPELLINGS = 20 * MAX_CLASSES
+
+
+class ContinuousTargetError(InputError):
+    """What was to be classes is plainly amounts."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +50,19 @@ class Target:
     subgroups: Subgroups | None
     memberships: pl.DataFrame
     timeline: Timeline | None
+    is_numeric: bool = False
 
     @property
     def n_unlabelled(self) -> int:
         return self.index.stream.n_rows - self.index.n_rows
 
     def codes(self) -> Codes:
-        """Read each labelled row's place among the classes."""
+        """Read each labelled row's place among the classes, or the quarter in which its number lies."""
         labels = self.labels
+        if self.is_numeric:
+            table = self.index.stream.select([labels.column]).collect()
+            schema = infer_schema(table, [], labels.column, labels.spelling, is_numeric=True)
+            return parse_labels(table.take(np.flatnonzero(self.index.labelling.labelled(table))), schema)
         cells = self.index.stream.select([labels.column]).collect().column(labels.column)
         codes = as_codes(cells, Column(labels.column, "category", tuple(labels.classes)), labels.spelling)
         return codes[codes >= 0]
@@ -67,9 +79,44 @@ class Target:
         return commonest_label(dict(zip(labels.classes, np.bincount(self.codes(), weights).tolist(), strict=True)))
 
 
-def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
-    column, group, name = roles.target, roles.group, quoted(roles.target)
-    check_plain(column, stream.schema[column])
+def _read_numbers(
+    stream: Stream, roles: FitRoles, workers: Workers
+) -> tuple[TrueLabels, list[Counter[str]], list[str]]:
+    """Count the rows as though every number were one label, beside the marks that stand for none."""
+    by_batch, ends = zip(*workers.map(_count_numbers, target_batches(stream, roles.target)), strict=True)
+    if len(values := set().union(*ends)) < 2:
+        what = f"only the number {number_text(*values)}" if values else "no number"
+        raise InputError(
+            f"Column {quoted(roles.target)} holds {what}, in {counted(stream.n_rows, 'sample')}, so there is nothing "
+            "to predict. Add rows that differ, or choose another target."
+        )
+    return TrueLabels(roles.target, sum(by_batch, Counter[str]()), roles.spelling, "missing"), list(by_batch), []
+
+
+def _count_numbers(batch: Batch) -> tuple[Counter[str], set[float]]:
+    table = batch.load()
+    numbers = read_numbers(table, *table.column_names, is_truth=True)
+    present, marks = numbers[~np.isnan(numbers)], word_counts(table.frame.to_series().filter(np.isnan(numbers)))
+    return marks + Counter({A_NUMBER: len(present)}), {present.min(), present.max()} if len(present) else set()
+
+
+def is_continuous(stream: Stream, name: str) -> bool:
+    """Say whether a column can only be of amounts.
+
+    Between this and what may be classes is a wide band that is refused, so no sealed row can tip one into the other.
+    """
+    if not is_plain((cells := stream.leading_cells(name)).dtype) or cells.dtype.is_temporal():
+        return False
+    numbers = as_numbers(cells, stream.reading.decimal)
+    values = np.unique(numbers := numbers[~np.isnan(numbers)])
+    most = _FEW_CLASSES if (values % 1 > 0).sum() > _FEW_CLASSES else min(MAX_CLASSES, stream.n_rows / 5)
+    return 2 * len(numbers) > cells.count() and len(values) > 1.5 * most + 2 * _FEW_CLASSES
+
+
+def _read_classes(
+    stream: Stream, roles: FitRoles, workers: Workers
+) -> tuple[TrueLabels, list[Counter[str]], list[str]]:
+    column, name = roles.target, quoted(roles.target)
     by_batch = list(workers.map(_count_labels, target_batches(stream, column)))
     na = roles.na or ("class" if stream.reading.types.get(column) == "category" else None)
     labels = TrueLabels(column, sum(by_batch, Counter[str]()), roles.spelling, na)
@@ -86,8 +133,16 @@ def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
         if list(doubt.otherwise) != ["none"]:
             raise InputError(doubt.question)
     if len(classes) > 2 * _FEW_CLASSES and not np.isnan(label_numbers(classes)).any():
-        warnings.append(f"The {len(classes)} numbers in column {name} were taken as classes: a near miss is an error.")
+        warnings.append(
+            f"The {len(classes)} numbers in column {name} were taken as classes: a near miss is an error. {_IF_AMOUNTS}"
+        )
+    return labels, by_batch, warnings
 
+
+def read_target(stream: Stream, roles: FitRoles, workers: Workers, *, is_numeric: bool = False) -> Target:
+    column, group = roles.target, roles.group
+    check_plain(column, stream.schema[column])
+    labels, by_batch, warnings = (_read_numbers if is_numeric else _read_classes)(stream, roles, workers)
     index = LabelIndex.take(stream, by_batch, LabelRule(column, labels.no_label, labels.spelling), group)
     if index.n_draws < 2:
         raise InputError("All the rows are in one group. It takes at least two: one to learn from and one to judge.")
@@ -115,7 +170,7 @@ def read_target(stream: Stream, roles: FitRoles, workers: Workers) -> Target:
             memberships.with_columns(subgroups.names(memberships["by"])),
             warnings + subgroups.warnings,
         )
-    return Target(labels, index, group, warnings, subgroups, memberships, timeline)
+    return Target(labels, index, group, warnings, subgroups, memberships, timeline, is_numeric)
 
 
 def _timeline(index: LabelIndex, name: str, from_time: str | None, workers: Workers) -> Timeline:
@@ -165,10 +220,11 @@ def _refuse_continuous(name: str, examples: list[str], n_labels: int, n_rows: in
     has_fractions = is_numeric and bool((numbers != np.round(numbers)).any())
     rarely_repeat = n_labels > max(_FEW_CLASSES, n_rows / 5)
     values = f"{counted(n_labels, 'different value')} in {counted(n_rows, 'row')}"
-    if (has_fractions and n_labels > min(_FEW_CLASSES, max(2, n_rows / 2))) or (is_numeric and rarely_repeat):
-        raise InputError(
-            f"Column {name} looks continuous: it has {values}. errbound bounds the error of classifiers, "
-            "so cut it into classes first, or choose another target."
+    if (has_fractions and n_labels > min(_FEW_CLASSES, max(2, n_rows / 2))) or (
+        is_numeric and (rarely_repeat or n_labels > MAX_CLASSES)
+    ):
+        raise ContinuousTargetError(
+            f"Column {name} looks continuous: it has {values}. {_IF_AMOUNTS} Otherwise cut it into classes first."
         )
     if n_labels > min(MAX_CLASSES, max(_FEW_CLASSES, n_rows / 2)):
         raise InputError(

@@ -149,3 +149,8 @@ PULLS, WEIGHTS_OF_PULLS = (1.3, 1.2, 1.1, 1.0, 0.9, 0.8, 0.7, 0.55, 0.4, 0.2, 0.
 ROOM_TRUSTED = 0.55
 # A gap is noisier than a rate, so more of the draws are left to judge it than this share, which learns.
 SHARE_FOR_GAPS = 0.42
+
+# A regressor is the smallest whose mean error in validation is within this share of the best.
+LEEWAY_OF_REGRESSOR, USUAL_REGRESSOR_SIZE = 0.02, 24
+# It learns from this share of the draws, or as little as the least, to leave so many times the fewest that could pass.
+SHARE_FOR_NUMBERS, LEAST_SHARE_FOR_NUMBERS, ROOM_TO_JUDGE = 0.7, 0.3, 5

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from errbound.breaches.identifiers import left_out_text
 from errbound.errors import InputError
 from errbound.models.families import OutsideModel
+from errbound.models.intervals import OutsideRegressor
 from errbound.search.training import Training
-from errbound.support.arrays import Codes, Positions
+from errbound.support.arrays import Codes, Numbers, Positions
 from errbound.tables.frames import is_frame
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Column, Schema
@@ -29,18 +30,18 @@ _ROWS_PROBED = 200
 _ROWS_PROBED_ALONE = 12
 
 
-def refuse_unusable(estimator: Any) -> None:
+def refuse_unusable(estimator: Any, kind: str) -> None:
     if isinstance(estimator, type):
         raise InputError(f"models takes estimators, not their classes. Write {estimator.__name__}().")
     if not all(hasattr(estimator, method) for method in ("fit", "get_params", "predict")):
         raise InputError(
-            f"models takes names such as 'tree,list', or unfitted scikit-learn classifiers; got {estimator!r}."
+            f"models takes names such as 'tree,list', or unfitted scikit-learn {kind}s; got {estimator!r}."
         )
-    if hasattr(estimator, "__sklearn_tags__") and estimator.__sklearn_tags__().estimator_type not in (
-        None,
-        "classifier",
-    ):
-        raise InputError(f"{type(estimator).__name__} is no classifier, and errbound bounds the error of classifiers.")
+    if hasattr(estimator, "__sklearn_tags__") and estimator.__sklearn_tags__().estimator_type not in (None, kind):
+        raise InputError(
+            f"{type(estimator).__name__} is no {kind}. Classifiers go in a CertifiedClassifier, and regressors in a "
+            "CertifiedRegressor."
+        )
     for part in _parts(estimator):
         is_frozen = hasattr(part, "__sklearn_clone__") and _unfitted_copy(part) is part
         if is_frozen or any(name.endswith("_") and not name.startswith("__") for name in getattr(part, "__dict__", ())):
@@ -121,11 +122,19 @@ def learn_outside(estimator: Any, target: Column, training: Training, sizes: Seq
     return [model]
 
 
-def _fitted_copy(estimator: Any, rows: CallerData) -> Any:
+def learn_outside_regressor(estimator: Any, rows: Rows, numbers: Numbers, positions: Positions) -> OutsideRegressor:
+    rows = rows.take(positions)
+    assert rows.originals is not None
+    model = OutsideRegressor(_fitted_copy(estimator, rows.originals, numbers[positions]))
+    _refuse_if_rows_interact(model, rows, (numbers[positions] > np.median(numbers)).astype(np.int32), 1)
+    return model
+
+
+def _fitted_copy(estimator: Any, rows: CallerData, true_numbers: Numbers | None = None) -> Any:
     """Fitted on the labels as they are or else, as XGBoost needs, on numbers from 0 for those that these rows have."""
-    labels, causes = rows.labels(), list[Exception]()
+    labels, causes = rows.labels() if true_numbers is None else true_numbers, list[Exception]()
     classes, numbers = np.unique(labels, return_inverse=True)
-    are_numbered = labels.dtype.kind in "iu" and np.array_equal(labels, numbers)
+    are_numbered = true_numbers is not None or (labels.dtype.kind in "iu" and np.array_equal(labels, numbers))
     for given in [labels] if are_numbered else [labels, numbers]:
         copy = _unfitted_copy(estimator)
         try:
@@ -159,7 +168,7 @@ def _unfitted_copy(estimator: Any) -> Any:
         ) from error
 
 
-def refuse_if_reads_left_out(model: OutsideModel, rows: Rows, schema: Schema) -> None:
+def refuse_if_reads_left_out(model: OutsideModel | OutsideRegressor, rows: Rows, schema: Schema) -> None:
     """Ask about IDs and dates that a user's estimator reads. It gets X whole, since it may pick columns by place."""
     assert rows.originals is not None
     n_rows = min(rows.n_rows, _ROWS_PROBED)
@@ -187,10 +196,10 @@ def _reversed_in(X: Any, place: int) -> Any:
     return frame.with_columns(frame.get_column(frame.columns[place])[::-1]).to_native()
 
 
-def _refuse_if_rows_interact(model: OutsideModel, rows: Rows, labels: Codes, n_labels: int) -> None:
+def _refuse_if_rows_interact(model: OutsideModel | OutsideRegressor, rows: Rows, labels: Codes, n_labels: int) -> None:
     """No probe can prove that rows are kept apart, but batch statistics, ranks and coin tosses fail this one."""
     probed = np.arange(min(rows.n_rows, _ROWS_PROBED))
-    together = model.predict(rows.take(probed))
+    together = model.predict(rows.take(probed)) if isinstance(model, OutsideModel) else None
     companies = [
         probed[::-1],
         *(probed[labels[probed] == label] for label in np.unique(labels[probed])[:3]),
@@ -202,7 +211,7 @@ def _refuse_if_rows_interact(model: OutsideModel, rows: Rows, labels: Codes, n_l
         # Sums may be taken in another order in other company, which changes the last digits of a score.
         own = rows.take(company)
         are_close = np.allclose(model.scores(own, n_labels), scores[company], rtol=1e-4, atol=1e-5, equal_nan=True)
-        return not are_close or bool((model.predict(own) != together[company]).any())
+        return not are_close or (together is not None and bool((model.predict(own) != together[company]).any()))
 
     if any(map(differs, companies)):
         raise InputError(

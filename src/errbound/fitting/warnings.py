@@ -58,6 +58,8 @@ def result_warnings(fitted: FittedModel) -> list[str]:
             *fitted.contradictions,
             "No model was shown to meet the requirements, so this one, which came closest, has no guarantee.",
         ]
+    if fitted.schema.is_numeric:
+        return [*fitted.contradictions, *(pooled_warnings(certificate.claims) if certificate.groups else ())]
     warnings, upper = list(fitted.contradictions), certificate.error_upper
     remedy = "" if fitted.contradictions else " It needs more rows or more telling columns."
     if (rare := fitted.ignored_class) is not None:

@@ -14,10 +14,11 @@ from errbound.tables.schema import Column
 
 
 class Points(NamedTuple):
-    """A `constant`, plus `slope` times the cell's number."""
+    """A `constant`, plus `slope` times the cell's number, which lies in the `span`."""
 
     constant: Fraction
     slope: Fraction = Fraction(0)
+    span: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Sheet:
     start: Fraction
     tables: Sequence[ColumnTable]
     combined: Sequence[Amount]
+    # Whether it is the logarithm of what is printed.
+    is_product: bool = False
 
     @classmethod
     def of(cls, start: float, amounts: Sequence[Amount], columns: Mapping[str, Column]) -> Self:

@@ -10,6 +10,7 @@ from errbound.models.base import BaseModel
 from errbound.models.blend import Blend
 from errbound.models.branching import DecisionList, Tree
 from errbound.models.decision import Decision
+from errbound.models.intervals import IntervalModel, OutsideRegressor
 from errbound.models.large import Boosting, Forest, KernelMachine
 from errbound.support.arrays import Codes, Numbers
 from errbound.tables.frames import series_from
@@ -77,4 +78,21 @@ class OutsideModel(BaseModel, frozen=True, tag="estimator", eq=False):
         return repr(self.estimator)
 
 
-Model = Tree | DecisionList | Scorecard | LinearRule | Boosting | Forest | KernelMachine | Blend | OutsideModel
+Model = (
+    Tree
+    | DecisionList
+    | Scorecard
+    | LinearRule
+    | Boosting
+    | Forest
+    | KernelMachine
+    | Blend
+    | OutsideModel
+    | IntervalModel
+)
+
+
+def outside_part(model: Model) -> OutsideModel | OutsideRegressor | None:
+    """Find the user's own estimator in a model, if it has one."""
+    part = model.parts[-1] if isinstance(model, IntervalModel) else model
+    return part if isinstance(part, OutsideModel | OutsideRegressor) else None

@@ -81,7 +81,11 @@ class Wording:
         for name, own in zip(table.column.special_names, table.if_special, strict=True):
             yield f"exactly {name}", Points(own)
         other = "else " * bool(table.if_special)
-        lines = [(other + text, line.points) for line in table.lines for text in _cells_text(table.column, line)]
+        lines = [
+            (other + text, line.points._replace(span=(line.low, line.high)) if line.points.slope else line.points)
+            for line in table.lines
+            for text in _cells_text(table.column, line)
+        ]
         # A missing cell shares the last line that has its points.
         alike = [place for place, (_, points) in enumerate(lines) if points == Points(table.if_missing)]
         for place, (text, points) in enumerate(lines):
@@ -142,10 +146,16 @@ class Wording:
 
     def _total_lines(self, form: Totals) -> Iterator[str]:
         yield self.rule(form)
+        yield from self._sheet_lines(form)
+
+    def points(self, points: Points, sheet: Sheet) -> str:
+        return points_text(points)
+
+    def _sheet_lines(self, form: Totals) -> Iterator[str]:
         for start, sheet in self.sheets(form):
             yield start
             rows = [
-                ("" if place else word_text(table.column.name), cells, points_text(points))
+                ("" if place else word_text(table.column.name), cells, self.points(points, sheet))
                 for table in sheet.tables
                 for place, (cells, points) in enumerate(self.table_lines(table))
             ]
@@ -183,7 +193,7 @@ def points_text(points: Points) -> str:
     >>> points_text(Points(Fraction(3))), points_text(Points(Fraction("-1.5"), Fraction("1.6e-6")))
     ('+3', '+0.0000016 * value - 1.5')
     """
-    constant, slope = points
+    constant, slope, _ = points
     lead = slope or constant
     sign = "+" if lead > 0 else " " if lead == 0 else ""
     text = sign + exact_text(lead) + (" * value" if slope else "")

@@ -1,5 +1,6 @@
 """Why a row got its label: its score, its probability, and the things that pushed it most."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from errbound.errors import InputError
+from errbound.models.additive import LinearRule
 from errbound.models.calibration import log_shares
 from errbound.models.condition import all_hold, cell_text, word_text
 from errbound.models.decision import Cut
 from errbound.models.families import FAMILY_TITLES, READABLE_FAMILIES
 from errbound.models.forms import Amount, Totals
+from errbound.models.intervals import IntervalModel, NumberTree
 from errbound.models.wording import Wording
 from errbound.storage.predictor import Predictor
 from errbound.support.arrays import Codes, Mask, Numbers, Positions
+from errbound.support.text import number_text
 from errbound.tables.rows import MISSING, OTHER, Rows
 
 MOST_REASONS = 100
@@ -75,6 +79,8 @@ def reasons_of(fitted: Predictor, rows: Rows, predicted: Codes, n_reasons: int) 
 
 
 def _reasons(fitted: Predictor, rows: Rows, predicted: Codes, n_reasons: int) -> list[tuple[str, ...]]:
+    if fitted.regressor is not None:
+        return _reasons_for_numbers(fitted, fitted.regressor, rows, n_reasons)
     if (leaves := fitted.printed_leaves) is not None:
         names = fitted.wording.leaves(leaves)
         if fitted.model.family == "list":
@@ -90,6 +96,27 @@ def _reasons(fitted: Predictor, rows: Rows, predicted: Codes, n_reasons: int) ->
     strengths = np.nan_to_num(strengths)
     ranked = np.argsort(-strengths, axis=0, kind="stable")[:n_reasons].T.tolist()
     return [tuple(texts[part](row) for part in own if strengths[part, row] > 0) for row, own in enumerate(ranked)]
+
+
+def _reasons_for_numbers(fitted: Predictor, model: IntervalModel, rows: Rows, n_reasons: int) -> list[tuple[str, ...]]:
+    """Give a tree's path, or the columns that move the prediction furthest from the average row's, with how far."""
+    if isinstance(part := model.parts[0], NumberTree):
+        names = fitted.wording.leaves(part.tree)
+        return [(names[leaf],) for leaf in part.tree.leaves(rows).tolist()]
+    assert isinstance(part, LinearRule)
+    pushes, texts = dict[object, Numbers](), []
+    for term, mean in zip(part.terms, fitted.typical.means[0], strict=True):
+        if (column := term.amount.column) not in pushes:
+            texts.append(_describer(term.amount, rows, fitted.wording))
+        pushes[column] = pushes.get(column, 0) + term.weight * (term.amount.factors(rows) - mean)
+    moves = np.array(list(pushes.values())).reshape(len(pushes), rows.n_rows)
+
+    def text(column: int, row: int) -> str:
+        move = float(f"{math.exp(min(moves[column, row], 700)) if model.is_log else moves[column, row]:.3g}")
+        return f"{texts[column](row)} ({'x ' if model.is_log else '+' * (move > 0)}{number_text(move)})"
+
+    ranked = np.argsort(-np.abs(moves), axis=0, kind="stable")[:n_reasons].T.tolist()
+    return [tuple(text(column, row) for column in own) for row, own in enumerate(ranked)]
 
 
 def _pushes(

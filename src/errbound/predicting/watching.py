@@ -169,7 +169,10 @@ class Sightings:
 
     def _about_moves(self, fitted: FittedModel, columns: Sequence[Column]) -> list[str]:
         """Every look shares one chance in a thousand of a false alarm."""
-        subjects = [*(each for column in columns for each in self._of_column(fitted, column)), self._of_labels(fitted)]
+        subjects = [
+            *(each for column in columns for each in self._of_column(fitted, column)),
+            *([] if fitted.schema.is_numeric else [self._of_labels(fitted)]),
+        ]
         n_looks, n_alike = sum(len(each.events) for each in subjects), _rows_in_a_group(fitted)
         moves = [move for each in subjects if (move := each.largest_move(n_looks, n_alike))]
         # The last may be about the predictions, and so is always named.

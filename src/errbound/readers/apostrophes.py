@@ -8,7 +8,7 @@ import polars as pl
 # Text that starts with apostrophes of its own gets one more, so that taking one off always gives it back.
 _FORMULA_START = r"(?s)^'*([\s\x1c-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20].|[\t\r])"
 _NUMBER = r"^'*[+-][.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?%?$"
-_ADDED = re.compile(r"score|probability|reason_[0-9]+")
+_ADDED = re.compile(r"lower|upper|score|probability|reason_[0-9]+")
 
 
 def needs_apostrophe(texts: pl.Series) -> pl.Series:

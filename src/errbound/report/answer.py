@@ -9,7 +9,7 @@ from errbound.claims.records import Claim, metric_text, metric_words
 from errbound.report.statements import bound_text, for_each, labelled_scope, per_group, without_subgroups
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
-from errbound.support.text import confidence, percent, quoted
+from errbound.support.text import confidence, number_text, percent, quoted
 from errbound.tables.word_keys import word_key
 
 _MOST_CLAIMS_WORDED = 3
@@ -27,6 +27,10 @@ _PLAIN_WORDS = {
     "coverage": "{it} decides {amount} of future rows",
     "flagged": "{it} {flags} {amount} of future rows as {label}",
     "flagged_floor": "{it} {flags} {amount} of future rows as {label}",
+    "inside": "{amount} of future values of {target} are {inside}",
+    "outside": "{amount} of future values of {target} are not {inside}",
+    "mae": "{it} is off by {amount} on average, {capped}",
+    "rmse": "{its} root mean squared error is {amount}, {capped}",
     "cost": "on future {rows}, {its} mistakes cost {amount} a row",
 }
 _OTHER_WORDS = "on future {rows}, {its} {metric} is {amount}"
@@ -74,7 +78,14 @@ def _plain_text(claim: Claim, fitted: FittedModel, *, is_first: bool) -> str:
             else f"is in each at least {amount} times that in any other"
         )
         return f"on future rows, {its} {subject} {apart} of the subgroups by {quoted(str(claim.by))}"
+    side = fitted.settings.asked.numbers and fitted.settings.asked.numbers.side
+    inside = {"upper": f"at or under {its} upper limit", "lower": f"at or over {its} lower limit"}.get(str(side))
     return _PLAIN_WORDS.get(claim.metric, _OTHER_WORDS).format(
+        target=quoted(fitted.schema.target.name),
+        inside=f"within {claim.tolerance} of {its} prediction"
+        if claim.tolerance
+        else inside or f"inside {its} interval",
+        capped=f"counting any error over {number_text(claim.cap or 0)} as that",
         it="this model" if is_first else "it",
         its=its,
         flags="flags" if is_flagged else "labels",

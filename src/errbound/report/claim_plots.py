@@ -11,6 +11,7 @@ from errbound.errors import InputError
 from errbound.models.families import FAMILY_TITLES
 from errbound.report.comparison import compared_text
 from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, THIRD, panels, plain, sized, tidy
+from errbound.report.regressors import plot_regressor
 from errbound.report.signoff import is_walked, ranked_candidates, threshold_text
 from errbound.report.statements import per_group, with_confidence
 from errbound.signoff.results import Check, Comparison
@@ -35,10 +36,13 @@ def _fit_panels(fitted: "FittedModel") -> list[tuple[float, Callable[["Axes"], N
     return [(4.2, partial(_plot_sizes, fitted)), *_subgroup_panels(certificate.claims, certificate.delta)]
 
 
-@sized(lambda fitted: (8, sum(height for height, _ in _fit_panels(fitted))))
+@sized(lambda fitted: (9, 4) if fitted.schema.is_numeric else (8, sum(height for height, _ in _fit_panels(fitted))))
 def plot_fit(fitted: "FittedModel", ax: "Axes") -> None:
     _refuse_void(fitted.certificate.void_if)
-    _draw_panels(_fit_panels(fitted), ax)
+    if fitted.schema.is_numeric:
+        plot_regressor(fitted, ax)
+    else:
+        _draw_panels(_fit_panels(fitted), ax)
 
 
 def _plot_sizes(fitted: "FittedModel", ax: "Axes") -> None:

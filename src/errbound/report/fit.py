@@ -14,6 +14,7 @@ from errbound.report.answer import answer_text, brief_lines
 from errbound.report.candidates import frontier_table, objective_bound_text, size_lines
 from errbound.report.model_drawing import draw_model
 from errbound.report.periods import period_lines, period_tables
+from errbound.report.regressors import band_tables, regressor_lines
 from errbound.report.requests import (
     not_shown_text,
     outlook_lines,
@@ -67,6 +68,7 @@ def fit_summary(fitted: FittedModel) -> dict[str, object]:
         "frontier": fitted.frontier,
         "risks": fitted.risks,
         "periods": fitted.periods,
+        **({"bands": fitted.bands, "blind_width": fitted.blind_width} if fitted.schema.is_numeric else {}),
         "left_out": [{"column": name, "kind": kind} for name, kind in fitted.schema.left_out.items()],
         "seed": fitted.split.seed,
         "warnings": (*fitted.notes, *fitted.warnings),
@@ -100,7 +102,8 @@ def fit_view(fitted: FittedModel) -> View:
     guarantee = certificate_lines(certificate, asked.abstain)
     is_no_better = (certificate.error_upper or 0) >= fitted.baseline.error and not fitted.has_request
     risks, page_risks = risk_tables(fitted)
-    tables = [*risks, frontier_table(fitted), *period_tables(fitted)]
+    is_numeric = fitted.schema.is_numeric
+    tables = [*(band_tables(fitted) if is_numeric else [*risks, frontier_table(fitted)]), *period_tables(fitted)]
     tables += contrast_tables(claims, certificate.delta)
     if len(claims) > 1:
         tables.append(
@@ -108,20 +111,8 @@ def fit_view(fitted: FittedModel) -> View:
         )
     for_average = [BINOMIAL_AVERAGE.id] if "like-its-average" in fitted.assumptions else []
     besides = [*for_average, *([] if certificate.run is None else [STUDY_RUNS.id])]
-    facts = [
-        *run_lines(fitted),
-        *period_lines(fitted),
-        *contrast_lines(claims),
-        *(request_lines(fitted) if fitted.has_request else ()),
-        *_observed_lines(fitted),
-        *_recall_lines(fitted),
-        *(estimate_lines(fitted.estimates, fitted.positive, certificate.groups) if fitted.has_request else ()),
-        *_direction_lines(fitted),
-        *size_lines(fitted),
-        *_readability_lines(fitted),
-        _guessing_line(fitted, "; the bound is no better" if is_no_better else ""),
-        *_table_lines(fitted),
-    ]
+    own = regressor_lines(fitted) if is_numeric else _classifier_lines(fitted, is_no_better=is_no_better)
+    facts = [*run_lines(fitted), *period_lines(fitted), *own, *_table_lines(fitted)]
     theorems = dict.fromkeys([*(claim.theorem for claim in claims), certificate.theorem, *besides])
     return View(
         title=f"Certificate for a model of {quoted(fitted.schema.target.name)}",
@@ -135,7 +126,9 @@ def fit_view(fitted: FittedModel) -> View:
         model=shown_model(fitted),
         tables=tables,
         page_tables=[*page_risks, *confusion_tables(fitted.confusion, "Confusion matrix on the judging rows")],
-        figure=f"The {'objective' if fitted.has_request else 'bound and the observed errors'} against the size of "
+        figure="The true numbers and the share inside, by prediction" * bool(fitted.bands)
+        if is_numeric
+        else f"The {'objective' if fitted.has_request else 'bound and the observed errors'} against the size of "
         "the model",
         explanation=[*map(explanation_lines, theorems), request_workings(fitted)]
         if fitted.has_request
@@ -145,17 +138,34 @@ def fit_view(fitted: FittedModel) -> View:
     )
 
 
+def _classifier_lines(fitted: FittedModel, *, is_no_better: bool) -> Lines:
+    return [
+        *contrast_lines(fitted.certificate.claims),
+        *(request_lines(fitted) if fitted.has_request else ()),
+        *_observed_lines(fitted),
+        *_recall_lines(fitted),
+        *(estimate_lines(fitted.estimates, fitted.positive, fitted.certificate.groups) if fitted.has_request else ()),
+        *_direction_lines(fitted),
+        *size_lines(fitted),
+        *_readability_lines(fitted),
+        _guessing_line(fitted, "; the bound is no better" if is_no_better else ""),
+    ]
+
+
 def draft_view(fitted: FittedModel) -> View:
     """Show a model that has only the open rows behind it."""
     certificate, chosen = fitted.certificate, fitted.candidates[fitted.chosen]
-    facts = [
-        *request_lines(fitted),
-        *_observed_lines(fitted, "validation"),
-        *_recall_lines(fitted),
-        *estimate_lines(fitted.estimates, fitted.positive, certificate.groups),
-        _guessing_line(fitted, ""),
-        *_left_out_lines(fitted),
-    ]
+    if fitted.schema.is_numeric:
+        facts = regressor_lines(fitted, "validation")
+    else:
+        facts = [
+            *request_lines(fitted),
+            *_observed_lines(fitted, "validation"),
+            *_recall_lines(fitted),
+            *estimate_lines(fitted.estimates, fitted.positive, certificate.groups),
+            _guessing_line(fitted, ""),
+        ]
+    facts += _left_out_lines(fitted)
     is_many = len(certificate.claims) > 1 and certificate.claims[0].limit is not None
     how = (
         f"each open row was predicted by a model like this one, which had not learned from it. This one has "
@@ -193,7 +203,9 @@ def _model_heading(fitted: FittedModel) -> str:
     family, form = fitted.model.family, fitted.form
     unit = {"linear": "weight", "kernel": "support vector", "blend": "part"}.get(family, "test")
     size = "" if family == "estimator" else f", with {counted(fitted.model.size, unit)}"
-    if isinstance(form, Branches) and not form.cases:
+    if (isinstance(form, Branches) and not form.cases) or (
+        fitted.schema.is_numeric and family == "linear" and not fitted.model.size
+    ):
         return f"A constant for {quoted(fitted.schema.target.name)}"
     if isinstance(form, Branches) and (n_hidden := fitted.model.size - len(form.tests)):
         size = f", with {counted(len(form.tests), unit)} (and {n_hidden:,} more that only refine its scores)"

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from errbound.models.by_column import ColumnTable, Points, Sheet
 from errbound.models.condition import cell_text, word_text
 from errbound.models.forms import Branches, Totals
-from errbound.models.wording import Wording, points_text
+from errbound.models.interval_wording import IntervalWording
+from errbound.models.wording import Wording
 from errbound.storage.fitted_model import FittedModel
 
 # The axis of a shape goes on past its outer edges by this share of its length.
@@ -65,7 +66,9 @@ def draw_model(fitted: FittedModel) -> ModelDrawing:
     notes = list(words.small_print(form))
     if isinstance(form, Totals):
         cards = [card for start, sheet in words.sheets(form) for card in _cards(start, sheet, fitted)]
-        return ModelDrawing([words.rule(form), *notes], cards=tuple(cards))
+        branches = words.branches if isinstance(words, IntervalWording) else None
+        tree = _box("", branches, words) if isinstance(branches, Branches) else None
+        return ModelDrawing([words.rule(form), *notes], tree, tuple(cards))
     if fitted.model.family == "tree":
         return ModelDrawing(notes, tree=_box("", form, words))
     rules = [CardLine(words.tests(tests), words.labels[label]) for tests, label in form.cases if isinstance(label, int)]
@@ -86,11 +89,17 @@ def _cards(start: str, sheet: Sheet, fitted: FittedModel) -> Iterator[Card]:
     )
 
     def card_lines(own: Sequence[tuple[str, Points]]) -> list[CardLine]:
-        return [CardLine(text, points_text(each), 0 if each.slope else each.constant / reach) for text, each in own]
+        return [
+            CardLine(text, words.points(each, sheet), 0 if each.slope else each.constant / reach) for text, each in own
+        ]
 
     yield Card(("", ""), [], heading=start)
     for table, own, corners in zip(sheet.tables, lines, traced, strict=True):
-        yield Card((word_text(table.column.name), "add"), card_lines(own), _shape(table, corners, reach))
+        yield Card(
+            (word_text(table.column.name), "multiply by" if sheet.is_product else "add"),
+            card_lines(own),
+            _shape(table, corners, reach),
+        )
     if sheet.combined:
         yield Card(("if", "add"), card_lines(barred[-1]), heading="Add each of these that holds:")
 

@@ -36,7 +36,9 @@ def period_tables(fitted: FittedModel) -> list[ReportTable]:
     columns: dict[str, Callable[[Period], str]] = {"rows": lambda each: f"{each.n_rows:,}"}
     if fitted.settings.asked.abstain is not None:
         columns["undecided"] = lambda each: _share(each.n_undecided, each.n_rows)
-    columns["error"] = lambda each: _share(each.n_errors, each.n_rows - each.n_undecided)
+    columns["outside" if fitted.schema.is_numeric else "error"] = lambda each: _share(
+        each.n_errors, each.n_rows - each.n_undecided
+    )
     caption = "By period. These are estimates, and flatter the model where it learned"
     if fitted.positive is not None:
         columns["share"] = lambda each: _share(each.n_positive, each.n_rows - each.n_undecided)

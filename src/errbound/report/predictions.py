@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from errbound.errors import InputError
+from errbound.models.intervals import OUTPUTS
 from errbound.predicting.explanations import reasons_of, scores_of
 from errbound.predicting.labelling import Labelled
 from errbound.readers.apostrophes import kept_names
@@ -53,13 +54,16 @@ class PredictionTable:
     separator: str
 
     def __post_init__(self) -> None:
+        if self.has_scores and self.fitted.regressor is not None:
+            raise InputError("--scores is for classes. A predicted number comes with its interval. Leave it out.")
         if twice := [name for name in self.kept if name in self.names[len(self.kept) :]]:
             raise InputError(f"--keep {quoted(twice[0])} would give two columns that name. Rename it in the table.")
 
     @property
     def names(self) -> list[str]:
         reasons = [f"reason_{place + 1}" for place in range(self.n_reasons)]
-        return [*self.kept, "prediction", *(["score", "probability"] if self.has_scores else []), *reasons]
+        answers = ["prediction"] if self.fitted.regressor is None else self.fitted.regressor.outputs
+        return [*self.kept, *answers, *(["score", "probability"] if self.has_scores else []), *reasons]
 
     @property
     def width(self) -> int:
@@ -70,6 +74,11 @@ class PredictionTable:
         labels = pl.Series([*fitted.labels, None], dtype=pl.Enum(fitted.labels))
         columns = [*kept.get_columns(), (labels if self.as_csv else self._typed_labels()).gather(codes)]
         lists: dict[str, list[Any]] = {"predictions": labels.gather(codes).to_list()} if self.as_json else {}
+        if fitted.regressor is not None:
+            found_by_name = dict(zip(OUTPUTS, fitted.regressor.intervals(rows), strict=True))
+            own = {name: pl.Series(found_by_name[name], nan_to_null=True) for name in fitted.regressor.outputs}
+            columns[-1:] = own.values()
+            lists = {name.replace("ion", "ions"): cells.to_list() for name, cells in own.items() if self.as_json}
         if self.has_scores:
             scored, scores, chances = scores_of(fitted, rows, codes)
             columns += [pl.Series(scores, dtype=pl.Float64), pl.Series(chances, dtype=pl.Float64)]
@@ -88,7 +97,7 @@ class PredictionTable:
 
     def _typed_labels(self) -> pl.Series:
         """In the type of the true labels, unless the label to abstain with has another. Null, for no label, is last."""
-        answers = self.fitted.answers
+        answers = self.fitted.answers if self.fitted.regressor is None else []
         return pl.Series([*(answers if len(set(map(type, answers))) == 1 else self.fitted.labels), None])
 
     def write_csv(self, parts: Iterable[Part], write: Callable[[bytes], object]) -> list[str]:

@@ -154,6 +154,9 @@ def request_workings(fitted: FittedModel) -> Lines:
         return [("Prior", prior)]
     steps = counted(len(fitted.walk.steps), "step")
     walk = [("Walk", f"{steps} in a row passed, ending at this decision")] if certificate.verdict else []
+    if fitted.schema.is_numeric:
+        prior = f"{prior.partition(' trained')[0]} gave the one model, with its spread and the balance of its ends"
+        walk = [("Walk", "a longer reach never does worse, so the shortest that passes is taken")]
     workings = [
         ("" if place else "With", working_text(claim, certificate.delta))
         for place, claim in enumerate(certificate.claims)

@@ -21,7 +21,7 @@ SomeEnsemble = TypeVar("SomeEnsemble", bound=Ensemble)
 _HUGE = 1e30
 
 
-class _Grower:
+class Grower:
     """Grows trees, and keeps them. A leaf's line has -1 - its label, and then its amount."""
 
     def __init__(self, training: Training, inputs: Inputs, depth: int, fewest: int, ridge: float) -> None:
@@ -68,7 +68,7 @@ def learn_boosting(training: Training, sizes: Sequence[int], *, depth: int, n_ro
     starts = np.full(training.n_labels, -_HUGE)
     starts[present] = np.log(shares / shares[0])
 
-    n_rows, grower = len(places), _Grower(training, inputs, depth, 2, tuning.BOOSTING_RIDGE)
+    n_rows, grower = len(places), Grower(training, inputs, depth, 2, tuning.BOOSTING_RIDGE)
     totals, is_own = np.repeat(starts[present, None], n_rows, axis=1), places == np.arange(len(present))[:, None]
     luck, channels = position_keys(0, np.arange(2 * n_rows)) / 2.0**64, np.zeros(n_rows, np.int32)
     slopes = np.empty((n_rows, 2))
@@ -101,7 +101,7 @@ def learn_forest(training: Training, sizes: Sequence[int], *, n_trees: int, fewe
         return [constant]
     # Keeps the nodes within the limit, however noisy the labels are.
     fewest += 4 * training.rows.n_rows * n_trees // MOST_NODES
-    grower, pulls = _Grower(training, inputs, tuning.FOREST_DEPTH, fewest, 0.0), training.label_weights
+    grower, pulls = Grower(training, inputs, tuning.FOREST_DEPTH, fewest, 0.0), training.label_weights
     slopes = np.column_stack([training.weights] * 2)
     n_grown = math.ceil(n_trees * tuning.SHARE_OF_PILOT) if training.is_pilot else n_trees
     pulls = pulls * (n_trees / n_grown)

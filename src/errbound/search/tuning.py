@@ -162,3 +162,21 @@ SHARE_TEACHING, MOST_TEACHING = 0.6, 0.9
 LEAST_NEED, LEAST_CURVATURE = 0.02, 1e-6
 # A model that is only to be validated has this share of the trees, or learns from at most so many rows.
 SHARE_OF_PILOT, MOST_PILOT_VECTORS = 0.4, 2500
+
+# Numbers.
+NUMBER_THRESHOLDS, MOST_TERM_CELLS = 15, 30_000_000
+ROOM_PAST_RANGE, SHARE_ON_BROAD_SLOPE = 0.15, 0.25
+FEWEST_IN_TERM = 5
+# A sum is refitted until its terms explain under this share of the rows' pulls.
+SETTLED, MOST_REFITS = 3e-4, 30
+# Huber's loss turns at this many times a row's mean error.
+HUBER, BOOSTED_HUBER = 0.7, 1.0
+MOST_SIZE_PULL = 5.0
+NUMBER_FOLDS = 4
+MOST_SPREAD_TERMS, MOST_LARGE_SPREAD_TERMS, PRICE_OF_SPREAD_TERM = 4, 16, 4.0
+MOST_LARGE_TERMS = 64
+NUMBER_RATE, NUMBER_ROUNDS, NUMBER_DEPTH, NUMBER_RIDGE, SHARE_OF_NUMBERS_TEACHING = 0.06, 500, 6, 3.0, 0.7
+# Printed weights move a prediction by at most this share of the mean error.
+NUMBER_PRECISION = 0.004
+# On the log scale, a row counts by this power of its prediction. At 1, the largest few would be all that mattered.
+POWER_OF_COST = 0.5

@@ -154,16 +154,16 @@ def _holds_its_rows(saved: SavedCheck, stream: Stream, roles: CheckRoles, others
     is_varied = np.count_nonzero(np.diff(hashes)) >= _FEWEST_CHANGES
     if saved.estimator is None:
         is_same = digest_of(stream, roles, model) == saved.digest
-    elif roles.truth is None:
+    elif (truth := roles.truth if roles.numbers is None else roles.numbers.truth) is None:
         return False
     else:
-        is_same, places = digest_column(stream, roles.truth) == saved.digest, np.arange(min(stream.n_rows, _MOST_READ))
+        is_same, places = digest_column(stream, truth) == saved.digest, np.arange(min(stream.n_rows, _MOST_READ))
         present = (name for name in saved.sketched if name in others.names)
         found = [own.frame for name in present if (own := others.at(name, places)) is not None]
         if not found or len(found) < len(saved.sketched):
             return bool(is_varied and is_same)
         features = Table(pl.concat(found, how="horizontal"), reading=stream.reading)
-        labels = stream.select([roles.truth]).rows(0, len(places)).column(roles.truth)
+        labels = stream.select([truth]).rows(0, len(places)).column(truth)
         hashes = labelled_row_hashes(features, saved.sketched, labels)
     return (is_varied and is_same) or (
         saved.sketch is not None and saved.sketch.is_sharp and saved.sketch.overlaps(hashes)

@@ -99,6 +99,7 @@ class CheckRoles:
         return replace(
             roles,
             by=tuple(tuple(own.get(name, name) for name in each) for each in roles.by),
+            numbers=self.numbers and replace(self.numbers, truth=own.get(self.numbers.truth, self.numbers.truth)),
             **{part: own.get(name := getattr(self, part), name) for part in ("truth", "group", "id")},
         )
 

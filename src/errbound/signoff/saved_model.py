@@ -14,7 +14,7 @@ from errbound.engine.subgroups import NO_NAME
 from errbound.errors import InputError
 from errbound.models.condition import cell_text
 from errbound.models.decision import Ruler
-from errbound.models.families import OutsideModel
+from errbound.models.intervals import OUTPUTS
 from errbound.predicting.labelling import Labelled, LabelledBatches
 from errbound.predicting.own_rows import n_rows_searched, was_fitted_on
 from errbound.predicting.watching import LOOK_FOR_A_CAUSE
@@ -65,7 +65,7 @@ def refuse_beside_model(given: Mapping[str, object]) -> None:
 
 def model_job(fitted: FittedModel, name: str, columns: Mapping[str, Any], options: Mapping[str, Any]) -> CheckJob:
     """`columns` and `options` are the user's, for `make_roles` and `make_job`. The rest comes from the model."""
-    if isinstance(fitted.model, OutsideModel):
+    if fitted.model.family == "estimator":
         raise InputError("This model is your own estimator, which reads only X as it is. Pass it as pred=, not model=.")
     classes, asked = tuple(label_words(np.array(fitted.classes))), fitted.settings.asked
     saved: dict[str, Any] = {
@@ -78,6 +78,10 @@ def model_job(fitted: FittedModel, name: str, columns: Mapping[str, Any], option
     columns = saved | {part: each for part, each in columns.items() if each}
     while name in (*columns.values(), *(columns["by"] or ()), *(column.name for column in fitted.schema.features)):
         name += " (predicted)"
+    if (model := fitted.regressor) is not None and asked.numbers is not None:
+        columns |= {end: [f"{name} ({end})"] for end in model.outputs[1:]} | {"cap": asked.numbers.cap}
+    elif columns.get("numeric"):
+        raise InputError("This model predicts classes. Leave out --numeric.")
     roles = replace(make_roles(candidates={"pred": [name]}, **columns), classes=classes)
     claims = fitted.certificate.claims
     if fitted.certificate.void_if:
@@ -114,7 +118,9 @@ def check_model(
         fitted, every_piece(), kept, partial(_narrow, fitted, roles.candidates[0], positive), workers
     )
     frame = pl.concat(list(batches))
-    truth = _in_own_terms(fitted, frame[str(roles.truth)], keeps_marks=roles.na == "class")
+    truth = frame[str(roles.truth if roles.numbers is None else roles.numbers.truth)]
+    if roles.numbers is None:
+        truth = _in_own_terms(fitted, truth, keeps_marks=roles.na == "class")
     groups = None if roles.group is None else frame[roles.group]
     if was_fitted_on(fitted, leading, truth, groups):
         raise InputError(
@@ -127,7 +133,7 @@ def check_model(
     _refuse_blank_subgroups(frame, truth, roles)
     sight = InSight(
         OtherColumns.of_streams(leading, roles.columns),
-        new_classes(truth, job) + _early_rows(fitted, leading),
+        (new_classes(truth, job) if roles.numbers is None else []) + _early_rows(fitted, leading),
     )
     sight = _with_features(sight, fitted, leading[0], truth, groups, job.request.facts)
     scores = None if positive is None else _score_name(roles.candidates[0])
@@ -139,12 +145,16 @@ def check_model(
 def _kept_columns(fitted: FittedModel, first: Stream, roles: CheckRoles, train: Table | None) -> list[str]:
     saved = {"truth": fitted.schema.target.name, "group": fitted.data.group, "by": fitted.data.by}
     for part, name in saved.items():
-        if name is not None and getattr(roles, part) in (name, ((name,),)) and name not in first.schema:
+        if (
+            name is not None
+            and getattr((part == "truth" and roles.numbers) or roles, part) in (name, ((name,),))
+            and name not in first.schema
+        ):
             raise InputError(
                 f"The model was fitted with the column {quoted(name)}, which {first.name} lacks. Add it or, if it "
                 f"has another name there, give that with --{part}. There are {listed(first.column_names, 12)}."
             )
-    named = replace(roles, candidates=()).columns
+    named = replace(roles, candidates=(), numbers=roles.numbers and replace(roles.numbers, lower=(), upper=())).columns
     require_columns(named, first.column_names, first.name)
     shared = [name for name in first.column_names if train is not None and name in train.column_names]
     return [
@@ -168,6 +178,10 @@ def _score_name(name: str) -> str:
 def _narrow(
     fitted: FittedModel, name: str, positive: int | None, labelled: Labelled, kept: pl.DataFrame
 ) -> pl.DataFrame:
+    if (model := fitted.regressor) is not None:
+        found = dict(zip(OUTPUTS, model.intervals(labelled.rows), strict=True))
+        names = {end: f"{name} ({end})" for end in model.outputs} | {OUTPUTS[0]: name}
+        return kept.hstack([pl.Series(own, found[end], nan_to_null=True) for end, own in names.items()])
     columns = [pl.Series(name, [*fitted.labels, None]).gather(labelled.predicted)]
     if positive is not None:
         scores = Ruler(positive, ()).leads(fitted.model.scores(labelled.rows, 2))[0]

@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 
 from errbound.errors import InputError, VoidError
-from errbound.models.families import OutsideModel
 from errbound.storage import format1, format2, format3, saved_check
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.saved_check import SavedCheck
@@ -48,7 +47,7 @@ def refuse_uncertified(fitted: FittedModel) -> None:
 
 def save_record(fitted: FittedModel, path: PathLike) -> None:
     refuse_uncertified(fitted)
-    if isinstance(fitted.model, OutsideModel):
+    if fitted.model.family == "estimator":
         raise InputError(
             "The certified model is your own estimator, and saving it would take a pickle, which can run code and may "
             "predict differently under another version. Keep it yourself, with its guarantee from save_certificate, "

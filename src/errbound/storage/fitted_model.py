@@ -51,6 +51,21 @@ class Risk:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Band:
+    """Some judging rows with like predictions, their median `prediction` and ends, and how many were inside.
+
+    The `truths` are the 5th, the 50th and the 95th percentile of their true numbers. An open end is None.
+    """
+
+    n_rows: int
+    n_inside: int
+    prediction: float | None
+    lower: float | None
+    upper: float | None
+    truths: tuple[float, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Period:
     """The rows from the time `first` to the time `last`. The model learned from those that were not judged.
 
@@ -76,6 +91,7 @@ class FittedModel(Predictor, Provenance):
 
     `warnings` quote no cell but a label. `notes` may, and so are only ever printed: no file, page or export has them.
     `contradictions` are the directions that the rows go against, which a file keeps among the warnings.
+    A regressor's `baseline` has the mean error of the median, and `blind_width` is that of one interval for all rows.
     """
 
     certificate: FitCertificate
@@ -83,6 +99,8 @@ class FittedModel(Predictor, Provenance):
     estimates: tuple[Estimate, ...] = ()
     risks: tuple[Risk, ...] = ()
     periods: tuple[Period, ...] = ()
+    bands: tuple[Band, ...] = ()
+    blind_width: float | None = None
     shortfall: Outlook | None = None
     confusion: tuple[Confusion, ...]
     baseline: Baseline
@@ -135,6 +153,10 @@ class FittedModel(Predictor, Provenance):
     def is_barely_better(self) -> bool:
         """Whether it does hardly better than guessing would: by its error or, of two classes, by whom it flags."""
         observed = {each.metric: each.value for each in self.estimates}
+        if self.schema.is_numeric:
+            return observed.get("mae", 0) >= _BARE_ERROR * self.baseline.error and observed.get(
+                "width", 0
+            ) >= _BARE_ERROR * (self.blind_width or 0)
         if self.abstain is not None or self.claims_a_ranking:
             return observed.get("auc", 1) < _BARE_AUC
         if self.objective in ("error", "accuracy"):

@@ -28,7 +28,7 @@ from errbound.models.decision import Decision
 from errbound.models.families import Model
 from errbound.models.typical import Typical
 from errbound.storage.candidates import JudgedModel
-from errbound.storage.fitted_model import FittedModel, Period, Risk
+from errbound.storage.fitted_model import Band, FittedModel, Period, Risk
 from errbound.storage.predictor import Label
 from errbound.storage.profile import ColumnProfile, Count
 from errbound.storage.provenance import Asked, Data, Record, SavedCode, SavedWeights, Settings, Split, Walk
@@ -43,7 +43,7 @@ from errbound.tables.words import are_flags
 
 # The parts that hold counts, rates, costs and logarithms. No table gives one this large, and sums of it overflow.
 _FIGURES = ("certificate", "candidates", "estimates", "risks", "periods", "confusion", "baseline", "data")
-_LARGEST_FIGURE = 10**18
+_LARGEST_FIGURE, _LARGEST_AMOUNT = 10**18, 1e200
 
 
 class _ClassifierFile(Record, frozen=True, kw_only=True, tag="classifier", tag_field="kind"):
@@ -83,6 +83,11 @@ class _ClassifierFile(Record, frozen=True, kw_only=True, tag="classifier", tag_f
     notes: tuple[str, ...] | UnsetType = UNSET
 
 
+class _RegressorFile(_ClassifierFile, frozen=True, kw_only=True, tag="regressor"):
+    bands: tuple[Band, ...] = ()
+    blind_width: float | None = None
+
+
 def encode(model: FittedModel) -> dict[str, Any]:
     """Return the document to save. It has no note, and none of the values in a column that the model leaves alone."""
     used, settings, prior = model.model.columns, model.settings, model.prior
@@ -98,22 +103,32 @@ def encode(model: FittedModel) -> dict[str, Any]:
         kept = (each if each.column in used else Vocabulary(each.column) for each in prior.vocabularies)
         prior = amend(prior, vocabularies=tuple(kept))
     schema, reader = amend(model.schema, features=features), amend(model.reader, warnings=())
-    parts = {key: getattr(model, key) for key in _ClassifierFile.__struct_fields__}
+    kind = _RegressorFile if schema.is_numeric else _ClassifierFile
+    parts = {key: getattr(model, key) for key in kind.__struct_fields__}
     parts |= {"schema": schema, "prior": prior, "reader": reader, "notes": UNSET}
     parts["certificate"] = replace(model.certificate, assumes=model.assumptions)
-    return {"format": 3, **msgspec.to_builtins(_ClassifierFile(**parts), str_keys=True)}
+    return {"format": 3, **msgspec.to_builtins(kind(**parts), str_keys=True)}
 
 
 def decode(document: dict[str, Any]) -> FittedModel:
     """Make a model of a document. Raises ValueError or ValidationError unless it is whole, and can run."""
     content = {key: document[key] for key in document.keys() - {"format", "checksum"}}
-    file = msgspec.convert(content, _ClassifierFile)
+    file = msgspec.convert(content, _RegressorFile if content.get("kind") == "regressor" else _ClassifierFile)
     for key in content.keys() - {"kind"}:
         refuse_unknown_fields(content[key], getattr(file, key))
     assumptions = msgspec.convert(file.certificate.assumes, tuple[Assumption, ...])
     fitted = FittedModel(**asdict(amend(file, notes=file.notes or ())), assumptions=assumptions)
-    refuse_huge_figures([content.get(key) for key in _FIGURES])
-    schema = fitted.schema
+    schema, is_numeric = fitted.schema, isinstance(file, _RegressorFile)
+    refuse_huge_figures([content.get(key) for key in _FIGURES], _LARGEST_AMOUNT if is_numeric else _LARGEST_FIGURE)
+    if {schema.is_numeric, fitted.regressor is not None, fitted.settings.asked.numbers is not None} != {is_numeric}:
+        raise ValueError("its parts do not agree on whether it predicts a number")
+    if is_numeric and (
+        fitted.decision
+        or fitted.calibration
+        or not fitted.walk
+        or any(len(each.truths) != 3 or each.n_rows < 1 for each in fitted.bands)
+    ):
+        raise ValueError("it lacks a part of a regressor, or has one of a classifier")
     columns = (*schema.features, schema.target)
     if len({column.name for column in columns}) != len(columns):
         raise ValueError("two columns share a name")
@@ -126,7 +141,8 @@ def decode(document: dict[str, Any]) -> FittedModel:
             raise ValueError(f"column {quoted(column.name)} cannot have those special values")
         if column.categories and column.kind != "category":
             raise ValueError(f"column {quoted(column.name)} lists categories, but holds {column.kind}s")
-    if not 0 < len(schema.labels) <= MAX_CLASSES or not fitted.classes or fitted.chosen >= len(fitted.candidates):
+    has_labels = 0 < len(schema.labels) <= MAX_CLASSES and bool(fitted.classes)
+    if has_labels == is_numeric or fitted.chosen >= len(fitted.candidates):
         raise ValueError("it lists no labels or too many, or not its own model among the candidates")
     if any(not each.n_missing <= fitted.certificate.n_rows > 0 for each in fitted.profile.values()):
         raise ValueError("a column has more missing cells than there were rows")
@@ -159,7 +175,7 @@ def decode(document: dict[str, Any]) -> FittedModel:
     named += [each.metric for each in (*asked.require, asked.objective) if each is not None]
     if not {fitted.objective, *named} <= METRICS.keys():
         raise ValueError("it names a metric that this version does not know")
-    if not all(0 < (each.limit or 0) <= MOST_COST for each in asked.require) or (
+    if not all(0 < (each.limit or 0) <= (_LARGEST_AMOUNT if is_numeric else MOST_COST) for each in asked.require) or (
         asked.objective and asked.objective.limit
     ):
         raise ValueError("it has a requirement with no limit, or an objective with one")
@@ -168,7 +184,8 @@ def decode(document: dict[str, Any]) -> FittedModel:
     if fitted.calibration and (fitted.calibration.slope <= 0 or len(fitted.calibration.offsets) != len(schema.labels)):
         raise ValueError("its calibration is not of its labels")
     fitted.model.check(schema)
-    if isinstance(fitted.model, LinearRule) and not math.isfinite(_reach(fitted.model)):
+    parts = [fitted.model] if fitted.regressor is None else [*fitted.regressor.parts, fitted.regressor.spread]
+    if any(isinstance(each, LinearRule) and not math.isfinite(_reach(each)) for each in parts):
         raise ValueError("its weights are too large to add up")
     fitted.typical.check(fitted.model, schema)
     for decision in filter(
@@ -183,11 +200,11 @@ def decode(document: dict[str, Any]) -> FittedModel:
     return replace(fitted, certificate=replace(fitted.certificate, assumes=assumes))
 
 
-def refuse_huge_figures(saved: object) -> None:
+def refuse_huge_figures(saved: object, largest: float = _LARGEST_FIGURE) -> None:
     if isinstance(saved, dict | list | tuple):
         for each in saved.values() if isinstance(saved, dict) else saved:
-            refuse_huge_figures(each)
-    elif isinstance(saved, int | float) and abs(saved) > _LARGEST_FIGURE:
+            refuse_huge_figures(each, largest)
+    elif isinstance(saved, int | float) and abs(saved) > (largest if isinstance(saved, float) else _LARGEST_FIGURE):
         raise ValueError("it holds a count or a rate that is impossibly large")
 
 

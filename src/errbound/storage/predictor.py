@@ -12,6 +12,8 @@ from errbound.models.calibration import Calibration
 from errbound.models.decision import Cut, Decision
 from errbound.models.families import Model
 from errbound.models.forms import Branches, Form, Totals
+from errbound.models.interval_wording import IntervalWording
+from errbound.models.intervals import IntervalModel
 from errbound.models.typical import Typical
 from errbound.models.wording import Wording
 from errbound.storage.matching import match_columns
@@ -27,6 +29,8 @@ from errbound.tables.table import Reading, Table
 from errbound.tables.word_keys import word_key
 
 Label = str | int | float | bool
+# A regressor's one label, which a row gets unless it has no prediction.
+A_NUMBER = "a number"
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,7 +47,7 @@ class ModelSummary(Displayed):
 
 @dataclass(frozen=True, kw_only=True)
 class Predictor:
-    """A classifier, with no guarantee attached. `classes` are all the labels as Python values.
+    """A model, with no guarantee attached. `classes` are all the labels as Python values.
 
     `undecided` is the value to abstain with, if Python gave one, and `abstain` the word that was asked for.
     `named_columns` is False if the input was a bare array. It is False too for a frame whose columns were numbered, and
@@ -71,6 +75,8 @@ class Predictor:
     @property
     def labels(self) -> tuple[str, ...]:
         """What each predicted code stands for."""
+        if self.schema.is_numeric:
+            return (A_NUMBER,)
         undecided = None if self.decision is None else self.decision.undecided
         return self.schema.labels if undecided is None else (*self.schema.labels, undecided)
 
@@ -112,6 +118,10 @@ class Predictor:
         else:
             codes = self.model.decide(rows, self.decision, len(self.schema.labels))
         return np.where(rows.are_unreadable(self.model.columns), self.no_label, codes) if rows.unreadable else codes
+
+    @property
+    def regressor(self) -> IntervalModel | None:
+        return self.model if isinstance(self.model, IntervalModel) else None
 
     def leads(self, rows: Rows) -> Numbers:
         """Of two labels, the score for the `focus`: its total, its share of a leaf, or its lead in a large model."""
@@ -169,7 +179,7 @@ class Predictor:
         if (leaves := self.printed_leaves) is not None:
             return leaves.form(None, len(self.labels))
         form = self.model.form(self.decision, len(self.schema.labels))
-        if isinstance(form, Totals):
+        if isinstance(form, Totals) and self.regressor is None:
             is_constant = not any(form.amounts)
             return Branches((), int(self.label(Rows({}, {}, 1))[0])) if is_constant else form.facing(self.focus)
         if isinstance(form, str) and self.decision is not None:
@@ -178,6 +188,8 @@ class Predictor:
 
     @property
     def wording(self) -> Wording:
+        if self.regressor is not None:
+            return IntervalWording(self.schema, self.regressor, self.typical.stand_ins)
         return Wording(self.schema, self.labels, self.typical.stand_ins)
 
     @property

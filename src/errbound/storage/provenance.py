@@ -1,13 +1,14 @@
 """How a model came about: all that is needed to repeat its fit, and to recheck its guarantee."""
 
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from msgspec import Meta, Struct
 
 from errbound.breaches.sketch import RowSketch
 from errbound.claims.costs import Price
 from errbound.claims.metrics import METRICS, Requirement
+from errbound.claims.scales import Units
 from errbound.claims.verdicts import Fact
 from errbound.models.code import Vocabulary
 from errbound.models.decision import Decision
@@ -49,6 +50,18 @@ class Wanted(Record, frozen=True, kw_only=True):
         return subject if self.limit is None else f"{subject}{sign}{self.limit!r}"
 
 
+class AskedOfNumbers(Record, frozen=True, kw_only=True):
+    """The one `side` that an interval is to have, the `cap` on errors, and the `tolerance` that fixes its ends."""
+
+    side: Literal["upper", "lower"] | None = None
+    cap: Annotated[float, Meta(gt=0, le=1e100)] | None = None
+    tolerance: str | None = None
+
+    @property
+    def units(self) -> Units:
+        return Units.of_numbers(self.cap, self.tolerance)
+
+
 class Asked(Record, frozen=True, kw_only=True):
     """What the user asked of the model. With none of it but `positive`, that is the least error."""
 
@@ -58,6 +71,7 @@ class Asked(Record, frozen=True, kw_only=True):
     costs: tuple[Price, ...] = ()
     abstain: str | None = None
     objective: Wanted | None = None
+    numbers: AskedOfNumbers | None = None
 
     @property
     def has_contrasts(self) -> bool:

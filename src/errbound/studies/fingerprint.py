@@ -104,7 +104,10 @@ class TableInHand:
         (table, hashes), known = self._ends(old.n_rows, old.n_head), set(old.columns.values())
         same = [name for name, each in hashes.items() if name != self._target and _word(each) in known]
         same = [name for name in same if _tells_rows_apart(table, name, hashes[name])]
-        has_labels = _word(_numbered(hashes[self._target])) == old.labels
+        labels = hashes[self._target]
+        # Numbers seldom repeat, and are then numbered alike in any table.
+        is_telling = 2 * len(np.unique(labels)) <= len(labels) or _word(labels) in known
+        has_labels = is_telling and _word(_numbered(labels)) == old.labels
         if any(is_varied(table.column(name)) for name in ([self._target, *same] if has_labels else same)):
             return True
         # A tiny or a sorted table may have no such column.

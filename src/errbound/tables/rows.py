@@ -100,8 +100,17 @@ def unreadable_cells(table: Table, rows: Rows, name: str) -> Mask:
     return is_missing
 
 
+QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")
+
+
 def parse_labels(table: Table, schema: Schema) -> Codes:
-    """A label outside the schema is OTHER, which no model predicts, so its row counts as an error."""
+    """A label outside the schema is OTHER, which no model predicts, so its row counts as an error.
+
+    True numbers give the place of each among the `QUARTERS` of this table, for whatever looks at classes.
+    """
+    if schema.is_numeric:
+        numbers = schema.target.values(table)
+        return np.searchsorted(np.quantile(numbers, (0.25, 0.5, 0.75)), numbers).astype(np.int32)
     return as_codes(table.column(schema.target.name), schema.target, schema.spelling)
 
 

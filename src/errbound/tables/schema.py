@@ -97,7 +97,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 class Schema(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The features, and in `target` the labels that a model may predict."""
+    """The features, and in `target` the labels that a model may predict, unless that is a column of numbers."""
 
     features: tuple[Column, ...]
     target: Column
@@ -108,17 +108,25 @@ class Schema(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return self.target.categories
 
     @property
+    def is_numeric(self) -> bool:
+        return self.target.kind == "number"
+
+    @property
     def left_out(self) -> dict[str, Identifier]:
         return {column.name: column.left_out for column in self.features if column.left_out}
 
 
 def infer_schema(
-    table: Table, features: Sequence[str], target: str, spelling: Spelling, orders: Orders | None = None
+    table: Table,
+    features: Sequence[str],
+    target: str,
+    spelling: Spelling,
+    orders: Orders | None = None,
+    *,
+    is_numeric: bool = False,
 ) -> Schema:
-    labels = sorted(
-        spellings(_composed(word_counts(table.column(target)), spelling), spelling),
-        key=lambda variants: next(iter(variants)),
-    )
+    words = {} if is_numeric else _composed(word_counts(table.column(target)), spelling)
+    labels = sorted(spellings(words, spelling), key=lambda variants: next(iter(variants)))
     return Schema(
         features=tuple(
             _with_strictness(
@@ -129,7 +137,7 @@ def infer_schema(
             )
             for name in features
         ),
-        target=_category_column(target, labels),
+        target=Column(target, "number") if is_numeric else _category_column(target, labels),
         spelling=spelling,
     )
 

@@ -20,6 +20,7 @@ from errbound.tables.split import (
     ROWS_IN_SEED,
     SPLIT_BY_ALL_VALUES,
     SPLIT_BY_LABELS,
+    SPLIT_BY_NUMBERS,
     SPLIT_BY_VALUES,
     SplitHash,
     derive_seed,
@@ -44,8 +45,12 @@ class Seeding(NamedTuple):
     derived: int
 
 
-def seed_split(index: LabelIndex, features: Sequence[str], seed: int) -> Seeding:
+def seed_split(index: LabelIndex, features: Sequence[str], seed: int, *, is_numeric: bool = False) -> Seeding:
     """Choose the seed of a table's split. Only if the labels have too little variety can a feature move it."""
+    if is_numeric:
+        # Numbers seldom repeat, so numbering them in order would give the same in every table.
+        seed = seed if is_drawn(seed) or is_varied(_true_numbers(index)) else DRAWN_SEED
+        return Seeding(SPLIT_BY_NUMBERS, seed, seed_from(SPLIT_BY_NUMBERS, index, [], seed))
     labels = _label_numbers(index)
     if not is_drawn(seed) and len(np.unique(_patterns(labels.astype(np.uint64)))) < _FEWEST_PATTERNS:
         if _has_varied_values(index, features):
@@ -58,10 +63,18 @@ def seed_from(rule: SplitHash, index: LabelIndex, features: Sequence[str], seed:
     """Derive a split's seed from the user's, by a rule that reads the table."""
     if rule == SPLIT_BY_LABELS:
         return derive_seed(seed, _with_groups([sum_in_order(_label_numbers(index))], index))
+    if rule == SPLIT_BY_NUMBERS:
+        return derive_seed(seed, _with_groups([sum_in_order(cell_hashes(_true_numbers(index), "."))], index))
     names, sums = [*features, index.labelling.target], np.zeros(len(features) + 1, np.uint64)
     for start, table in index.opening(math.inf if rule == SPLIT_BY_ALL_VALUES else ROWS_IN_SEED, features):
         sums += np.array([sum_in_order(each, start) for each in column_hashes(table, names)], np.uint64)
     return derive_seed(seed, _with_groups(sums.tolist(), index))
+
+
+def _true_numbers(index: LabelIndex) -> pl.Series:
+    """Read the first true numbers, so that how they are written plays no part."""
+    table = joined([table for _, table in index.opening(ROWS_IN_SEED, [])])
+    return pl.Series(as_numbers(table.column(index.labelling.target), table.reading.decimal))
 
 
 def _label_numbers(index: LabelIndex) -> Positions:

@@ -10,13 +10,21 @@ from numpy.typing import NDArray
 
 from errbound.support.arrays import Positions
 
-SplitHash = Literal["splitmix64/1", "values-splitmix64/1", "values-splitmix64/2", "labels-splitmix64/1", "study/1"]
+SplitHash = Literal[
+    "splitmix64/1",
+    "values-splitmix64/1",
+    "values-splitmix64/2",
+    "labels-splitmix64/1",
+    "numbers-splitmix64/1",
+    "study/1",
+]
 # Seeded by the user's seed alone. It is as good as random only if the rows are in the order in which they were drawn.
 SPLIT_BY_POSITION: SplitHash = "splitmix64/1"
 # Seeded by the user's seed and by every value of the table, by those of its first rows, or by their labels.
 SPLIT_BY_ALL_VALUES: SplitHash = "values-splitmix64/1"
 SPLIT_BY_VALUES: SplitHash = "values-splitmix64/2"
 SPLIT_BY_LABELS: SplitHash = "labels-splitmix64/1"
+SPLIT_BY_NUMBERS: SplitHash = "numbers-splitmix64/1"
 # Seeded when its study began, by the table as it was then.
 SPLIT_BY_STUDY: SplitHash = "study/1"
 # So many rows have more than enough variety to seed a split.

@@ -97,14 +97,16 @@ def _as_stream(table: Any, fitted: FittedModel, options: ReadOptions) -> Stream:
 
 
 def _not_checked(fitted: FittedModel, *, has_table: bool) -> Iterator[str]:
-    if not has_table:
+    if not has_table and fitted.schema.is_numeric:
+        yield "the counts, and with them the model, the seed and the digest: give the table to have them recounted"
+    elif not has_table:
         yield (
             "the count of errors, and with it the model's tests, the confusion matrix, the baseline, the classes, the "
             "training error, the missing cells, the seed and the digest: give the table to have them recounted"
         )
     elif fitted.data.ignored:
         yield "columns that were ignored"
-    if has_table and not is_training_error_known(fitted):
+    if has_table and not fitted.schema.is_numeric and not is_training_error_known(fitted):
         yield "the model's training error, which was taken on a part of the proposal rows, or without its decision"
     if fitted.split.hash == SPLIT_BY_POSITION:
         yield "that the rows were in the order in which they were drawn, which this file's split by position needs"
@@ -121,16 +123,21 @@ def _not_checked(fitted: FittedModel, *, has_table: bool) -> Iterator[str]:
     if fitted.calibration is not None:
         yield "the calibration of the probabilities, and the estimates of metrics that are not claimed"
     if fitted.risks or fitted.typical.means:
-        yield "the table of risks, and what is typical of the rows, which reasons are measured from"
+        yield (
+            "the table of risks, and " * bool(fitted.risks)
+            + "what is typical of the rows, which reasons are measured from"
+        )
     if fitted.periods:
         yield "how the rows and the errors are shared out among the periods"
     if any(each.counts for each in fitted.profile.values()):
         yield "the profile of the columns' values, which predict compares new rows with"
-    if fitted.monotone_label is not None and fitted.model.family not in READABLE_FAMILIES:
+    if fitted.schema.is_numeric:
+        yield "the training error, the width, the mean errors, the baseline and the bands, which are estimates"
+    if (fitted.settings.increasing or fitted.settings.decreasing) and fitted.model.family not in READABLE_FAMILIES:
         yield "--increasing and --decreasing, which are checked only for the readable families"
     if fitted.claims_a_ranking:
         yield "the observed AUC, which is over all pairs of rows, where its bound rests on blocks of them"
-    if fitted.walk is not None and fitted.certificate.verdict is not None:
+    if fitted.walk is not None and fitted.certificate.verdict is not None and not fitted.schema.is_numeric:
         yield "the steps of its path that are not saved, and so that the weights along the whole path sum to at most 1"
     if fitted.data.sketches is not None:
         yield "the sketches by which check knows the model's own rows"

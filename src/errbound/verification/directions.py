@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from errbound.models.additive import LinearRule, Scorecard
 from errbound.models.base import LeafModel
 from errbound.models.decision import Margin
+from errbound.models.intervals import IntervalModel, NumberTree
 from errbound.models.monotone import has_monotone_labels, has_monotone_scores
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import listed, quoted
@@ -15,6 +16,20 @@ from errbound.verification.results import Finding
 def check_directions(fitted: FittedModel) -> Iterator[Finding]:
     """A large family gives no finding."""
     model, settings = fitted.model, fitted.settings
+    if isinstance(model, IntervalModel):
+        if isinstance(rule := model.parts[-1], LinearRule | NumberTree):
+            # Its one total is that of the first label, which the directions are against.
+            against = dict.fromkeys(settings.increasing, -1) | dict.fromkeys(settings.decreasing, 1)
+            own = {each.name: each for each in fitted.schema.features}
+            passed = (
+                isinstance(rule, LinearRule)
+                and against.keys() <= own.keys()
+                and has_monotone_scores(rule, against, own)
+            )
+            yield Finding(
+                "directions", passed, f"the prediction moves only the way that was asked with {listed(against)}"
+            )
+        return
     if not isinstance(model, LeafModel | Scorecard | LinearRule):
         return
     columns, key = {each.name: each for each in fitted.schema.features}, label_key(fitted, fitted.monotone_label)

@@ -38,6 +38,7 @@ from errbound.tables.word_keys import word_key
 from errbound.tables.words import as_keys
 from errbound.verification.claim_tails import OCCAM_KL
 from errbound.verification.labels import class_keys, keyed_confusion
+from errbound.verification.number_recount import recount_numbers
 from errbound.verification.results import Finding
 from errbound.verification.walk import ROUNDING
 from errbound.verification.walk_recount import WalkRecount
@@ -78,7 +79,6 @@ def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
     index = LabelIndex.take(stream, words, LabelRule(schema.target.name, data.no_label, schema.spelling), data.group)
     if fitted.split.n_proposal >= index.n_draws:
         return [*checks, Finding("recount", False, "the table has rows besides the proposal rows")], []
-    walk = None if fitted.walk is None else WalkRecount(fitted, fitted.walk)
     split, draws, unused = fitted.split, np.arange(0), np.arange(0)
     if split.unjudged is not None:
         with suppress(ValueError):
@@ -98,6 +98,9 @@ def recount(fitted: FittedModel, stream: Stream) -> tuple[list[Finding], list[st
     if len(draws) != split.n_proposal:
         return [*checks, Finding("recount", False, "the table has the proposal rows that the split names")], []
     unjudged = index.rows_in(draws)[0]
+    if schema.is_numeric:
+        return [*checks, recount_numbers(fitted, index, np.union1d(unjudged, unused)), _seed(fitted, index)], []
+    walk = None if fitted.walk is None else WalkRecount(fitted, fitted.walk)
     counts = _count(fitted, index, np.union1d(unjudged, unused), unused, walk)
     checks += [_errors(fitted, index, counts), _estimates(fitted, counts)]
     if walk is not None:

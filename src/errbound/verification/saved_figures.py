@@ -34,7 +34,8 @@ def check_saved_figures(fitted: FittedModel) -> Iterator[Finding]:
     if counts.passed:
         yield _prior(fitted)
         yield from check_walk(fitted, fitted.walk or one_step(fitted))
-        yield from (check(fitted) for check in (_candidates, _confusion, _baseline, _assumptions))
+        of_classes = () if fitted.schema.is_numeric else (_confusion, _baseline)
+        yield from (check(fitted) for check in (_candidates, *of_classes, _assumptions))
         if fitted.settings.increasing or fitted.settings.decreasing:
             yield from check_directions(fitted)
 

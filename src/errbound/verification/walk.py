@@ -6,14 +6,14 @@ from fractions import Fraction
 from itertools import accumulate
 
 from errbound.claims.costs import Price
-from errbound.claims.metrics import EVERY_CLASS, METRICS, Requirement, base_name
+from errbound.claims.metrics import EVERY_CLASS, METRICS, OF_NUMBERS, Requirement, base_name
 from errbound.claims.records import Claim
 from errbound.errors import InputError
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.provenance import CountedRate, SavedCode, Walk, Wanted
 from errbound.support.text import counted, listed
 from errbound.verification.ball_arithmetic import log_is_at_most, log_rounded_down, logs_sum_to_at_most
-from errbound.verification.claim_tails import OCCAM_KL, Terms, draws_of, mean_of, on_mistakes
+from errbound.verification.claim_tails import OCCAM_KL, Terms, draws_of, from_0_to_1, mean_of, on_mistakes
 from errbound.verification.labels import class_keys, label_key
 from errbound.verification.metric_rules import RULES
 from errbound.verification.results import Finding
@@ -46,6 +46,7 @@ def check_walk(fitted: FittedModel, walk: Walk) -> Iterator[Finding]:
             for claim, rates in zip(claims, step.rates, strict=True)
         )
     )
+    is_whole = is_whole and (not fitted.schema.is_numeric or (len(walk.steps) == 1 and _has_the_ends_asked(fitted)))
     yield Finding(
         "claims",
         is_whole and _answer_the_request(fitted, walk),
@@ -63,9 +64,34 @@ def check_walk(fitted: FittedModel, walk: Walk) -> Iterator[Finding]:
         steps = counted(len(walk.steps), "step")
         yield Finding(
             "walk",
-            walk_holds(terms, claims, walk, _weight(fitted)),
+            walk_holds(terms, list(map(from_0_to_1, claims)), walk, _weight(fitted)),
             f"in the {steps} up to this decision, every requirement is confirmed at its level",
         )
+
+
+def _has_the_ends_asked(fitted: FittedModel) -> bool:
+    """Say whether a regressor's claims have the cap and the tolerance that were asked for, and its intervals too."""
+    model, asked = fitted.regressor, fitted.settings.asked.numbers
+    if (
+        model is None
+        or asked is None
+        or (model.below is None, model.above is None) != (asked.side == "upper", asked.side == "lower")
+    ):
+        return False
+    for claim in fitted.certificate.claims:
+        own = (None, asked.tolerance) if claim.metric in ("inside", "outside") else (asked.cap, None)
+        if claim.metric not in OF_NUMBERS or (claim.cap, claim.tolerance) != own:
+            return False
+    if (tolerance := asked.units.tolerance) is None:
+        return True
+    amount, is_relative = tolerance
+    reaches = (amount / (100 + amount), amount / max(1e-9, 100 - amount)) if is_relative else (amount, amount)
+    return (
+        (model.spread.starts, model.spread.terms, model.power, model.places)
+        == ((0,), (), is_relative, model.point_places)
+        and (model.below, model.above) == reaches
+        and not (is_relative and model.shift)
+    )
 
 
 def _n_parts(fitted: FittedModel, claim: Claim) -> int:
@@ -163,6 +189,10 @@ def _is_as_counted(fitted: FittedModel, claim: Claim, rates: Sequence[CountedRat
         return _are_apart_as_counted(claim, means[: len(claim.between)])
     if None in means:
         return claim.observed is None
+    if claim.metric in ("mae", "rmse"):
+        # The counts have each error rounded up.
+        counted_mean = float(means[0] or 0) ** (0.5 if claim.metric == "rmse" else 1)
+        return math.isclose(counted_mean, (claim.observed or 0) / (claim.cap or 1), abs_tol=0.005)
     mistakes = sum(RULES[claim.metric].from_share(mean or Fraction(0)) for mean in means) / len(means)
     n_errors, n_rows = (sum(each[part] * each[2] for rate in rates for each in rate.tallies) for part in (0, 1))
     if any(rate.counted for rate in rates):

@@ -28,13 +28,16 @@ def predict(
     scores: Annotated[
         bool, typer.Option("--scores", help="Add each row's score, and an estimate of its probability.")
     ] = False,
-    reasons: Annotated[int | None, option("N", "Add the N things that pushed each row most towards its label.")] = None,
+    reasons: Annotated[
+        int | None, option("N", "Add the N things that pushed each row most towards its answer.")
+    ] = None,
     reading: ReadOptions = DETECTED,
     scheduler: Scheduler = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Label new rows with a saved model, and watch for rows unlike those that it was fitted on.
+    """Give new rows a saved model's label, or its number and interval, and watch for rows unlike those that it was
+    fitted on.
 
     It exits with 3, after writing, if a cell that the model needs cannot be read or a column has moved grossly.
     """

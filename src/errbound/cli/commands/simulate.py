@@ -28,6 +28,7 @@ GROUPS = {
     "The class": "--class --formula --dim --k",
     "For some experiments": "--target --distribution --noise --max-error --true-error --tried --gap --models",
     "For coverage": "--require --positive --cost --abstain --objective --by --no-holdout --max-size --ignore",
+    "For coverage, of a number": "--numeric --side --cap --tolerance",
 }
 
 EXPERIMENTS = (
@@ -70,6 +71,10 @@ def simulate(
     cost: Annotated[list[str] | None, option("SPEC", "coverage: as for fit.")] = None,
     abstain: Annotated[str | None, option("LABEL", "coverage: as for fit.")] = None,
     objective: Annotated[str | None, option("METRIC", "coverage: as for fit.")] = None,
+    numeric: Annotated[bool, typer.Option("--numeric", help="coverage: as for fit.")] = False,
+    side: Annotated[str | None, option("upper|lower", "coverage: as for fit.", "--side")] = None,
+    cap: Annotated[str | None, option("C", "coverage: as for fit.", "--cap")] = None,
+    tolerance: Annotated[str | None, option("T", "coverage: as for fit.", "--tolerance")] = None,
     by: Annotated[str | None, option("COL", "coverage: as for fit.")] = None,
     models: Annotated[
         str | None, option("NAME,...", "bias-variance: from constant, line, ax, ax^2 and ax^2+b. coverage: as for fit.")
@@ -128,6 +133,10 @@ def simulate(
             "costs": cost or None,
             "abstain": abstain,
             "objective": objective,
+            "numeric": numeric or None,
+            "side": side,
+            "cap": cap,
+            "tolerance": tolerance,
             "by": by,
             "models": models,
             "holdout": False if no_holdout else None,

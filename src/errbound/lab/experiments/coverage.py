@@ -16,7 +16,9 @@ from errbound.claims.questions import quantity_of
 from errbound.claims.rates import NO_ROWS, Part, Quantity
 from errbound.claims.records import Claim, Verdict
 from errbound.claims.request import Request
+from errbound.claims.scales import Units
 from errbound.engine.marking import Marking
+from errbound.engine.number_losses import count_measures, error_units, measures_of, outside_units
 from errbound.engine.scores import Ranking
 from errbound.engine.subgroups import Subgroups
 from errbound.engine.tally import Tally
@@ -90,6 +92,10 @@ def coverage(
     costs: Mapping[Any, float] | Iterable[str] | None = None,
     abstain: object = None,
     objective: str | None = None,
+    numeric: bool = False,
+    side: str | None = None,
+    cap: float | None = None,
+    tolerance: float | str | None = None,
     by: str | None = None,
     models: str | Iterable[str] = "readable",
     holdout: bool = True,
@@ -119,6 +125,10 @@ def coverage(
         The rows in each sample, 250 by default.
     require, max_error, positive, costs, abstain, objective : optional
         What to ask of each model, as in `CertifiedClassifier`.
+    numeric : bool, default=False
+        Whether the target is a number.
+    side, cap, tolerance : optional
+        What to ask of a model of a number, as in `CertifiedRegressor`.
     by : str or None, default=None
         A column for each of whose values every claim must hold.
     models : str or iterable of str, default="readable"
@@ -165,6 +175,10 @@ def coverage(
         costs=costs,
         abstain=abstain,
         objective=objective,
+        numeric=numeric,
+        side=side,
+        cap=cap,
+        tolerance=tolerance,
         # Each sample is drawn with replacement, and so its copies are natural.
         assume="independent",
     )
@@ -186,8 +200,8 @@ def coverage(
         by=by,
     )
     roles.features(stream := Stream.of_table(table))
-    found = read_target(stream, replace(roles, spelling=None), IN_THIS_THREAD)
     request = job.request(roles)
+    found = read_target(stream, replace(roles, spelling=None), IN_THIS_THREAD, is_numeric=request.is_numeric)
     refuse_unanswerable(request, found)
     population = table.take(np.flatnonzero(found.index.labelling.labelled(table)))
     truth = _Truth(population, found.labels, found.subgroups, request)
@@ -218,7 +232,7 @@ def coverage(
         n_not_shown=sum(run.verdict == "not_shown" for run in runs),
         error_upper=mean_rate(uppers) if len(uppers) == len(runs) else None,
         metric=first.metric.name,
-        limit=first.limit,
+        limit=job.settings.asked.require[0].limit if request.is_numeric else first.limit,
         table=tuple(runs),
     )
 
@@ -234,11 +248,20 @@ class _Truth:
 
     def tally(self, fitted: FittedModel) -> Tally:
         rows, table = fitted.parse(self.population), self.population
+        by = {} if self.subgroups is None else {"by": self.subgroups.names(as_words(table.column(str(fitted.data.by))))}
+        if (model := fitted.regressor) is not None and (asked := fitted.settings.asked.numbers) is not None:
+            numbers, own, measures = (
+                fitted.schema.target.values(table),
+                model.intervals(rows),
+                measures_of(self.request),
+            )
+            losses = [outside_units(own.hold(numbers), np.isnan(own.point))]
+            losses += [error_units(numbers, own.point, asked.cap or 0.0, each) for each in measures[1:]]
+            return Tally(count_measures(measures, by, losses), [None], None, 0)
         answers = [*map(self.labels.find, fitted.schema.labels), *fitted.labels[len(fitted.schema.labels) :], None]
         truth, predicted = as_words(table.column(self.labels.column)), pl.Series(answers).gather(fitted.label(rows))
         found = pl.DataFrame({"truth": respelled(truth, self.labels.usual, self.labels.words), "pred": predicted})
-        if self.subgroups is not None:
-            found = found.with_columns(by=self.subgroups.names(as_words(table.column(str(fitted.data.by)))))
+        found = found.with_columns(**by)
         rankings = []
         if self.request.has_scores:
             # A sample with one label gives no scores, and such a model ranks no row above another.
@@ -266,7 +289,8 @@ class _Truth:
         else:
             quantity = quantity_of(metric.loss, label, self.request, tally, None).within(names[0])
         value = quantity.observed(rates_of(quantity, tally, 0), complement=metric.is_complement)
-        return claim.bound if value is None else value
+        scale = Units(cap=claim.cap).scale(claim.metric)
+        return claim.bound if value is None else value if scale is None else scale.from_unit(value)
 
 
 def _trial(truth: _Truth, roles: FitRoles, job: FitJob, n_rows: int, generator: Generator) -> Run | str:
