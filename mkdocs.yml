@@ -1,5 +1,5 @@
 site_name: errbound
-site_description: Readable classifiers with a proven bound on their true error
+site_description: Readable models with proven guarantees
 strict: true
 
 validation:
@@ -47,11 +47,13 @@ nav:
   - Home: index.md
   - Tutorials:
       - From a table to a deployed model: tutorial-fit.md
+      - From a table of prices to a query: tutorial-numbers.md
       - Sign off a model or an evaluation: tutorial-sign-off.md
       - A tour of the theory: tour.md
   - Tasks:
       - Fit a model: fit.md
       - Fit to a requirement: requests.md
+      - Predict or check a number: numbers.md
       - Try freely, certify once: studies.md
       - Read and defend a model: reading-a-model.md
       - Ship and watch a model: shipping.md

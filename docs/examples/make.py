@@ -83,6 +83,12 @@ def march(generator):
     return payments(generator.spawn(1)[0])
 
 
+def deliveries(generator, n_rows=2000):
+    quoted = generator.uniform(20, 60, n_rows).round()
+    minutes = (quoted * generator.lognormal(0, 0.1, n_rows)).round()
+    return pl.DataFrame({"minutes": minutes, "quoted": quoted, "earliest": quoted - 8, "latest": quoted + 10}).cast(int)
+
+
 if __name__ == "__main__":
-    for make in (payments, answers, loans, history, january, february, hiring, graded, tickets, march):
+    for make in (payments, answers, loans, history, january, february, hiring, graded, tickets, march, deliveries):
         make(np.random.default_rng(0)).write_csv(Path(__file__).with_name(f"{make.__name__}.csv"))

@@ -27,7 +27,7 @@ REFERENCE = ROOT / "docs" / "reference.md"
 MARKER = "<!-- The rest is drawn from the commands by: python tests/docs/test_manual.py -->\n\n"
 METHOD = ROOT / "docs" / "method.md"
 METHOD_MARKER = "<!-- The rest is drawn from the source by: python tests/docs/test_manual.py -->\n\n"
-TUTORIALS = ("tutorial-fit.md", "tutorial-sign-off.md", "tour.md")
+TUTORIALS = ("tutorial-fit.md", "tutorial-numbers.md", "tutorial-sign-off.md", "tour.md")
 EXIT_CODES = {"NOT SHOWN": 3, "VOID": 3, "FAIL": 4}
 
 
@@ -158,6 +158,7 @@ def current_method():
         "The most that later stages raise it to": f"{tuning.MOST_SHARE:.0%}, up to {MOST_TRAINING_ROWS:,} rows",
         f"The share under {tuning.FEWEST_TO_FORECAST} draws, or with your own estimators": f"{tuning.USUAL_SHARE:.0%}",
         "The share that `explore` opens": f"{tuning.OPEN_SHARE:.0%}, up to {MOST_TRAINING_ROWS:,} rows",
+        "The proposal share for a number": f"{tuning.SHARE_FOR_NUMBERS:.0%}, or less if few would be left to judge",
         "Proposal rows under `--no-holdout`": f"About {tuning.VOCABULARY_FACTOR} sqrt(n)",
         "The favourite's own share of the weight": (
             f"{tuning.FAVOURITE_SHARE:.0%}; under a request, {tuning.FAVOURITE_SHARE_FOR_SCORES:.0%}"
@@ -168,7 +169,8 @@ def current_method():
         "How many more mistakes than the best the default pick may make": f"{CLEAR_MARGIN:.0%}",
         "The most models that get a path": tuning.MOST_PATHS,
         f"Candidates judged, from {tuning.HUGE_DRAWS:,} draws on": tuning.MOST_OF_HUGE,
-        "A readable model's largest size, without `--max-size`": f"{tuning.SIZE_PER_LABEL} for each class",
+        "A readable model's largest size, without `--max-size`": f"{tuning.SIZE_PER_LABEL} for each class, or "
+        "{tuning.USUAL_REGRESSOR_SIZE} for a number",
         "Columns that the search sees": f"As many as the proposal rows, from {FEWEST_SCREENED} to {MOST_SCREENED:,}",
         "The most rows that train a kernel machine": f"{MOST_VECTORS:,}",
     }

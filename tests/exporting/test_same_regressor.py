@@ -31,6 +31,7 @@ KINDS = {
     "a sum with an upper limit": (PRICE.log() - 12.3, {"side": "upper"}),
     "a constant": (PRICE / 1e9, {"max_size": 0}),
     "a tolerance": (PRICE / 100, {"tolerance": "50%"}),
+    "single precision": ((PRICE // 20_000 / 10).cast(pl.Float32), {}),
     "shifted": ((PRICE - 90_000).clip(0), {"models": "linear"}),
 }
 

@@ -273,6 +273,7 @@ def test_money_and_marks_read_as_in_any_column(run):
     [
         (["cheap", *Y[1:].cast(str)], {}, 'must hold numbers, but it has "cheap"'),
         ([np.inf, *Y[1:]], {}, "infinite"),
+        (Y.cast(pl.Duration), {}, "holds durations"),
         ([7] * len(Y), {}, "only the number 7"),
         (Y, {"require": "mae<=5"}, "uncapped mae has no bound"),
         (Y, {"require": "recall>=0.5"}, "not about numbers"),
@@ -321,10 +322,10 @@ def test_an_unreadable_cell_gets_no_number_and_a_moved_column_is_told(run):
     later.with_columns(later["area"].scatter(0, "large")).write_csv("later.csv")
     assert run("predict", "model.json", "later.csv", "--reasons", 2, "--out", "out.csv").code == 3
     found = pl.read_csv("out.csv")
-    assert (found.columns[:3], found.row(0), found["reason_1"][1][:7]) == (
+    assert (found.columns[:3], found.row(0), found["reason_1"][1][-1]) == (
         ["prediction", "lower", "upper"],
         (None,) * 5,
-        "area is",
+        ")",
     )
     assert run("predict", "model.json", "homes.csv", "--out", "out.csv").code == 0
 
@@ -335,3 +336,41 @@ def test_simulate_counts_false_claims():
         HOMES.drop("street", "sold"), target="price", cap=1e5, require="mae<=6e4", delta=0.001, n_trials=4, n_jobs=1
     )
     assert (result.n_failures, result.n_not_shown, 0.9 < result.table[0].true_value < 1) == (0, 0, True)
+
+
+def test_a_target_in_single_precision_is_inside_by_its_bits_too():
+    generator = np.random.default_rng(0)
+    x = generator.integers(10, 20, (6000, 1))
+    y = ((x[:, 0] + generator.integers(-1, 2, 6000)) / 10).astype(np.float32)
+    lower, upper = CertifiedRegressor().fit(x[:1000], y[:1000]).predict_interval(x[1000:]).T
+    assert ((lower <= y[1000:]) & (y[1000:] <= upper)).mean() > 0.9
+
+
+def test_a_tolerance_in_per_cent_is_said_to_be_of_the_truth(run):
+    assert 'off by at most 50% of the true "price"' in run("fit", "homes.csv", *FIT[:-1], "--tolerance", "50%").out
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+def test_rounded_targets_that_follow_from_few_values_are_no_copies(run, noise):
+    generator = np.random.default_rng(0)
+    for name in ("rows.csv", "later.csv"):
+        x = generator.integers(300, size=1500)
+        pl.DataFrame({"x": x, "y": 2 * x + generator.integers(-noise, noise + 1, 1500)}).write_csv(name)
+    assert run("fit", "rows.csv", "--target", "y", "--numeric", "--out", "model.json").code == 0
+    assert run("check", "later.csv", "--model", "model.json", "--json").json["verdict"] in ("pass", "not_shown")
+    assert errbound.check(pl.read_csv("later.csv").with_columns(p=2 * pl.col("x")), truth="y", pred="p", numeric=True)
+
+
+def test_a_few_wild_values_do_not_spoil_the_model():
+    assert CertifiedRegressor().fit(X, Y.cast(float).scatter(range(6), 1e99)).estimates_["width"] < 150_000
+
+
+def test_a_study_knows_rows_whose_target_has_changed_too(run_again):
+    assert run_again("fit", "homes.csv", *FIT).code == 0
+    HOMES.drop("sold").filter(pl.col("price") < 350_000).with_columns(pl.col("price").log()).write_csv("homes.csv")
+    assert "have been seen before" in run_again("fit", "homes.csv", *FIT).err
+
+
+def test_a_target_far_from_0_is_printed_as_a_sum():
+    x = np.random.default_rng(0).uniform(0, 10, (2, 1000))
+    assert "starts at 101325." in CertifiedRegressor().fit(x[:1].T, 101_325 + 1.2 * x[0] + x[1] / 100).model_.text

@@ -20,12 +20,16 @@ RUNS = {
     "fit, a band": f"{FIT} --abstain review --max-error 30%",
     "fit, an ID that is left out": FIT.replace(" --ignore id", ""),
     "fit, by time": f"{FIT} --time id",
+    "fit, a number": "fit numbers.csv --target y --numeric --max-size 2",
+    "predict, a number": "predict regressor-plain.json table.csv",
+    "check, numbers": "check numbers.csv --truth y --pred x --cap 5",
     "explore": FIT.replace("fit", "explore") + " --require recall>=0.6",
     "explore, out of reach": FIT.replace("fit", "explore") + " --require recall>=0.9 --require precision>=0.95",
     "predict": "predict tree-list-prior.json table.csv",
     "predict, a reason": "predict tree-list-prior.json table.csv --reasons 1",
     "predict, scores": "predict linear-band.json table.csv --scores",
     "show": "show linear-band.json",
+    "show, a number": "show regressor-plain.json",
     "export": "export linear-band.json --to sql",
     "verify, a walk": "verify linear-band.json",
     "verify, alone": "verify tree-list-prior.json",
@@ -104,6 +108,7 @@ TABLES = {
     "rows.csv": rows(range(120)),
     "train.csv": rows(range(200, 240)),
     "later.csv": "\n".join((SAVED / "table.csv").read_text(encoding="utf-8").splitlines()[:100]),
+    "numbers.csv": "\n".join(["x,y", *(f"{place**2 % 97},{place**2 % 97 + place**3 % 11}" for place in range(400))]),
     "square.csv": "a,b\n0,0\n0,1\n1,0\n1,1\n",
     "edges.csv": "from,to\na,b\nb,c\nc,d\n",
 }
@@ -113,6 +118,12 @@ def arguments(name, folder):
     for table, content in TABLES.items():
         (folder / table).write_text(content)
     paths = {
-        path.name: path for path in (*folder.iterdir(), *SAVED.iterdir(), *SAVED.with_name("format-2").glob("linear-*"))
+        path.name: path
+        for path in (
+            *folder.iterdir(),
+            *SAVED.iterdir(),
+            *SAVED.with_name("format-2").glob("linear-*"),
+            SAVED.with_name("format-3") / "regressor-plain.json",
+        )
     }
     return [*(str(paths.get(word, word)) for word in RUNS[name].split()), "--json"]

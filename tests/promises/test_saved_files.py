@@ -17,6 +17,7 @@ import errbound
 from errbound.claims.assumptions import WORDS, Assumption
 from errbound.claims.metrics import METRICS, parse_requirement
 from errbound.models.families import BLENDED_FAMILIES, Model, OutsideModel
+from errbound.models.intervals import IntervalModel
 from errbound.storage.file import checksum, load_record
 
 FOLDER = Path(__file__).with_name("format-1")
@@ -82,12 +83,31 @@ FOLDER_3 = FOLDER.with_name("format-3")
 EXPECTED_3 = json.loads((FOLDER_3 / "expected.json").read_text(encoding="utf-8"))
 
 
+CERTIFICATES = sorted((FOLDER_3 / "certificates").glob("*.json"))
+
+
+def answers(found):
+    """Every label or, of a regressor, the numbers of the first rows."""
+    ends = [found[end][:40] for end in ("lower", "upper") if end in found]
+    return " ".join(
+        str(each) for own in ([found["predictions"][:40], *ends] if ends else [found["predictions"]]) for each in own
+    )
+
+
+@pytest.mark.parametrize("path", CERTIFICATES, ids=lambda path: path.stem)
+def test_a_certificate_opens_and_verifies(run, path):
+    assert run("verify", path, path.with_name("results.csv"), "--json").json["verified"]
+    assert run("show", path, "--json").json["claims"] == [
+        {"between": [], **each} for each in json.loads(path.read_text(encoding="utf-8"))["claims"]
+    ]
+
+
 @pytest.mark.parametrize("name", EXPECTED_3)
 def test_format_3_opens_predicts_verifies_and_knows_its_rows(run, name, tmp_path):
     path, table = FOLDER_3 / f"{name}.json", FOLDER_3 / "table.csv"
     assert json.loads(path.read_text(encoding="utf-8"))["format"] == 3
     assert run("verify", path, table, "--json").json["verified"]
-    assert " ".join(map(str, run("predict", path, table, "--json").json["predictions"])) == EXPECTED_3[name]
+    assert answers(run("predict", path, table, "--json").json) == EXPECTED_3[name]
     pl.read_csv(table, infer_schema=False).reverse().head(300).write_csv(tmp_path / "own.csv")
     assert "was fitted on" in run("check", tmp_path / "own.csv", "--model", path).err
 
@@ -104,7 +124,10 @@ def test_every_file_of_formats_2_and_3_is_tested():
 
 
 def test_every_family_has_a_sample(records):
-    families = {kind.__struct_config__.tag for kind in get_args(Model) if kind is not OutsideModel}
+    families = {kind.__struct_config__.tag for kind in get_args(Model) if kind not in (OutsideModel, IntervalModel)}
+    of_3 = [load_record(FOLDER_3 / f"{name}.json") for name in EXPECTED_3]
+    assert {record.model.family for record in of_3 if not record.regressor} == families
+    assert {record.model.family for record in of_3 if record.regressor} == {"linear", "tree", "boosting"}
     assert {record.model.family for record in records} == families
     members = {each.family for record in records for each in getattr(record.model, "members", ())}
     assert members == set(BLENDED_FAMILIES)

@@ -142,3 +142,29 @@ def test_money_reads_as_in_any_column(run, tmp_path):
         for name in ("plain.csv", "eu.csv")
     )
     assert first["tolerance"] == second["tolerance"] is not None
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_copies", "columns"), [(200, 5, ["y", "p"]), (45, 20, ["y", "p", "old", "region"])]
+)
+def test_copies_void_it(n_rows, n_copies, columns):
+    rows = pl.concat([results(n_rows)] * n_copies).select(columns).sample(fraction=1, shuffle=True, seed=0)
+    assert check(rows, truth="y", pred="p", numeric=True).verdict == "void"
+    assert check(rows.with_row_index("id"), truth="y", pred="p", id="id", numeric=True).verdict == "void"
+
+
+def test_training_rows_are_known_whatever_became_of_their_target():
+    rows = results().drop("lo", "hi")
+    train = rows.drop("p").with_columns(pl.col("y").log())
+    assert check(rows, truth="y", pred="p", numeric=True, train=train).verdict == "void"
+
+
+def test_infinite_intervals_are_told_of():
+    result = check(results().with_columns(lo=-np.inf), truth="y", lower="lo", upper="hi")
+    assert any("infinite" in each for each in result.warnings)
+
+
+def test_a_margin_on_a_mean_error_is_no_percentage(run, tmp_path):
+    results().write_csv(tmp_path / "rows.csv")
+    options = "--truth y --pred p --pred old --cap 9 --margin 5%"
+    assert "no percentage" in run("compare", tmp_path / "rows.csv", *options.split()).err

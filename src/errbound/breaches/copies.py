@@ -1,6 +1,7 @@
 """Rows that occur again: within a table beyond what their values explain, or in a test after training."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from errbound.breaches.columns import could_be_ids
 from errbound.breaches.survey import Breach, Survey, as_bits, beyond_chance, surprise
-from errbound.support.arrays import Mask
+from errbound.support.arrays import Mask, Numbers
 from errbound.support.text import quoted
 from errbound.tables.cell_hashes import Hashes, cell_hashes, column_hashes, row_hashes
 from errbound.tables.frames import plain_table
@@ -25,6 +26,7 @@ _SHARE_OF_CLASS, _MOST_OF_CLASS, _TIMES_THE_OTHERS = 0.1, 0.5, 2
 _FEWEST_ROWS_COPIED, _FEWEST_DIFFERENT_ROWS = 5, 50
 # A row is unexplained if it repeats this many times more than expected, and chance would do so this rarely.
 _TIMES_EXPECTED, _CHANCE = 5, 0.003
+_TIMES_BUNCHED, _FEWEST_BUNCHED = 2.5, 15
 # Where no training row has a twin, one test row that does could still be chance.
 _FEWEST_LEAKED = 2
 
@@ -39,14 +41,32 @@ class Copies(NamedTuple):
     is_lone: Mask
 
 
-def unexplained_copies(survey: Survey) -> Copies:
-    """Find the copies. A handful are let pass."""
+def unexplained_copies(survey: Survey, numbers: Numbers | None = None) -> Copies:
+    """Find the copies. A handful are let pass. Rows whose true `numbers` differ at all are none."""
+    survey = survey if numbers is None else replace(survey, labels=np.unique(numbers, return_inverse=True)[1])
     # A copy may get an ID or a date of its own, which would hide it. Or it may keep them, and only so stand out.
     unique = {name for name, cells in survey.columns.items() if could_be_ids(cells)}
     found = [
         _copies_in(survey.without(names)) for names in {frozenset(unique), frozenset({*unique, *survey.identifiers})}
     ]
+    if numbers is not None:
+        found.append(_bunched(survey.without(unique)))
     return Copies(*(np.any(marks, axis=0) for marks in zip(*found, strict=True)))
+
+
+def _bunched(survey: Survey) -> Copies:
+    """Find rows that come k times each, where too few come once more or less.
+
+    Whatever independent rows are drawn from, the number that come k times is expected to be at most about the geometric
+    mean of those two others. So this holds where columns depend on each other, as a number does on its features.
+    """
+    rows = sum(keyed_cells(list(survey.columns.values())), mix(survey.labels.astype(np.uint64)))
+    _, first, kinds, counts = np.unique(rows, return_index=True, return_inverse=True, return_counts=True)
+    by_count = np.append(np.bincount(counts, minlength=3), 0)
+    is_bunched = by_count[2:-1] > _TIMES_BUNCHED * np.sqrt((by_count[1:-2] + 3) * (by_count[3:] + 3)) + _FEWEST_BUNCHED
+    is_copy = np.isin(counts, 2 + np.flatnonzero(is_bunched))[kinds]
+    is_copy[first] = False
+    return Copies(is_copy, np.zeros_like(is_copy))
 
 
 def _copies_in(survey: Survey) -> Copies:

@@ -104,7 +104,8 @@ def metric_text(claim: Claim) -> str:
     link = "as" if base_name(claim.metric).startswith("flagged") else "of"
     text = metric_words(claim.metric) + ("" if claim.label is None else f" {link} {quoted(claim.label)}")
     if claim.tolerance is not None:
-        text = text.replace("inside", f"within {claim.tolerance}").replace("outside", f"off by over {claim.tolerance}")
+        amount = claim.tolerance.replace("%", "% of the truth")
+        text = text.replace("inside", f"within {amount}").replace("outside", f"off by over {amount}")
     text += "" if claim.cap is None else f" (each capped at {number_text(claim.cap)})"
     text += "" if claim.by is None else f" by {quoted(claim.by)}"
     return text + ("" if claim.subgroup is None else f" in {quoted(claim.subgroup)}")

@@ -51,7 +51,7 @@ Ways = Annotated[
 Range = Annotated[str | None, option("LOW,HIGH", "The scale of --correct or --loss, if not 0 to 1.", "--range")]
 Numeric = Annotated[bool, typer.Option("--numeric", help="The target is a number, and not a class.")]
 Tolerance = Annotated[
-    str | None, option("T", "A number is inside if it is off by at most this, as 5 or 10%.", "--tolerance")
+    str | None, option("T", "A number is inside if it is off by at most this: 5, or 10% of the truth.", "--tolerance")
 ]
 Cap = Annotated[str | None, option("C", "For mae and rmse: count any larger error as this.", "--cap")]
 Lower = Annotated[list[str] | None, option("COL", "The lower ends of a model's intervals.", "--lower")]

@@ -67,7 +67,7 @@ def self_test_export(fitted: FittedModel, form: Branches | Totals, dialect: Dial
     alike = (
         "{0} = {1}"
         if model is None
-        else f"ABS({{0}} - {{1}}) < {dialect.number(1.5 * 10.0**-model.point_places)} + ABS({{1}}) * 1e-12"
+        else f"ABS({{0}} - {{1}}) < {dialect.number(1.5 * 10.0**-model.point_places)} + ABS({{1}}) * 1e-10"
     )
     pairs = zip(map(query.name, outputs), map(query.name, expected), strict=True)
     is_right = " AND ".join(f"({alike} OR ({{0}} IS NULL AND {{1}} IS NULL))".format(*pair) for pair in pairs)

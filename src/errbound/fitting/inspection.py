@@ -171,12 +171,10 @@ class Inspection:
     def _look_for_copies(self) -> None:
         # In the order of the split, so that the row that is kept is one that was learned from, if any was.
         by_draw = np.argsort(self._positions)
-        exact = survey = self._survey.take(by_draw)
+        survey, numbers = self._survey.take(by_draw), None
         if self._target.is_numeric:
-            # Rows whose numbers differ at all are no copies, though they lie in the same quarter.
             numbers = read_numbers(self._sample.table, survey.target, is_truth=True)[self._positions[by_draw]]
-            exact = replace(survey, columns={**survey.columns, survey.target: numbers})
-        is_copy = (copies := unexplained_copies(exact)).is_copy
+        is_copy = (copies := unexplained_copies(survey, numbers)).is_copy
         self.causes += void_causes(find_copies(survey, copies))
         if is_copy.any() and self._roles.group is None:
             cause = copies_breach(int(is_copy.sum()), survey.n_rows, ", and the result does not hold up without them")

@@ -36,13 +36,19 @@ class ParsedSample:
     draws: Positions
     by: pl.Series | None = None
     numbers: Numbers | None = None
+    # How far the true numbers' bits may be from what they are read as, for their size.
+    rounding: float = 0.0
 
     @classmethod
     def of(cls, sample: Sample, schema: Schema, by: str | None = None) -> Self:
         words = None if by is None else as_words(sample.table.column(by))
-        numbers = schema.target.values(sample.table) if schema.is_numeric else None
+        table, numbers, rounding = sample.table, None, 0.0
+        if schema.is_numeric:
+            numbers, cells = schema.target.values(table), table.column(schema.target.name)
+            if cells.dtype.is_float() and (cells.cast(pl.Float64).to_numpy() != numbers).any():
+                rounding = 2.0**-22 if cells.dtype == pl.Float32 else 2.0**-9
         return cls(
-            schema, parse_rows(sample.table, schema), parse_labels(sample.table, schema), sample.draws, words, numbers
+            schema, parse_rows(table, schema), parse_labels(table, schema), sample.draws, words, numbers, rounding
         )
 
     @cached_property

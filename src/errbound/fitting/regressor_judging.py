@@ -1,5 +1,6 @@
 """Judging a regressor: the shortest reach at which its requirements are confirmed, and how it then fares."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -115,17 +116,19 @@ def _figures(model: IntervalModel, truth: Numbers, found: Intervals) -> dict[str
         lower, low, high = point, middle, float(np.quantile(truth, share))
     if model.above is None:
         upper, low, high = point, float(np.quantile(truth, 1 - share)), middle
+    blind_error = float(np.abs(truth - middle).mean())
+    roughly = partial(_roughly, blind_error)
     errors = np.abs(truth - point).clip(max=1e150)
     means = {"mae": errors.mean(), "rmse": (errors**2).mean() ** 0.5, "width": (upper - lower).clip(max=1e150).mean()}
     return {
         "estimates": tuple(Estimate(metric=name, value=float(value)) for name, value in means.items()),
-        "baseline": Baseline(label=number_text(_roughly(middle)), error=float(np.abs(truth - middle).mean())),
-        "blind_width": _roughly(high - low),
-        "bands": _bands(truth, found),
+        "baseline": Baseline(label=number_text(roughly(middle)), error=blind_error),
+        "blind_width": roughly(high - low),
+        "bands": _bands(truth, found, roughly),
     }
 
 
-def _bands(truth: Numbers, found: Intervals) -> tuple[Band, ...]:
+def _bands(truth: Numbers, found: Intervals, roughly: Callable[[float], float]) -> tuple[Band, ...]:
     """Share the rows out by their predictions. No band is so small, or figure so exact, as to tell of one row."""
     n_bands = min(_MOST_BANDS, len(truth) // _FEWEST_IN_BAND)
     cuts = np.quantile(found.point, np.arange(1, n_bands) / max(1, n_bands))
@@ -136,14 +139,15 @@ def _bands(truth: Numbers, found: Intervals) -> tuple[Band, ...]:
             n_rows=int(is_in.sum()),
             n_inside=int(found.hold(truth)[is_in].sum()),
             **{
-                name: _roughly(each) if np.isfinite(each := np.median(own[is_in])) else None
+                name: roughly(each) if np.isfinite(each := np.median(own[is_in])) else None
                 for name, own in zip(("prediction", "lower", "upper"), found, strict=True)
             },
-            truths=tuple(map(_roughly, np.quantile(truth[is_in], (0.05, 0.5, 0.95)))),
+            truths=tuple(map(roughly, np.quantile(truth[is_in], (0.05, 0.5, 0.95)))),
         )
         for is_in in masks
     )
 
 
-def _roughly(number: float) -> float:
-    return float(f"{number:.4g}")
+def _roughly(error: float, number: float) -> float:
+    """Keep about three digits of what varies from row to row."""
+    return round(float(number), 2 - math.floor(math.log10(error))) if error else float(number)

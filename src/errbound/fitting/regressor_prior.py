@@ -67,7 +67,7 @@ class RegressorPrior:
             model = _within(model, tolerance, is_positive=bool(sample.numbers.min() > 0))
             points = self.regressor.points
             self.regressor = self.regressor._replace(spreads=model.spread_from(0 * points, points))
-        completed = sample.completed(model)
+        completed = sample.completed(model if tolerance else amend(model, margin=sample.rounding))
         assert isinstance(completed, IntervalModel)
         self.regressor = self.regressor._replace(model=completed)
         progress("Searching", 1, 1)

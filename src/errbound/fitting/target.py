@@ -30,7 +30,7 @@ from errbound.tables.timeline import Timeline
 from errbound.tables.true_numbers import read_numbers
 from errbound.tables.words import as_keys, as_words, check_plain, is_plain, word_counts
 
-_FEW_CLASSES = 20
+_FEW_CLASSES, _TINIEST = 20, 1e-80
 _IF_AMOUNTS = "To predict it as an amount, give --numeric, or in Python use CertifiedRegressor."
 _MOST_SPELLINGS = 20 * MAX_CLASSES
 
@@ -90,6 +90,8 @@ def _read_numbers(
             f"Column {quoted(roles.target)} holds {what}, in {counted(stream.n_rows, 'sample')}, so there is nothing "
             "to predict. Add rows that differ, or choose another target."
         )
+    if max(map(abs, values)) < _TINIEST:
+        raise InputError(f"The numbers in column {quoted(roles.target)} are all but 0. Give them in a smaller unit.")
     return TrueLabels(roles.target, sum(by_batch, Counter[str]()), roles.spelling, "missing"), list(by_batch), []
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
+from errbound.models.additive import LinearRule
 from errbound.models.by_column import Points, Sheet, as_printed
 from errbound.models.condition import Cell
 from errbound.models.forms import Branches, Form, Totals
@@ -22,6 +23,11 @@ class IntervalWording(Wording):
     def __init__(self, schema: Schema, model: IntervalModel, stand_ins: Mapping[str, Cell]) -> None:
         super().__init__(schema, (), stand_ins)
         self._model, self.branches = model, None
+        self._digits = _DIGITS
+        if model.is_log and isinstance(rule := model.parts[0], LinearRule):
+            # Enough to give the prediction nearly to its last decimal.
+            start = Sheet.of(rule.starts[0], rule.form(None, 1).amounts[0], self.columns).start
+            self._digits = min(15, max(_DIGITS, math.floor(start / math.log(10)) + model.point_places))
         if isinstance(part := model.parts[-1], NumberTree):
             self.labels, self.branches = list(map(number_text, part.values)), part.tree.form(None, 0)
 
@@ -39,15 +45,15 @@ class IntervalWording(Wording):
         model = self._model
         if form.starts and self.branches is None:
             sheet = replace(Sheet.of(form.starts[0], form.amounts[0], self.columns), is_product=model.is_log)
-            start = _factor(sheet.start) if model.is_log else exact_text(sheet.start)
+            start = _factor(sheet.start, self._digits) if model.is_log else exact_text(sheet.start)
             less = f", and then take away {number_text(model.shift)}" * bool(model.is_log and model.shift)
             how = f"{'Multiply it by' if model.is_log else 'Add'} one line for each column{less}:"
-            alone = _factor(sheet.start, model.shift) if model.is_log else start
+            alone = _factor(sheet.start, self._digits, model.shift) if model.is_log else start
             yield f"The prediction starts at {start}. {how}" if sheet.tables else f"The prediction is {alone}.", sheet
         if self._has_spread:
             own = model.spread.form(None, 1)
             sheet = replace(Sheet.of(own.starts[0], own.amounts[0], self.columns), is_product=True)
-            start = _factor(sheet.start) + self._times
+            start = _factor(sheet.start, self._digits) + self._times
             how = "Multiply it by one line for each column:"
             yield f"The spread starts at {start}. {how}" if sheet.tables else f"The spread is {start}.", sheet
 
@@ -84,24 +90,25 @@ class IntervalWording(Wording):
             counted(each, "decimal") if each else "a whole number" for each in (model.point_places, model.places)
         )
         floor = " None is under 0." * model.is_never_negative
-        yield f"Round the prediction to {to_point}, and each end towards it, to {to_ends}.{floor}"
-        if model.is_log or model.spread.starts != (0,):
-            yield f"Factors are shown to {_DIGITS} digits."
+        yield f"Round the prediction to {to_point}.{floor}"
+        yield f"Round each end inward to {to_ends}, but not past the prediction so rounded."
+        if model.is_log or self._has_spread:
+            yield f"Factors are shown to {self._digits} digits."
         yield from super().small_print(self.branches if isinstance(self.branches, Branches) else form)
 
     def points(self, points: Points, sheet: Sheet) -> str:
         """Write what a line adds or multiplies by at its start, and then how that grows along it."""
         if points.span is None:
-            return f"x {_factor(points.constant)}" if sheet.is_product else points_text(points)
+            return f"x {_factor(points.constant, self._digits)}" if sheet.is_product else points_text(points)
         low, high = points.span
         start = self.points(Points(points.constant + points.slope * as_printed(low)), sheet)
         unit = Fraction(10) ** math.floor(math.log10((high - low) / 2))
         return f"{start}, then {self.points(Points(points.slope * unit), sheet)} for each {exact_text(unit)} more"
 
 
-def _factor(log: Fraction, less: float = 0.0) -> str:
-    return _short(math.exp(min(float(log), 700)) - less)
+def _factor(log: Fraction, digits: int, less: float = 0.0) -> str:
+    return _short(math.exp(min(float(log), 700)) - less, digits)
 
 
-def _short(number: float) -> str:
-    return number_text(float(f"{number:.{_DIGITS}g}"))
+def _short(number: float, digits: int = _DIGITS) -> str:
+    return number_text(float(f"{number:.{digits}g}"))

@@ -114,7 +114,8 @@ class IntervalModel(BaseModel, frozen=True, kw_only=True, tag="intervals"):
     The spread is e to the total of `spread`, times the prediction plus `shift` to a `power` of 0, 1/2 or 1. The
     interval reaches `below` spreads down and `above` spreads up, or with None is open on that side. The prediction is
     rounded to `point_places` decimals. The ends are rounded inward to `places`, but never past the prediction so
-    rounded.
+    rounded. They then move out by a `margin` of their size, for a target in single precision, whose 1.1 is not quite
+    1.1.
     """
 
     parts: Annotated[tuple[Part, ...], Meta(min_length=1)]
@@ -127,6 +128,7 @@ class IntervalModel(BaseModel, frozen=True, kw_only=True, tag="intervals"):
     below: Reach | None = 1.0
     above: Reach | None = 1.0
     places: Places
+    margin: Annotated[float, Meta(ge=0, lt=1)] = 0.0
 
     def intervals(self, rows: Rows) -> Intervals:
         return self.around(*self.point_and_spread(rows))
@@ -167,6 +169,11 @@ class IntervalModel(BaseModel, frozen=True, kw_only=True, tag="intervals"):
             lower = do.smaller(do.larger(lower, 0.0) if self.is_never_negative else lower, nearest) / scale
         if above is not None:
             upper = do.larger(do.named("high", do.floor((spread * above + point) * scale + nudge)), nearest) / scale
+        if self.margin:
+            lower = (
+                None if lower is None else (end := do.named("bottom", lower)) - do.larger(end, 0.0 - end) * self.margin
+            )
+            upper = None if upper is None else (end := do.named("top", upper)) + do.larger(end, 0.0 - end) * self.margin
         return lower, upper
 
     def predict(self, rows: Rows) -> Codes:

@@ -78,6 +78,14 @@ def _plain_text(claim: Claim, fitted: FittedModel, *, is_first: bool) -> str:
             else f"is in each at least {amount} times that in any other"
         )
         return f"on future rows, {its} {subject} {apart} of the subgroups by {quoted(str(claim.by))}"
+    if claim.tolerance is not None and claim.tolerance.endswith("%"):
+        # That is a share of the truth, and "within so much of the prediction" would be another claim.
+        amount, way = (
+            bound_text(claim).replace("<=", "at most").replace(">=", "at least"),
+            "at most" if claim.metric == "inside" else "over",
+        )
+        truth = f"the true {quoted(fitted.schema.target.name)}"
+        return f"for {amount} of future rows, {its} prediction is off by {way} {claim.tolerance} of {truth}"
     side = fitted.settings.asked.numbers and fitted.settings.asked.numbers.side
     inside = {"upper": f"at or under {its} upper limit", "lower": f"at or over {its} lower limit"}.get(str(side))
     return _PLAIN_WORDS.get(claim.metric, _OTHER_WORDS).format(

@@ -21,7 +21,9 @@ from errbound.support.arrays import Numbers, Positions
 from errbound.support.digits import shortest_between
 from errbound.tables.rows import Rows
 
-_MOST_PLACES = 100
+_MOST_PLACES, _MOST_DIGITS, _FENCE = 100, 9, 3
+# Over a narrower range than this ratio, a product is all but a sum.
+_NARROW = 1.5
 # The shares of the misses that may fall below the interval.
 _SHARES_BELOW = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0.0)
 
@@ -57,7 +59,12 @@ class RegressorSearch:
     """Rows with true `numbers`. Those of one of the `draws` share a weight, and a fold."""
 
     def __init__(self, rows: Rows, numbers: Numbers, draws: Positions, directions: Directions) -> None:
+        self._exact, (least, most) = numbers, np.quantile(numbers, (0.01, 0.99))
+        if room := _FENCE * (most - least):
+            # A few wild values would otherwise be all that a mean error showed.
+            numbers = numbers.clip(least - room, most + room)
         self._rows, self._numbers, self._directions = rows, numbers, directions
+        self._most_places = _places_for(float(np.abs(numbers).max()) * 10.0**-_MOST_DIGITS)
         self._weights = 1 / np.bincount(draws)[draws]
         self._vocabularies = find_vocabularies(rows, tuning.NUMBER_THRESHOLDS, for_code=False)
         n_terms = sum(3 * len(each.thresholds) + len(each.categories) + 1 for each in self._vocabularies)
@@ -72,15 +79,15 @@ class RegressorSearch:
         low = float(np.quantile(positive, 0.25)) if 0 < len(positive) < len(numbers) else 0.0
         self._frame = IntervalModel(
             parts=(LinearRule((0.0,), ()),),
-            shift=(1.0 if (numbers % 1 == 0).all() and low < 5 else shortest_between(low / 2, low)) if low else 0.0,
-            is_never_negative=bool(numbers.min() >= 0),
+            shift=(1.0 if (self._exact % 1 == 0).all() and low < 5 else shortest_between(low / 2, low)) if low else 0.0,
+            is_never_negative=bool(self._exact.min() >= 0),
             point_places=_places_for(error * 1e-4),
             places=0,
         )
 
     def rungs(self, families: Collection[str], size: int) -> Iterator[Rung]:
         """Try these families on each scale. A readable one has at most this `size`."""
-        can_be_log = self._frame.is_never_negative and self._numbers.max() > 0
+        can_be_log = self._frame.is_never_negative and self._numbers.max() > _NARROW * self._numbers.min()
         best = list[tuple[float, _Scale, Rung]]()
         for scale in map(self._scale, (False, True)[: 1 + can_be_log]):
             longest = (
@@ -189,10 +196,8 @@ class RegressorSearch:
         points, numbers, weights = self._points(rung), self._numbers[self.rows], self._weights[self.rows]
         points = np.where(np.isfinite(points), points, np.median(numbers))
         error = float(np.abs(numbers - points).mean()) or float(np.abs(numbers).max()) * 1e-6 or 1.0
-        point_places = _places_for(error / 500)
-        places = next(
-            (at for at in range(point_places) if (self._numbers.round(at) == self._numbers).all()), point_places
-        )
+        point_places = min(self._most_places, _places_for(error / 500))
+        places = next((at for at in range(point_places) if (self._exact.round(at) == self._exact).all()), point_places)
         model = amend(
             self._frame, parts=tuple(rung.train()), is_log=rung.is_log, point_places=point_places, places=places
         )

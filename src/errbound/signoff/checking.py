@@ -12,6 +12,7 @@ from errbound.claims.metrics import MISORDERED
 from errbound.readers.read import open_table
 from errbound.signoff.counting import count_rows, given_answers
 from errbound.signoff.gates.passing import pass_gates, with_rivals_gated
+from errbound.signoff.gates.readings import advised
 from errbound.signoff.gates.run import Run
 from errbound.signoff.job import CheckJob
 from errbound.signoff.joining import join_predictions, with_spare_predictions
@@ -116,7 +117,12 @@ def check_stream(
 def _with_number_estimates(result: Check, run: Run[Check], workers: Workers) -> Check:
     estimates = number_estimates(run.stream, run.roles, run.models[0], workers)
     blind = blind_figures(run.spaced, run.roles, 1 - (result.observed_error or 0))
-    return replace(result, estimates=estimates, blind=tuple(blind))
+    result, own = replace(result, estimates=estimates, blind=tuple(blind)), run.roles.numbers
+    if own is not None and own.lower and own.upper and all(each.metric != "width" for each in estimates):
+        return advised(
+            result, "Some intervals are infinite, or none is whole. An infinite one always holds, and tells nothing."
+        )
+    return result
 
 
 def save_certificate(result: Check, path: PathLike) -> list[str]:

@@ -280,8 +280,8 @@ def make_comparison(
         asked = next(iter(by_loss.values()), asked) if metric is None else asked
         if asked.loss not in by_loss:
             raise InputError(
-                "Numbers are compared by mae, which has no bound without --cap, or by the share inside a --tolerance "
-                "or between --lower and --upper. Give one of those."
+                "Numbers are compared only by mae, which has no bound without --cap, or by the share inside a "
+                "--tolerance or between --lower and --upper. Give one of those, and no other --metric."
             )
     if asked.loss not in by_loss:
         raise InputError(

@@ -51,7 +51,9 @@ def find_leakage(
                 f"Column {quoted(column)} gives no ID for {counted(n_blank, 'row')} of {train.name}, so the model may "
                 "have seen the test's rows there. Give each row one."
             )
-    others = {*roles.candidates, *id_columns, roles.judge}
+    # A number may have been trained on in other units, or by its logarithm, so only the features can show its row.
+    others = {*roles.numeric, *roles.candidates} if roles.numbers is not None else {*roles.candidates}
+    others |= {*id_columns, *filter(None, [roles.judge])}
     columns = [name for name in test.column_names if name in in_train and name not in others]
     columns = [name for name in columns if is_plain(test.column(name).dtype) and is_plain(train.column(name).dtype)]
     if set(columns) <= {roles.truth, *roles.by_columns}:

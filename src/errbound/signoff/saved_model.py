@@ -30,6 +30,7 @@ from errbound.support.text import counted, listed, quoted
 from errbound.support.workers import Workers
 from errbound.tables.frames import label_words
 from errbound.tables.labels import is_mark
+from errbound.tables.numbers import as_numbers
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, require_columns
 from errbound.tables.word_keys import word_key
@@ -210,7 +211,9 @@ def _with_features(
     cells = {each.name: table.column(each.name) if each.kind == "category" else each.values(table) for each in present}
     beside = None if groups is None else groups.head(table.n_rows)
     # An ID that a saved model uses was named as a feature when it was fitted.
-    return sight.with_features(pl.DataFrame(cells), truth.head(table.n_rows), beside, facts, used=())
+    truth = truth.head(table.n_rows)
+    numbers = as_numbers(truth, first.reading.decimal) if fitted.schema.is_numeric else None
+    return sight.with_features(pl.DataFrame(cells), truth, beside, facts, (), numbers)
 
 
 def _early_rows(fitted: FittedModel, leading: Sequence[Stream]) -> list[Breach]:

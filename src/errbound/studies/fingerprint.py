@@ -69,11 +69,12 @@ class TableInHand:
     @cached_property
     def fingerprint(self) -> Fingerprint:
         by_variety = sorted(self._telling, key=lambda name: -len(np.unique(self._head[name])))
-        # The whole row, and two small parts of it in case a column is dropped.
+        # The whole row, two small parts of it in case a column is dropped, and the features in case the target changes.
         parts = (
             self._telling,
             by_variety[::2][:_COLUMNS_IN_SKETCH],
             by_variety[1::2][:_COLUMNS_IN_SKETCH],
+            [name for name in self._telling if name != self._target],
         )
         sketches = tuple(
             Sketch(columns=names, rows=RowSketch.of(self._row_hashes(names)))

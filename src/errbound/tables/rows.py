@@ -103,14 +103,19 @@ def unreadable_cells(table: Table, rows: Rows, name: str) -> Mask:
 QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")
 
 
+def quarters_of(numbers: Numbers) -> Codes:
+    """Find each number's place among the `QUARTERS`. A missing one's is past them."""
+    cuts = np.quantile(present, (0.25, 0.5, 0.75)) if len(present := numbers[~np.isnan(numbers)]) else np.zeros(0)
+    return np.where(np.isnan(numbers), len(QUARTERS), np.searchsorted(cuts, numbers)).astype(np.int32)
+
+
 def parse_labels(table: Table, schema: Schema) -> Codes:
     """A label outside the schema is OTHER, which no model predicts, so its row counts as an error.
 
     True numbers give the place of each among the `QUARTERS` of this table, for whatever looks at classes.
     """
     if schema.is_numeric:
-        numbers = schema.target.values(table)
-        return np.searchsorted(np.quantile(numbers, (0.25, 0.5, 0.75)), numbers).astype(np.int32)
+        return quarters_of(schema.target.values(table))
     return as_codes(table.column(schema.target.name), schema.target, schema.spelling)
 
 

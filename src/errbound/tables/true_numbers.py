@@ -1,6 +1,7 @@
 """A column of true values or predictions that must hold numbers."""
 
 import numpy as np
+import polars as pl
 
 from errbound.errors import InputError
 from errbound.support.arrays import Numbers
@@ -17,6 +18,8 @@ def read_numbers(table: Table, name: str, *, is_truth: bool) -> Numbers:
     """Read numbers, with NaN for an empty cell. Text is refused, and so is a true value that is infinite."""
     cells = table.column(name)
     check_plain(name, cells.dtype)
+    if cells.dtype == pl.Duration:
+        raise InputError(f"Column {quoted(name)} holds durations. Give them as numbers of seconds, minutes or days.")
     values = as_numbers(cells.cast(str) if cells.dtype.is_temporal() else cells, table.reading.decimal, infinity=np.inf)
     if words := unparsed(cells, values).unique(maintain_order=True).head(3).to_list():
         raise InputError(

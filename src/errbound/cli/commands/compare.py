@@ -33,6 +33,7 @@ from errbound.cli.options import (
     reads_table,
 )
 from errbound.cli.output import deliver_verdict, page_request
+from errbound.errors import InputError
 from errbound.tables.options import ReadOptions
 
 EXAMPLE = "errbound compare results.csv --truth label --pred old --pred new --margin 1%"
@@ -106,6 +107,10 @@ def compare(
         spelling=spelling,
         na=na,
     )
+    if cap is not None and metric in (None, "mae") and "%" in (margin or ""):
+        raise InputError(
+            "With --cap, --margin is an amount in the target's own units, and no percentage. Give one, as 0.5."
+        )
     allowed, level = optional(parse_rate, margin, "--margin"), parse_rate(delta, "--delta")
     job = make_comparison(
         roles, metric=metric, positive=positive, costs=cost, margin=allowed, delta=level, assume=assume

@@ -38,6 +38,7 @@ from errbound.tables.labels import are_marks
 from errbound.tables.numbers import as_numbers
 from errbound.tables.split import position_keys
 from errbound.tables.table import Table, joined
+from errbound.tables.true_numbers import read_numbers
 from errbound.tables.words import as_words, without_padding
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_MISTAKES = 20_000, 8, 3
@@ -60,28 +61,31 @@ def find_dependence(run: Run[Result], sight: InSight) -> Iterator[Suspicion[Resu
     yield from _deciding_copies(run, sight.copies)
     yield from (repeats := list(_find_repeats(run, sight.others)))
     if not (repeats or sight.features) and (found := _measured_rows(run, sight.others)) is not None:
-        survey, places = found
-        copies = unexplained_copies(survey)
+        survey, places, numbers = found
+        copies = unexplained_copies(survey, numbers)
         for breach in find_copies(survey, copies):
             yield Suspicion(breach.message)
         yield from _deciding_copies(run, places[copies.is_copy])
 
 
-def _measured_rows(run: Run[Result], others: OtherColumns) -> tuple[Survey, Positions] | None:
+def _measured_rows(run: Run[Result], others: OtherColumns) -> tuple[Survey, Positions, Numbers | None] | None:
     """Survey the first labelled rows by their other columns, if those hold a measurement, which seldom ties."""
     names = others.names[:_MOST_COLUMNS_COMPARED]
-    if not names or run.roles.group is not None or run.roles.judge is not None:
+    truth = run.roles.numbers and run.roles.numbers.truth
+    if not (names or truth) or run.roles.group is not None or run.roles.judge is not None:
         return None
-    n_rows = min(others.n_rows, run.stream.n_rows, _MOST_CELLS_COMPARED // max(len(names), 10))
+    n_rows = min(
+        others.n_rows if names else run.stream.n_rows, run.stream.n_rows, _MOST_CELLS_COMPARED // max(len(names), 10)
+    )
     columns = [pl.concat(parts) for name in names if (parts := [cells for _, cells in others.parts(name, n_rows)])]
     rows = _outcomes_at(run, np.arange(n_rows))
-    columns += [
-        rows.table.column(name).alias(f" {name}") for name in dict.fromkeys(run.roles.numeric) if not run.roles.losses
-    ]
+    # A predicted number follows from the other columns, and so would make any tie among them seem unlikely.
+    own = () if run.roles.losses or (truth and columns) else run.models[:1] if truth else run.roles.numeric
+    columns += [rows.table.column(name).alias(f" {name}") for name in dict.fromkeys(own)]
     table = Table(pl.DataFrame([cells for cells in columns if len(cells) == n_rows]), reading=others.reading)
     numbers = (as_numbers(cells.head(_MOST_ROWS), table.reading.decimal) for cells in table.columns())
     measured = [each for each in numbers if len(np.unique(each[~np.isnan(each)])) >= _FEWEST_MEASURED]
-    if len(measured) < _FEWEST_WHOLE_COLUMNS and not any((each % 1 > 0).any() for each in measured):
+    if not truth and len(measured) < _FEWEST_WHOLE_COLUMNS and not any((each % 1 > 0).any() for each in measured):
         return None
     places, classes = np.flatnonzero(rows.is_labelled), list(run.predictions.tally.classes)
     if run.roles.truth is None:
@@ -90,7 +94,8 @@ def _measured_rows(run: Run[Result], others: OtherColumns) -> tuple[Survey, Posi
         labels = rows.places_among(classes, places)
     surveyed = surveyed_columns(table := table.take(places), table.column_names, {})
     identifiers = identifiers_among(table, surveyed, table.column_names, n_rows)
-    return Survey(surveyed, run.roles.truth or "", labels, classes, n_rows, identifiers), places
+    true_numbers = read_numbers(rows.table, truth, is_truth=True)[places] if truth else None
+    return Survey(surveyed, run.roles.truth or "", labels, classes, n_rows, identifiers), places, true_numbers
 
 
 def _find_repeats(run: Run[Result], others: OtherColumns) -> Iterator[Suspicion[Result]]:
