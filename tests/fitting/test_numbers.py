@@ -374,3 +374,11 @@ def test_a_study_knows_rows_whose_target_has_changed_too(run_again):
 def test_a_target_far_from_0_is_printed_as_a_sum():
     x = np.random.default_rng(0).uniform(0, 10, (2, 1000))
     assert "starts at 101325." in CertifiedRegressor().fit(x[:1].T, 101_325 + 1.2 * x[0] + x[1] / 100).model_.text
+
+
+def test_odd_cells_together_give_no_vast_interval():
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(2000, 6))
+    y = np.exp(x.sum(axis=1) / 3 + generator.normal(size=2000) * np.exp(x[:, :3].sum(axis=1) / 2) / 20)
+    model = CertifiedRegressor().fit(x, y)
+    assert model.predict_interval([[9] * 6]).max() < 3 * model.predict_interval(x).max()

@@ -105,7 +105,14 @@ def _within(model: IntervalModel, tolerance: Tolerance, *, is_positive: bool) ->
     amount = tolerance.amount
     places = max(model.point_places, -int(Decimal(repr(amount)).normalize().as_tuple().exponent))
     model = amend(
-        model, spread=LinearRule((0.0,), ()), power=0.0, below=amount, above=amount, places=places, point_places=places
+        model,
+        spread=LinearRule((0.0,), ()),
+        power=0.0,
+        most_spread=None,
+        below=amount,
+        above=amount,
+        places=places,
+        point_places=places,
     )
     if not tolerance.is_relative:
         return model

@@ -89,8 +89,10 @@ class IntervalWording(Wording):
         to_point, to_ends = (
             counted(each, "decimal") if each else "a whole number" for each in (model.point_places, model.places)
         )
-        floor = " None is under 0." * model.is_never_negative
-        yield f"Round the prediction to {to_point}.{floor}"
+        most = {"prediction": model.most, "spread": model.most_spread}
+        if held := [f"the {name} to at most {number_text(each)}" for name, each in most.items() if each is not None]:
+            yield f"Hold {', and '.join(held)}."
+        yield f"Round the prediction to {to_point}.{' Nothing is under 0.' * model.is_never_negative}"
         yield f"Round each end inward to {to_ends}, but not past the prediction so rounded."
         if model.is_log or self._has_spread:
             yield f"Factors are shown to {self._digits} digits."

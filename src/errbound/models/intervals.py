@@ -111,20 +111,22 @@ _OF_ARRAYS = Arithmetic()
 class IntervalModel(BaseModel, frozen=True, kw_only=True, tag="intervals"):
     """The `parts` add up to the prediction or, if it `is_log`, to the logarithm of that plus `shift`.
 
-    The spread is e to the total of `spread`, times the prediction plus `shift` to a `power` of 0, 1/2 or 1. The
-    interval reaches `below` spreads down and `above` spreads up, or with None is open on that side. The prediction is
-    rounded to `point_places` decimals. The ends are rounded inward to `places`, but never past the prediction so
-    rounded. They then move out by a `margin` of their size, for a target in single precision, whose 1.1 is not quite
-    1.1.
+    The spread is e to the total of `spread`, times the prediction plus `shift` to a `power` of 0, 1/2 or 1. A product
+    of odd cells can be vast, so the two are held under `most` and `most_spread`. The interval reaches `below` spreads
+    down and `above` spreads up, or with None is open on that side. The prediction is rounded to `point_places`
+    decimals. The ends are rounded inward to `places`, but never past the prediction so rounded. They then move out by
+    a `margin` of their size, for a target in single precision, whose 1.1 is not quite 1.1.
     """
 
     parts: Annotated[tuple[Part, ...], Meta(min_length=1)]
     is_log: bool = False
     shift: Reach = 0.0
     is_never_negative: bool = False
+    most: Reach | None = None
     point_places: Places
     spread: LinearRule = LinearRule((0.0,), ())
     power: float = 0.0
+    most_spread: Reach | None = None
     below: Reach | None = 1.0
     above: Reach | None = 1.0
     places: Places
@@ -151,13 +153,16 @@ class IntervalModel(BaseModel, frozen=True, kw_only=True, tag="intervals"):
         point, scale = total, 10.0**self.point_places
         if self.is_log:
             point = do.named("product", do.exp(total) - self.shift)
+        if self.most is not None:
+            point = do.named("held", do.smaller(point, self.most))
         if self.is_never_negative:
             point = do.larger(point, 0.0)
         return do.named("point", do.floor(point * scale + (0.5 + _NUDGE)) / scale)
 
     def spread_from(self, total: Any, point: Any, do: Arithmetic = _OF_ARRAYS) -> Any:
         size = (point + self.shift if self.power == 1 else do.sqrt(point + self.shift)) if self.power else 1.0
-        return do.named("spread", do.exp(total) * size)
+        spread = do.named("spread", do.exp(total) * size)
+        return spread if self.most_spread is None else do.named("held_spread", do.smaller(spread, self.most_spread))
 
     def ends_from(self, point: Any, spread: Any, reaches: tuple[Any, Any], do: Arithmetic = _OF_ARRAYS) -> Any:
         (below, above), scale, lower, upper = reaches, 10.0**self.places, None, None

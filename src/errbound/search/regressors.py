@@ -216,7 +216,12 @@ class RegressorSearch:
         _, model, spreads = min(
             map(spread, (0.0, 0.5, 1.0) if model.is_never_negative else (0.0,)), key=lambda each: each[0]
         )
-        scores = (numbers - points) / spreads
+        scores, largest = (numbers - points) / spreads, float(spreads.max())
+        model = amend(
+            model,
+            most=shortest_between(1.5 * numbers.max(), 2 * numbers.max()) if model.is_log else None,
+            most_spread=shortest_between(largest, 1.5 * largest) if model.spread.terms else None,
+        )
 
         def reaching(share_below: float) -> IntervalModel:
             low, high = np.quantile(scores, [(1 - share) * share_below, 1 - (1 - share) * (1 - share_below)]).tolist()
