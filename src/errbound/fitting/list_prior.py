@@ -229,11 +229,8 @@ def _evened(
     losses = np.hstack([[model.predict(held.rows) != held.labels for model in models] for models, held in parts])
     trial = replace(trial, losses=losses, row_weights=tilted.weights[trial.rows])
     allowed = np.array([settings.max_size is None or each.size <= settings.max_size for each in pilots])
-    best = int(
-        shares_of_rungs(
-            trial, trial.errors, pilots, allowed | ~allowed.any(), prefers_simple=settings.prefers_simple
-        ).argmax()
-    )
+    # The evened labels are noisy, so by them a model that is too small to close the gap well seems nearly as good.
+    best = int(shares_of_rungs(trial, trial.errors, pilots, allowed | ~allowed.any(), prefers_simple=False).argmax())
     search, first = trial.searches[trial.owners[best]], int(np.searchsorted(trial.owners, trial.owners[best]))
     searches = [replace(search, pull=pull) for pull in tuning.PULLS]
     models = validator.learn(searches)

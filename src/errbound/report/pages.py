@@ -33,7 +33,7 @@ def as_html(
     view = view_of(result)
     # As an image, a plot can hold no markup that a browser would run.
     svg = base64.b64encode(rendered(figure_of(result), "svg")).decode() if view.figure else None
-    body = "fragment.html" if view.title else "text.html"
+    body = view.layout if view.title else "text.html"
     game = _game(view.game()) if provenance and view.game else {}
     return (
         _templates()

@@ -73,6 +73,8 @@ class ShownModel:
 class View:
     # With a title, HTML is laid out as a page. Without one, a notebook shows the terminal's text.
     title: str = ""
+    # The template for the body of its page, if that is not the usual one.
+    layout: str = "fragment.html"
     # The verdict. Where there is none, a page leads with the `summary`, which the terminal has no need of.
     headline: str = ""
     summary: str = ""
