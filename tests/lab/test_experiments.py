@@ -1,5 +1,6 @@
 """Each experiment against a value that is worked out another way."""
 
+import html
 import math
 import re
 from dataclasses import asdict, replace
@@ -206,9 +207,13 @@ def test_the_result_depends_on_the_seed_and_not_on_the_workers():
         "coverage --models tree --rows 40 --jobs 1",
     ],
 )
-def test_each_gives_a_table_json_and_a_plot(run, tmp_path, arguments):
+def test_each_gives_a_table_json_a_plot_and_a_page(run, tmp_path, arguments):
     given = ["simulate", *arguments.split(), *([] if arguments == "no-free-lunch" else ["--trials", 3])]
-    assert run(*given, "--plot", tmp_path / "plot.png").code == 0
+    done = run(*given, "--plot", tmp_path / "plot.png", "--report", tmp_path / "page.html", "--notes", "<b>")
+    page = (tmp_path / "page.html").read_text()
+    shown = " ".join(html.unescape(re.sub("<.*?>", " ", page.partition("What to conclude")[2])).split())
+    printed = " ".join(re.search(r"^Conclusion (.*?)(\n\n|\Z)", done.out, re.DOTALL | re.MULTILINE)[1].split())
+    assert (done.code, shown.startswith(printed), "<b>" in page, "?</h1>" in page) == (0, True, False, True)
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert run(*given, "--json").json["table"]
 

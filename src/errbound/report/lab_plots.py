@@ -30,12 +30,25 @@ from errbound.report.figures import (
     tidy,
 )
 from errbound.report.statements import given_percent
+from errbound.support.text import counted
 from errbound.theorems.catalogue import THEOREMS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_THEOREMS_DRAWN = 5
+# In inches: about the width of a phone.
+NARROW = 4.2
+
+
+def _is_narrow(ax: "Axes") -> bool:
+    return ax.figure.bbox.width < 1.1 * NARROW * ax.figure.dpi
+
+
+def _in_lines(ax: "Axes", n_panels: int) -> list["Axes"]:
+    """Set panels three to a line, or one under another in a narrow figure."""
+    n_columns = 1 if _is_narrow(ax) else min(3, n_panels)
+    return panels(ax, -(-n_panels // n_columns), n_columns)
 
 
 def _band(
@@ -89,14 +102,14 @@ def hoeffding(result: Tails, ax: "Axes") -> None:
 
 @sized((11, 4.5))
 def selection(result: Selection, ax: "Axes") -> None:
-    left, right = panels(ax, 1, 2)
+    left, right = _in_lines(ax, 2)
     table, groups = result.table, [f"best of {row.n_tried:,}" for row in result.table]
     _, apparent = _bars(
         left, groups, {"true": [result.true_error] * len(table), "apparent": [row.apparent_error for row in table]}
     )
     _dots(left, apparent, [row.simulated_apparent_error for row in table])
     left.set(ylabel="the winner's error", ylim=(0, 1.4 * result.true_error))
-    tidy(left, f"Luck looks like skill, over {result.n_rows:,} days", percent="y", legend="upper right")
+    tidy(left, f"The winner's error, over {result.n_rows:,} days", percent="y", legend="upper right")
     series: dict[str, Sequence[float]] = {
         "corrected": [row.corrected_coverage for row in table],
         "naive": [row.naive_coverage for row in table],
@@ -106,7 +119,7 @@ def selection(result: Selection, ax: "Axes") -> None:
     _dots(right, naive, [row.simulated_naive_coverage for row in table], None)
     right.axhline(1 - result.delta, color=NEUTRAL, linestyle=":", label="promised")
     right.set(ylabel="how often the winner's bound holds", ylim=(0, 1.32), yticks=np.linspace(0, 1, 6))
-    tidy(right, "Only the corrected bound keeps its promise", percent="y", legend="upper right")
+    tidy(right, "Does the bound keep its promise?", percent="y", legend="upper right")
 
 
 @sized((11, 4.5))
@@ -133,12 +146,12 @@ def pac(result: Pac, ax: "Axes") -> None:
     )
     plain_log_axis(ax)
     tidy(ax, f"Learning {plain(result.description)}", percent="y", legend=None)
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=9, frameon=False)
+    ax.legend(loc="upper left", bbox_to_anchor=(-0.2, -0.25) if _is_narrow(ax) else (1, 1), fontsize=9, frameon=False)
 
 
 @sized((11, 4.5))
 def version_space(result: VersionSpace, ax: "Axes") -> None:
-    left, right = panels(ax, 1, 2)
+    left, right = _in_lines(ax, 2)
     table, sizes = result.table, [row.n_rows for row in result.table]
     left.set(yscale="log", xlabel="rows", ylabel="members that fit every row")
     left.plot(sizes, [row.size for row in table], color=POSITIVE, label="expected, exactly")
@@ -159,7 +172,7 @@ def version_space(result: VersionSpace, ax: "Axes") -> None:
 
 @sized((11, 4.5))
 def ghost(result: Ghost, ax: "Axes") -> None:
-    left, right = panels(ax, 1, 2)
+    left, right = _in_lines(ax, 2)
     lemmas = result.lemmas
     series: dict[str, Sequence[float]] = {
         "P(A): far from the true error": [each.chance_a for each in lemmas],
@@ -188,33 +201,42 @@ def ghost(result: Ghost, ax: "Axes") -> None:
 
 @sized((11, 4.5))
 def srm(result: Srm, ax: "Axes") -> None:
-    left, right = panels(ax, 1, 2)
+    left, right = _in_lines(ax, 2)
     sizes = [row.k for row in result.table]
     _band(left, sizes, [row.bound for row in result.table], NEGATIVE, "bound, a guarantee")
     _band(left, sizes, [row.true_error for row in result.table], POSITIVE, "true error")
     _band(left, sizes, [row.training_error for row in result.table], THIRD, "training error")
-    for choice, marker in zip(result.choices, "s*D", strict=True):
-        style = {
-            "markersize": 13 if marker == "*" else 7,
-            "markerfacecolor": "none",
-            "label": f"chosen by {choice.rule}",
-        }
-        left.plot(choice.k.value, choice.true_error.value, f"k{marker}", **style)  # type: ignore[arg-type]
-    left.set(xlabel="most intervals allowed", ylabel="error", ylim=(0, 1))
+    # Rules often choose alike, so each has a line of its own under the curves.
+    for place, (choice, marker) in enumerate(zip(result.choices, "s^D", strict=True), start=1):
+        k, height = choice.k.value, -0.08 * place
+        left.plot([k, k], [0, choice.true_error.value], ":", color=NEUTRAL, linewidth=1)
+        left.plot(k, height, f"k{marker}", markersize=6)
+        side, offset = ("right", -8) if k**2 > sizes[-1] else ("left", 8)
+        left.annotate(
+            f"by {choice.rule}", (k, height), (offset, 0), textcoords="offset points", ha=side, va="center", size=9
+        )
+    left.axhline(0, color=NEUTRAL, linewidth=0.8)
+    left.set(xlabel="intervals allowed, and on average chosen", ylabel="error")
+    left.set(ylim=(-0.3, 1.02), yticks=np.linspace(0, 1, 6))
     plain_log_axis(left)
-    tidy(left, f"A target of {result.k} intervals, on {result.n_rows:,} noisy rows", percent="y", legend="upper left")
+    tidy(
+        left,
+        f"A target of {counted(result.k, 'interval')}, on {result.n_rows:,} rows",
+        percent="y",
+        legend="upper left",
+    )
     weights = [row.n_weights.value for row in result.path]
     _band(right, weights, [row.estimated_bound for row in result.path], NEGATIVE, "bound, only an estimate", ".:")
     _band(right, weights, [row.true_error for row in result.path], POSITIVE, "true error")
     _band(right, weights, [row.training_error for row in result.path], THIRD, "training error")
     right.set(xlabel="non-zero weights, as the penalty falls", ylim=(0, 1))
-    tidy(right, "Along an L1 regularisation path", percent="y", legend="upper left")
+    tidy(right, "Along an L1 regularisation path", percent="y")
 
 
 @sized(lambda result: (4.5 * min(3, len(result.table)) + 1, 4.3 * -(-len(result.table) // 3)))
 def bias_variance(result: SineFits, ax: "Axes") -> None:
     x, n_models = np.linspace(-1, 1, 200), len(result.table)
-    grid = panels(ax, -(-n_models // 3), min(3, n_models))
+    grid = _in_lines(ax, n_models)
     for spare in grid[n_models:]:
         spare.set_axis_off()
     for panel, row in zip(grid, result.table, strict=False):

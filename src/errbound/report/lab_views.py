@@ -16,6 +16,7 @@ from errbound.lab.experiments.selection import Selection
 from errbound.lab.experiments.srm import Srm
 from errbound.lab.experiments.version_space import VersionSpace
 from errbound.lab.trials import Estimate, Experiment, mean
+from errbound.report.lessons import Lesson, lesson_of
 from errbound.report.statements import given_percent
 from errbound.report.view import Lines, ReportTable, View
 from errbound.support.text import counted, percent_up, printable
@@ -39,9 +40,9 @@ def _table(header: str, rows: Sequence[Sequence[str]], *, named: bool = False, c
     return ReportTable([names, *rows], ("<" if named else ">") + ">" * (len(names) - 1), caption=caption)
 
 
-def _view(result: Experiment, facts: Lines, *tables: ReportTable) -> View:
+def _view(result: Experiment, facts: Lines, *tables: ReportTable) -> Lesson:
     footer = f"{counted(result.n_trials, 'trial')} from seed {result.random_state}. Brackets hold 95% intervals."
-    return View(facts=facts, tables=tables, figure="A plot of the table above", footer=footer, warnings=result.warnings)
+    return lesson_of(result, facts=facts, tables=tables, footer=footer)
 
 
 def hoeffding(result: Tails) -> View:
@@ -59,7 +60,7 @@ def hoeffding(result: Tails) -> View:
     ]
     return _view(
         result,
-        [("Setting", setting), ("Question", "what is the chance of so few errors?")],
+        [("Setting", setting)],
         _table("errors <=|gap|simulated|exact|kl bound|Hoeffding", rows),
     )
 
@@ -100,16 +101,9 @@ def _world_lines(result: Pac | VersionSpace) -> Lines:
 
 
 def pac(result: Pac) -> View:
-    lines, limit = _world_lines(result), given_percent(result.max_error)
+    lines = _world_lines(result)
     if result.noise:
         lines.append(("Noise", f"each label is flipped with chance {given_percent(result.noise)}"))
-    failure = f"a true error more than {limit} above the noise" if result.noise else f"a true error above {limit}"
-    observed = f"in {_with_interval(result.failure_rate)} of trials at {counted(result.n_rows, 'row')}"
-    needed = f"more than {result.n_rows:,}" if result.needed_rows is None else f"about {result.needed_rows:,}"
-    lines += [
-        ("Failure", f"{failure}: {observed}, where delta is {given_percent(result.delta)}"),
-        ("Needed", f"{needed} rows for this target and distribution, an estimate; theorems must cover the hardest"),
-    ]
     rows = [
         [
             f"{row.n_rows:,}",
@@ -186,10 +180,6 @@ def srm(result: Srm) -> View:
         f"a target of {counted(result.k, 'interval')}, {given_percent(result.noise)} label noise and "
         f"{counted(result.n_rows, 'row')}"
     )
-    failures = (
-        f"some bound was too low in {_with_interval(result.bound_failure_rate)} of trials, where "
-        f"delta is {given_percent(result.delta)}"
-    )
     rungs = [
         [str(row.k), *map(_with_interval, (row.training_error, row.true_error, row.bound))] for row in result.table
     ]
@@ -208,7 +198,7 @@ def srm(result: Srm) -> View:
     )
     return _view(
         result,
-        [("Setting", setting), ("Failures", failures)],
+        [("Setting", setting)],
         _table("intervals|training error|true error|bound", rungs),
         _table("chosen by|intervals|true error", choices, named=True),
         _table("penalty|weights|training error|true error|estimated bound", path, caption=heading),
@@ -229,7 +219,8 @@ def bias_variance(result: SineFits) -> View:
         notes += [(row.model, row.note)] if row.note else []
     setting = f"least squares on {result.n_rows:,} points of sin(pi x), with x uniform from -1 to 1"
     table = _table("|squared bias|+ variance|= squared error", rows, named=True)
-    return replace(_view(result, [("Setting", setting)], table), notes=notes)
+    view = _view(result, [("Setting", setting)], table)
+    return replace(view, notes=[*notes, *view.notes])
 
 
 def no_free_lunch(result: NoFreeLunch) -> View:

@@ -13,18 +13,28 @@ from errbound.cli.options import (
     Json,
     K,
     Na,
+    Notes,
     Plot,
     Scheduler,
+    Title,
     option,
     optional,
     reads_table,
 )
-from errbound.cli.output import flag_for, messages_with_flags, print_result, print_warnings, with_flags
+from errbound.cli.output import (
+    flag_for,
+    messages_with_flags,
+    page_request,
+    print_result,
+    print_warnings,
+    with_flags,
+    write_page,
+)
 from errbound.tables.options import ReadOptions
 
 EXAMPLE = "errbound simulate pac --class intervals --noise 10% --plot pac.png"
 GROUPS = {
-    "Start here": "--trials --rows --seed --delta --plot",
+    "Start here": "--trials --rows --seed --delta --plot --report",
     "The class": "--class --formula --dim --k",
     "For some experiments": "--target --distribution --noise --max-error --true-error --tried --gap --models",
     "For coverage": "--require --positive --cost --abstain --objective --by --no-holdout --max-size --ignore",
@@ -84,6 +94,9 @@ def simulate(
     ignore: Annotated[list[str] | None, option("COL", "coverage: as for fit.")] = None,
     na: Na = None,
     plot: Plot = None,
+    report: Annotated[str | None, option("HTML", "Write a page to project: question, plot and conclusion.")] = None,
+    title: Title = None,
+    notes: Notes = None,
     reading: ReadOptions = DETECTED,
     jobs: Annotated[int | None, option("N", "Processes, or -1 for every core.")] = None,
     scheduler: Scheduler = None,
@@ -100,7 +113,7 @@ def simulate(
     from errbound.planning.expressions import parse_count
     from errbound.report.plots import check_plot_format
     from errbound.support.arguments import parse_rate
-    from errbound.support.outputs import PLOT, check_outputs
+    from errbound.support.outputs import PAGE, PLOT, check_outputs
     from errbound.support.progress import shown_progress
     from errbound.support.text import quoted, suggestion
 
@@ -108,8 +121,9 @@ def simulate(
         raise InputError(f"There is no experiment {quoted(experiment)}. {suggestion(name, EXPERIMENTS)}")
     if jobs is not None and scheduler is not None:
         raise InputError("--jobs counts processes on this machine, and --scheduler uses a cluster instead. Keep one.")
-    check_outputs([(plot, PLOT)], [table], force=force)
+    check_outputs([(plot, PLOT), (report, PAGE)], [table], force=force)
     check_plot_format(plot)
+    page = page_request(report, title, notes)
 
     from errbound import lab
     from errbound.readers.read import read_table
@@ -154,6 +168,8 @@ def simulate(
         if table is not None:
             given["table"] = read_table(table, reading)
         result = run(**given, random_state=seed)
+    if page is not None:
+        write_page(page, result)
     if plot is not None:
         save_plot(result, plot)
     print_result(result, as_json=as_json)
