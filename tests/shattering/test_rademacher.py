@@ -1,7 +1,10 @@
 """Rademacher complexity on the user's points, and the bound that follows."""
 
 import math
+import signal
+import time
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,8 +12,9 @@ from scipy.sparse import csr_array
 from scipy.stats import binom
 
 from errbound import InputError, capacity
-from errbound.classes import named
+from errbound.classes import Halfspaces, named
 from errbound.classroom.shattering import given_points, rademacher
+from errbound.classroom.textbook import halfplanes
 from errbound.theorems import rademacher_error_upper
 
 GRID = np.random.default_rng(0).integers(-4, 5, (40, 2))
@@ -109,3 +113,37 @@ def test_what_is_shown_beside_it_holds_for_that_kind_of_class(run, tmp_path):
 def test_what_cannot_be_exact_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         capacity(**options)
+
+
+@pytest.mark.slow
+def test_the_time_limit_leaves_fewer_draws_and_pays_for_each_place_where_it_could_stop():
+    points = np.random.default_rng(0).integers(10_000, size=(300, 2))
+    with pytest.raises(InputError, match="Time ran out"):
+        capacity(
+            "halfspaces", points=np.vstack([points + 10_000 * at for at in range(16)]), rademacher=True, time_limit=0.1
+        )
+    start = time.monotonic()
+    found = capacity("halfspaces", points=points, rademacher=True, time_limit=1.5)
+    bound = found.rademacher_bound
+    assert (time.monotonic() - start < 3, found.stopped, bound.n_draws < 333) == (True, "time_limit", True)
+    paid = math.sqrt(2 * math.log(20 / 0.05 / 0.05) / (300 * bound.n_draws))
+    assert bound.upper == pytest.approx(found.rademacher + paid)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_sampling", [True, False])
+def test_ctrl_c_exits_130_though_compiled_code_disguises_it(run, tmp_path, monkeypatch, is_sampling):
+    def interrupted(*_):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            raise SystemError("returned a result with an exception set") from None
+
+    monkeypatch.setattr(
+        *((halfplanes, "_best_about") if is_sampling else (Halfspaces, "_representatives")), interrupted
+    )
+    # A witness is then found without a listing.
+    monkeypatch.setattr(Halfspaces, "shatter", lambda *_: SimpleNamespace(shattered=False))
+    (tmp_path / "points.csv").write_text("x,y\n" + "".join(f"{at},{at**2}\n" for at in range(100)))
+    done = run("capacity", "halfspaces", "--points", tmp_path / "points.csv", *["--rademacher"] * is_sampling)
+    assert (done.code, done.err, "stopped at Ctrl-C" in done.out) == (130, "", not is_sampling)

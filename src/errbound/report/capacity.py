@@ -88,7 +88,10 @@ def _rademacher_lines(result: Capacity) -> Lines:
         lines = [("Rademacher", f"{value}, exactly")]
     else:
         paid = f"with its sampling error, at most {math.ceil(1e4 * bound.upper) / 1e4:.4f}"
-        lines = [("Rademacher", f"{value}, an estimate from {bound.n_draws:,} random labellings; {paid}")]
+        cut_short = " when the time limit came" * (result.stopped is not None and result.witness is None)
+        lines = [
+            ("Rademacher", f"{value}, an estimate from {counted(bound.n_draws, 'random labelling')}{cut_short}; {paid}")
+        ]
     if bound.gap < 1:
         claim = f"every model's true error <= its training error + {percent_up(bound.gap)}"
         lines.append(("Guarantee", f"{claim} {with_confidence(bound.delta)}"))
@@ -118,7 +121,9 @@ def capacity_view(result: Capacity) -> View:
 
 
 def is_playable(result: Capacity) -> bool:
-    found = result._found
+    built, found = result._class, result._found
+    if result.n_points is None:
+        return built is not None and built.dim in (1, 2) and not result.bounds
     return found is not None and len(found.points) <= MOST_POINTS_PLAYED and len(found.points[0]) <= 2
 
 

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from errbound.classes import Dichotomies, HypothesisClass
-from errbound.classes.boolean import BooleanClass
-from errbound.classes.line import Circles, Rings
-from errbound.classes.sine import Sines
+from errbound.classroom.shattering.examples import example_points
 from errbound.classroom.shattering.given_points import MOST_LABELLINGS_SHOWN, clearest
 from errbound.classroom.shattering.results import Capacity
 from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, panels, plain, sized, tidy
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
 
 _MOST_POINTS_IN_FULL = 5
 _MOST_POINTS_COUNTED = 2000
-_EXAMPLE_PLANE = ((0, 6), (3, 1), (-1, -6), (-4, -1), (0, 1))
 
 
 def _drawn_labellings(result: Capacity) -> Dichotomies | None:
@@ -33,17 +30,9 @@ def _drawn_labellings(result: Capacity) -> Dichotomies | None:
         return None
     if result._found is not None:
         return result._found if len(result._found.points[0]) <= 2 else None
-    n_points = min(max(3, built.break_point or 4), _MOST_POINTS_IN_FULL)
     if built.dim not in (1, 2):
         return None
-    points: Any = range(1, n_points + 1) if built.dim == 1 else _EXAMPLE_PLANE[:n_points]
-    if isinstance(built, Sines):
-        points = [f"1/{2**power}" for power in range(1, 4)]
-    elif isinstance(built, BooleanClass):
-        points = product((0, 1), repeat=built.dim)
-    elif isinstance(built, Circles | Rings) and built.dim == 2:
-        points = [(1, 1), (-3, 1), (2, -4)]
-    return built.dichotomies(points)
+    return built.dichotomies(example_points(built, min(max(3, built.break_point or 4), _MOST_POINTS_IN_FULL)))
 
 
 @sized(lambda result: (7.0, 4.5) if _drawn_labellings(result) is None else (12.0, 5.8))

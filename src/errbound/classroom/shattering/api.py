@@ -9,7 +9,7 @@ from errbound.classes import Formula, HypothesisClass, Network
 from errbound.classes.names import illustrated, resolved
 from errbound.classes.points import as_points
 from errbound.classroom.shattering.clock import Clock
-from errbound.classroom.shattering.given_points import by_coordinate, on_points, on_points_with_rademacher
+from errbound.classroom.shattering.given_points import coordinate_order, on_points, on_points_with_rademacher
 from errbound.classroom.shattering.results import Capacity
 from errbound.classroom.shattering.whole_class import of_class, of_network
 from errbound.errors import InputError
@@ -71,7 +71,8 @@ def capacity(
         For a network: the kind of unit, "any" by default. Threshold units have a bound of their own.
     time_limit : float or None, default=None
         Seconds after which to stop listing labellings and searching for shattered points. Then, or at Ctrl-C, the
-        result is a proved range, and `dichotomies` is None if they were not all listed.
+        result is a proved range, and `dichotomies` is None if they were not all listed. With `rademacher`, the
+        limit leaves fewer random labellings and a wider bound, and Ctrl-C raises `KeyboardInterrupt`.
     rademacher : bool, default=False
         For `points` or a `matrix`: also measure how well the class fits random labels on them, and give the bound that
         follows if they are the training rows. It is exact for up to 20 points, and otherwise sampled.
@@ -145,7 +146,9 @@ def measure(reading: ReadOptions, *, time_limit: float | None, rademacher: bool,
     if kind == "formula":
         built = Formula(subject, dim)
         if points:
-            points = by_coordinate(points, names, Formula(subject).dim, has_dim="dim" in given)
+            order = coordinate_order(names, len(points[0]), Formula(subject).dim, has_dim="dim" in given)
+            points = tuple(tuple(point[place] for place in order) for point in points)
+            names = names and [names[place] for place in order]
     elif isinstance(subject, str):
         built = illustrated(subject, dim, given.get("k"))
     else:
@@ -157,4 +160,4 @@ def measure(reading: ReadOptions, *, time_limit: float | None, rademacher: bool,
         if rademacher
         else on_points(built, points, n_rows, clock)
     )
-    return replace(result, source=source, warnings=warnings)
+    return replace(result, source=source, warnings=warnings, _names=tuple(names))

@@ -10,8 +10,11 @@ from typing import Literal
 from errbound.classes.counts import look_at_clock
 from errbound.errors import InputError
 from errbound.support.progress import CURRENT_PROGRESS
+from errbound.support.workers import interrupt_kept
 
 Stopped = Literal["time_limit", "interrupted"]
+# What a last, quick step gets when the time is already up.
+SECONDS_OF_GRACE = 0.5
 
 
 class _OutOfTime(BaseException):
@@ -25,6 +28,7 @@ class Clock:
             raise InputError(f"time_limit must be a number of seconds above 0, got {time_limit!r}.")
         self.progress = CURRENT_PROGRESS.get()
         self.stopped: Stopped | None = None
+        self.has_limit = float(seconds) < math.inf
         self._deadline = time.monotonic() + float(seconds)
 
     def has_run_out(self) -> bool:
@@ -43,7 +47,8 @@ class Clock:
     def until_interrupted(self) -> Iterator[None]:
         """End the block at Ctrl-C, and keep what it has proved so far."""
         try:
-            yield
+            with interrupt_kept():
+                yield
         except KeyboardInterrupt:
             self.stopped = "interrupted"
 

@@ -35,7 +35,7 @@ def measure_matrix(matrix: Any, reading: ReadOptions, clock: Clock, chance: tupl
     if chance is not None:
         from errbound.classroom.shattering.rademacher import with_rademacher_of_matrix
 
-        result = with_rademacher_of_matrix(result, matrix, *chance)
+        result = with_rademacher_of_matrix(result, matrix, clock, *chance)
     return replace(result, source=source, warnings=warnings)
 
 

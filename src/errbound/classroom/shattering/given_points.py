@@ -6,7 +6,7 @@ from itertools import islice
 
 from errbound.classes import Dichotomies, Hypothesis, HypothesisClass
 from errbound.classes.points import Point
-from errbound.classroom.shattering.clock import Clock
+from errbound.classroom.shattering.clock import SECONDS_OF_GRACE, Clock
 from errbound.classroom.shattering.results import Capacity, ImpossibleLabelling, Labelling
 from errbound.classroom.shattering.whole_class import of_class
 from errbound.errors import InputError
@@ -16,7 +16,6 @@ from errbound.tables.column_names import name_key
 MOST_LABELLINGS_LISTED = 4096
 MOST_LABELLINGS_SHOWN = 32
 _LABELS_WORTH_LISTING = 300_000
-_SECONDS_FOR_A_WITNESS = 0.5
 
 
 def on_points(built: HypothesisClass, points: tuple[Point, ...], n_rows: int | None, clock: Clock) -> Capacity:
@@ -48,13 +47,13 @@ def on_points(built: HypothesisClass, points: tuple[Point, ...], n_rows: int | N
             reason=shattering.impossible.reason,
             weights=tuple(weights.get(point, 0) for point in points) if weights else None,
         )
-    listed = [
-        (
-            labels,
-            clearest(built, found, labels) if place < MOST_LABELLINGS_SHOWN and not clock.has_run_out() else member,
-        )
-        for place, (labels, member) in enumerate(islice(found.items(), MOST_LABELLINGS_LISTED))
-    ]
+    listed: list[Labelling] = []
+    for place, (labels, member) in enumerate(islice(found.items(), MOST_LABELLINGS_LISTED)):
+        is_shown, is_late = place < MOST_LABELLINGS_SHOWN, clock.has_run_out()
+        if is_late and not is_shown:
+            break
+        best = clearest(built, found, labels) if is_shown and not is_late else member
+        listed.append(Labelling(labels=labels, hypothesis=str(best)))
     return replace(
         of_class(built, len(points) if n_rows is None else n_rows),
         vc_lower=lower,
@@ -64,7 +63,7 @@ def on_points(built: HypothesisClass, points: tuple[Point, ...], n_rows: int | N
         dichotomies=len(found),
         witness=witness,
         shattered=shattering.shattered,
-        labellings=tuple(Labelling(labels=labels, hypothesis=str(member)) for labels, member in listed),
+        labellings=tuple(listed),
         impossible=impossible,
         stopped=clock.stopped if lower < upper else None,
         _found=found,
@@ -76,7 +75,7 @@ def _without_listing(built: HypothesisClass, points: tuple[Point, ...], n_rows: 
     distinct = tuple(dict.fromkeys(points))
     upper = int(min(built.vc_upper, len(distinct), math.log2(max(1, built._count_upper(distinct)))))
     witness: list[Point] = []
-    with Clock(_SECONDS_FOR_A_WITNESS).until_run_out():
+    with Clock(SECONDS_OF_GRACE).until_run_out():
         for point in distinct:
             if len(witness) < upper and built.shatter([*witness, point]).shattered:
                 witness.append(point)
@@ -96,18 +95,21 @@ def on_points_with_rademacher(
     built: HypothesisClass, points: tuple[Point, ...], n_rows: int | None, clock: Clock, delta: float, seed: int
 ) -> Capacity:
     """Measure both capacity and complexity. Many labellings are slow to list, and a fast learner can do without."""
-    from errbound.classroom.shattering.rademacher import MOST_POINTS_EXACT, has_fast_learner, with_rademacher_of_class
+    # Loading the learners is not counted as time.
+    with clock.paused():
+        from errbound.classroom.shattering import rademacher
 
     n_labels = built._count_upper(built._checked(points)) * len(points)
-    if has_fast_learner(built) and len(points) > MOST_POINTS_EXACT and n_labels > _LABELS_WORTH_LISTING:
+    is_learned = rademacher.has_fast_learner(built) and len(points) > rademacher.MOST_POINTS_EXACT
+    if is_learned and n_labels > _LABELS_WORTH_LISTING:
         result = of_class(built, len(points) if n_rows is None else n_rows)
     elif (result := on_points(built, points, n_rows, clock)).dichotomies is None:
         if result.stopped == "interrupted":
             raise KeyboardInterrupt
-        raise InputError("rademacher=... needs every labelling, and time ran out first. Raise time_limit=...")
+        raise InputError(rademacher.OUT_OF_TIME)
     elif not result.dichotomies:
         raise InputError("No member of the class can label all these points. Use another class.")
-    return with_rademacher_of_class(result, points, delta, seed)
+    return rademacher.with_rademacher_of_class(result, points, clock, delta, seed)
 
 
 def clearest(built: HypothesisClass, found: Dichotomies, labels: tuple[int, ...]) -> Hypothesis:
@@ -116,7 +118,7 @@ def clearest(built: HypothesisClass, found: Dichotomies, labels: tuple[int, ...]
     return member if isinstance(member, Hypothesis) else found[labels]
 
 
-def by_coordinate(points: tuple[Point, ...], names: list[str], n_named: int, *, has_dim: bool) -> tuple[Point, ...]:
+def coordinate_order(names: list[str], n_columns: int, n_named: int, *, has_dim: bool) -> list[int]:
     """Put the columns that a formula names in their places. Where that would be a guess, ask, unless --dim was given.
 
     An answer for the wrong column is one for another class than was meant.
@@ -125,12 +127,11 @@ def by_coordinate(points: tuple[Point, ...], names: list[str], n_named: int, *, 
     # A header may have x_1 or a subscript, but a name that is written as in the formula comes first.
     keys = [own if (key := name_key(own).replace(" ", "")) in lowered else key for own in lowered]
     if set(wanted) <= set(keys):
-        order = dict.fromkeys([*map(keys.index, wanted), *range(len(keys))])
-        return tuple(tuple(point[place] for place in order) for point in points)
+        return list(dict.fromkeys([*map(keys.index, wanted), *range(len(keys))]))
     is_misplaced = any(key in wanted and key != own for key, own in zip(keys, wanted, strict=False))
-    if has_dim or (len(points[0]) == n_named and not is_misplaced):
-        return points
+    if has_dim or (n_columns == n_named and not is_misplaced):
+        return list(range(n_columns))
     raise InputError(
         f"Going by place, the formula's x1 would be {quoted(names[0]) if names else 'the first column'}. If that is "
-        f"meant, say so with --dim {len(points[0])}. If not, give each column the name that it has in the formula."
+        f"meant, say so with --dim {n_columns}. If not, give each column the name that it has in the formula."
     )

@@ -87,4 +87,5 @@ class Capacity(Displayed):
     source: str | None = None
     warnings: tuple[str, ...] = ()
     _class: HypothesisClass | None = field(default=None, repr=False, compare=False)
+    _names: tuple[str, ...] = field(default=(), repr=False, compare=False)
     _found: Dichotomies | None = field(default=None, repr=False, compare=False)

@@ -6,6 +6,7 @@ one that point gains by being inside. So it is enough to try every direction abo
 
 import numpy as np
 
+from errbound.classes.counts import look_at_clock
 from errbound.classes.members import Halfspace
 from errbound.classroom.textbook.halfspaces import consistent_halfspace
 from errbound.classroom.textbook.rows import Doubles, Flags, Places, distinct_rows, gains_by
@@ -124,6 +125,7 @@ def _best_side(points: Doubles, gains: Places) -> Flags:
     x, y = map(_in_safe_range, points.T)
     best, best_inside, perfect = 0, np.zeros(len(points), dtype=np.bool_), gains[pivots].sum()
     for pivot in pivots.tolist():
+        look_at_clock.get()()
         gain, inside = _best_about(x, y, gains, pivot)
         if gain > best:
             best, best_inside = gain, inside

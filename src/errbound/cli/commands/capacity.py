@@ -31,7 +31,10 @@ GROUPS = {
     "A network": "--layers --bits --activation",
     "On your points": "--rademacher --delta --seed",
 }
-_NO_GAME = "The game is played on up to 10 --points, on a line or a plane. Give such points, or leave --report out."
+_NO_GAME = (
+    "The game is played on a line or a plane: with a class of --dim 1 or 2, and up to 10 --points if you give your "
+    "own. Change those, or leave --report out."
+)
 
 
 @reads_table
@@ -60,7 +63,7 @@ def capacity(
     seed: Annotated[int | None, option("S", "Fixes the random labels. 0 by default.")] = None,
     plot: Plot = None,
     report: Annotated[
-        str | None, option("HTML", "Write the shattering game on up to 10 --points, as one page.")
+        str | None, option("HTML", "Write the shattering game as one page, on chosen sets or up to 10 --points.")
     ] = None,
     title: Title = None,
     notes: Notes = None,
@@ -84,8 +87,7 @@ def capacity(
 
     check_outputs([(plot, PLOT), (report, PAGE)], [points, matrix, graph], force=force)
     check_plot_format(plot)
-    if (page := page_request(report, title, notes)) is not None and points is None:
-        raise InputError(_NO_GAME)
+    page = page_request(report, title, notes)
     with messages_with_flags(), shown_progress():
         result = measure(
             reading,
@@ -106,7 +108,13 @@ def capacity(
             delta=optional(parse_rate, delta, "delta"),
             random_state=seed,
         )
+    if result.stopped == "interrupted":
+        print_result(result, as_json=as_json)
+        print_warnings(result.warnings)
+        raise KeyboardInterrupt
     if page is not None:
+        if result.stopped and result.dichotomies is None:
+            raise InputError("Time ran out before the game's labellings were listed. Raise --time-limit.")
         if not is_playable(result):
             raise InputError(_NO_GAME)
         write_page(page, result)
