@@ -20,14 +20,23 @@ theme:
 extra:
   generator: false
 extra_css: [site.css]
+extra_javascript: [site.js]
+hooks: [docs/site_hooks.py]
+exclude_docs: |
+  /site_hooks.py
+  __pycache__/
+  *.study.json
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.arithmatex: {generic: true}
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
 plugins:
-  - search
+  - search:
+      # A hyphen inside a word does not split it, so that max-size is one word.
+      separator: '[\s,:;!=\[\]()"`/|]+|--+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:
@@ -36,6 +45,7 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             filters: ["!^_"]
+            heading_level: 3
             inherited_members: true
             merge_init_into_class: true
             separate_signature: true
@@ -76,7 +86,12 @@ nav:
       - Glossary: glossary.md
       - Flags, keys and exit codes: reference.md
       - Python API: api.md
-      - Python API for the theory: api-theory.md
+      - Python API for the theory:
+          - Bounds and capacity: api-theory.md
+          - api-lab.md
+          - api-classes.md
+          - api-learners.md
+          - api-theorems.md
       - Input: input.md
       - Exports: exports.md
       - The model file: model-file.md

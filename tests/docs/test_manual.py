@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from importlib import import_module
 from pathlib import Path
 
@@ -117,31 +118,41 @@ def test_the_api_pages_draw_every_public_name():
     assert sorted(drawn) == sorted(name for name in dir(errbound) if name != "__version__")
 
 
-def flag_table(command, parameters):
-    rows = []
-    for each in parameters:
-        names = " / ".join([*each.opts, *each.secondary_opts]) if each.opts[0].startswith("-") else ""
-        choices = re.search(r"\w+(\|\w+)+", each.get_help_record(typer.Context(command))[0])
-        values = ": " + " or ".join(f"`{choice}`" for choice in choices[0].split("|")) if choices else ""
-        usage = f"`{' '.join(filter(None, [names, each.metavar]))}`{values}"
-        meaning = each.help.replace("|", "\\|")
-        rows.append(f"| {usage} | {meaning} |\n")
-    return "| Flag | Meaning |\n|---|---|\n" + "".join(rows)
+def flag_line(command, parameter):
+    names = " / ".join([*parameter.opts, *parameter.secondary_opts]) if parameter.opts[0].startswith("-") else ""
+    choices = re.search(r"\w+(\|\w+)+", parameter.get_help_record(typer.Context(command))[0])
+    return f"- `{' '.join(filter(None, [names, choices[0] if choices else parameter.metavar]))}`: {parameter.help}\n"
 
 
 def current_reference():
+    """A flag that means the same in several commands is described once."""
     commands = typer.main.get_command(build_app()).commands
-    reader_flags = [each for each in commands["fit"].params if each.name in vars(DETECTED)]
-    sections = []
+    lines = {}
     for name in (name for names in JOBS.values() for name in names):
         groups = in_groups(commands[name], import_module(f"errbound.cli.commands.{name}").GROUPS).values()
-        shared = {each.name for each in commands["fit"].params} if name == "explore" else vars(DETECTED)
-        own = [each for group in groups for each in group if each.name not in shared]
-        note = "It takes those of `fit`, less `--out`, and:\n\n" if name == "explore" else ""
-        sections.append(f"### {name}\n\n{note}" + flag_table(commands[name], own))
+        skipped = {each.name for each in commands["fit"].params} if name == "explore" else vars(DETECTED)
+        own = [each for group in groups for each in group if each.name not in skipped]
+        lines[name] = {each.opts[0]: flag_line(commands[name], each) for each in own}
+    shared = {}
+    for (flag, line), n in Counter(pair for own in lines.values() for pair in own.items()).most_common():
+        if n > 1 and flag.startswith("--"):
+            shared.setdefault(flag, line)
+    sections = []
+    for name, own in lines.items():
+        common = [flag for flag, line in own.items() if shared.get(flag) == line]
+        borrowed = [flag for flag, line in own.items() if line.endswith("coverage: as for fit.\n")]
+        parts = [
+            f"### {name}\n",
+            "The flags of `fit`, less `--out`, and:\n" * (name == "explore"),
+            "".join(line for flag, line in own.items() if flag not in common + borrowed),
+            borrowed and f"For `coverage`, as in `fit`: `{'`, `'.join(borrowed)}`.\n",
+            common and f"[Shared](#shared-flags): `{'`, `'.join(common)}`.\n",
+        ]
+        sections += filter(None, parts)
+    sections.append("### Shared flags\n\n" + "".join(sorted(shared.values())))
     sections.append(
         "### Any command that reads a table\n\n`--type` is for `explore`, `fit` and `simulate`.\n\n"
-        + flag_table(commands["fit"], reader_flags)
+        + "".join(flag_line(commands["fit"], each) for each in commands["fit"].params if each.name in vars(DETECTED))
     )
     return REFERENCE.read_text(encoding="utf-8").partition(MARKER)[0] + MARKER + "\n".join(sections)
 
@@ -150,6 +161,9 @@ def test_the_reference_is_current():
     page = REFERENCE.read_text(encoding="utf-8")
     assert page == current_reference()
     assert [name for name in errbound.__all__ if f"`{name}`" not in page] == []
+    commands = typer.main.get_command(build_app()).commands.values()
+    flags = {flag for command in commands for each in command.params for flag in each.opts if not each.hidden}
+    assert [flag for flag in flags if flag.startswith("--") and not re.search(f"`{flag}[ `]", page)] == []
 
 
 def current_method():
@@ -170,7 +184,7 @@ def current_method():
         "The most models that get a path": tuning.MOST_PATHS,
         f"Candidates judged, from {tuning.HUGE_DRAWS:,} draws on": tuning.MOST_OF_HUGE,
         "A readable model's largest size, without `--max-size`": f"{tuning.SIZE_PER_LABEL} for each class, or "
-        "{tuning.USUAL_REGRESSOR_SIZE} for a number",
+        f"{tuning.USUAL_REGRESSOR_SIZE} for a number",
         "Columns that the search sees": f"As many as the proposal rows, from {FEWEST_SCREENED} to {MOST_SCREENED:,}",
         "The most rows that train a kernel machine": f"{MOST_VECTORS:,}",
     }
