@@ -167,7 +167,9 @@ def test_axes_follow_a_formula_s_columns_and_odd_names_stay_text(tmp_path):
     assert (tmp_path / "game.html").read_text().count("<script") == 1
 
 
-def test_the_page_loads_nothing_and_python_writes_it_too(tmp_path):
+def test_the_page_loads_nothing_and_python_writes_it_too_over_an_earlier_one(tmp_path):
+    errbound.write_report(errbound.lab.no_free_lunch(), tmp_path / "game.html")
+    errbound.write_report(errbound.capacity("thresholds"), tmp_path / "game.html")
     errbound.write_report(errbound.capacity("intervals", points=[1, 2, 3]), tmp_path / "game.html", notes=HOSTILE)
     page = (tmp_path / "game.html").read_text()
     assert (page.count("<script"), re.findall(r"https?:|\bsrc=", page)) == (1, [])

@@ -164,7 +164,7 @@ def _version_space(result: VersionSpace) -> Iterator[str]:
     )
     enough = next((row.n_rows for row, chance in zip(result.table, chances, strict=True) if chance <= _SMALL), None)
     asked = math.ceil(math.log(result.class_size / _SMALL) / result.max_error)
-    seen = "Here it is not yet that low" if enough is None else f"Here it is that low by {counted(enough, 'row')}"
+    seen = "Here it is not yet that low" if enough is None else f"Here it is that low after {counted(enough, 'row')}"
     yield f"To promise a chance of at most {_SMALL:.0%} for any target, the bound needs {asked:,} rows. {seen}."
     yield from _misses((row.not_exhausted, row.simulated_not_exhausted) for row in result.table)
 
@@ -204,7 +204,7 @@ def _srm(result: Srm) -> Iterator[str]:
         + (
             f". At {last.k} it is {_share(last.true_error.value)}: that is overfitting."
             if is_overfitted
-            else ", so the richest class is no worse here."
+            else ", so the richest class is hardly worse, if at all."
         )
     )
     errors = {each.rule: each.true_error.value for each in result.choices}

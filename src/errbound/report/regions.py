@@ -59,10 +59,10 @@ class Scene(NamedTuple):
         """Closed lines, with the 1s on their left: the plainest that hold just those points that the member does."""
         from matplotlib.path import Path
 
-        labels, lines = [bool(member(point)) for point in self.points], []
+        labels = [bool(member(point)) for point in self.points]
+        lines: list[Numbers] = []
         for lines in self._drafts(member, labels) if self.is_shaded else ():
-            around = [Path(line).contains_points(self.places) for line in lines]
-            if (np.sum([[0] * len(labels), *around], axis=0) % 2 == labels).all():
+            if np.all(sum(Path(line).contains_points(self.places) for line in lines) % 2 == np.array(labels)):
                 break
         return lines
 
