@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pkgutil import resolve_name
 
@@ -11,6 +12,7 @@ from faults.test_faults import program
 from samples import fitted, loans
 
 from errbound import capacity
+from errbound.storage.file import save_record
 from errbound.support import workers
 
 
@@ -118,3 +120,29 @@ def test_the_program_ends_though_the_work_never_would(tmp_path, work):
     command = program("fit", "--example", "iris", "--models", "tree", before=before)
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, "Traceback" in done.stderr, list(tmp_path.iterdir())) == (130, "", False, [])
+
+
+STUCK = """
+import threading, time, polars
+def stuck(*_):
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
+    {wait}
+polars.LazyFrame.sink_parquet = lambda frame, to, real=polars.LazyFrame.sink_parquet, **more: (
+    real(frame, to, **more) if more else stuck()
+)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wait", ["time.sleep(60)", "signal.signal(signal.SIGTERM, lambda *_: None); time.sleep(60)"])
+def test_a_request_to_terminate_leaves_no_hidden_files(tmp_path, wait):
+    save_record(fitted(loans(200), models="tree"), model := tmp_path / "model.json")
+    loans(50, seed=1).write_csv(rows := tmp_path / "rows.csv")
+    command = program("predict", model, rows, "--out", tmp_path / "out.parquet", before=STUCK.format(wait=wait))
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr, set(tmp_path.iterdir())) == (143, "", {model, rows})
+
+
+def test_no_argument_is_expanded_on_windows(run, monkeypatch):
+    monkeypatch.setattr("errbound.cli.app.build_app", lambda _: lambda **given: sys.exit(given["windows_expand_args"]))
+    assert run("check", "--positive", "$$").code == 0

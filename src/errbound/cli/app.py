@@ -112,7 +112,7 @@ def _run_to_exit_code(arguments: Sequence[str] | None) -> None:
 
 def _run(command: str | None, arguments: Sequence[str] | None) -> None:
     try:
-        build_app(command)(args=arguments, prog_name="errbound")
+        build_app(command)(args=arguments, prog_name="errbound", windows_expand_args=False)
     except SystemExit as stopped:
         if isinstance(stopped.__context__, BrokenPipeError):
             # Typer exits with 1 for this, which here means a bug.
@@ -124,7 +124,7 @@ def _run(command: str | None, arguments: Sequence[str] | None) -> None:
 
 
 def _end_soon_after_interrupt() -> None:
-    """End the process a moment after Ctrl-C, if it has not unwound by then.
+    """End the process a moment after Ctrl-C or a request to terminate, if it has not unwound by then.
 
     Python handles a signal only in the main thread and between bytecodes, so never inside a kernel. It does write the
     signal's number to a socket at once, where another thread can hear it.
@@ -133,6 +133,21 @@ def _end_soon_after_interrupt() -> None:
     told.setblocking(False)
     signal.set_wakeup_fd(told.fileno())
     is_interrupted, is_terminal = threading.Event(), sys.stderr.isatty()
+    endings, code = {signal.SIGINT}, [int(ExitCode.INTERRUPTED)]
+
+    def note(number: int) -> None:
+        code[0] = 128 + number
+        is_interrupted.set()
+
+    def unwind(number: int, _: object) -> NoReturn:
+        note(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        # By default these would leave half-written files behind. One that is ignored, as under nohup, stays so.
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, unwind)
+            endings.add(number)
 
     def end() -> None:
         if is_interrupted.is_set():
@@ -141,13 +156,13 @@ def _end_soon_after_interrupt() -> None:
             discard_drafts()
             with suppress(OSError):
                 os.write(2, _SHOW_CURSOR if is_terminal else b"")
-            os._exit(ExitCode.INTERRUPTED)
+            os._exit(code[0])
 
     def listen() -> None:
         with heard, told:
-            while heard.recv(1)[0] != signal.SIGINT:
+            while (number := heard.recv(1)[0]) not in endings:
                 pass
-            is_interrupted.set()
+            note(number)
             time.sleep(_SECONDS_TO_UNWIND)
             end()
 

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from errbound.errors import InputError
-from errbound.support.text import printable, quoted
+from errbound.support.arguments import flag_for as flag_for
+from errbound.support.text import QUOTED, printable, quoted
 
 if TYPE_CHECKING:
     from errbound.report.page_files import PageRequest
@@ -25,9 +26,10 @@ if TYPE_CHECKING:
 
 ARGUMENTS: ContextVar[tuple[str, ...]] = ContextVar("arguments", default=())
 
-# A plain word is an argument's name only where it is given a value or a rule.
+# A plain word is an argument's name only where it is given a value or a rule, and has no article. A user's own words
+# are in quotes, and are matched only to be passed over.
 _ARGUMENT = re.compile(
-    r"\b(n_rows|n_errors|n_tried|n_trials|true_error|max_error|allowed_errors|class_size|vc_dim|hypothesis_class"
+    rf"{QUOTED}|(?<![-/.])\b(n_rows|n_errors|n_tried|n_trials|true_error|max_error|allowed_errors|class_size|vc_dim|hypothesis_class"
     r"|time_limit|random_state"
     r"|(?:bits|compression|kl|gap|excess|expect|power|prevalence|theorem|only_old|only_new|margin"
     r"|noise|target|distribution|dim|k|layers|activation|points|matrix|graph|neighbourhoods)(?==| must)"
@@ -80,24 +82,20 @@ def incomplete_output(error: OSError) -> InputError:
     return InputError(f"The output is incomplete: {error.strerror or error}. Make room, or send it elsewhere.")
 
 
-def flag_for(argument: str) -> str:
-    """The flag that stands for an argument in Python.
-
-    >>> flag_for("n_rows"), flag_for("max_error"), flag_for("hypothesis_class")
-    ('--rows', '--max-error', '--class')
-    """
-    return "--" + argument.replace("random_state", "seed").removeprefix("n_").removeprefix("hypothesis_").replace(
-        "_", "-"
-    )
-
-
 def with_flags(message: str) -> str:
     """Put flags in place of Python's arguments.
 
     >>> with_flags("Use n_rows=10, or leave power=... out.")
     'Use --rows 10, or leave --power out.'
     """
-    return _ARGUMENT.sub(lambda found: flag_for(found[1]) + (" " if found[2] == "=" else ""), message)
+
+    def as_flag(found: re.Match[str]) -> str:
+        is_noun = (
+            not found[2] and "_" not in found[0] and re.search(r"(?i)\b(an?|the|its|each) $", message[: found.start()])
+        )
+        return found[0] if not found[1] or is_noun else flag_for(found[1]) + (" " if found[2] == "=" else "")
+
+    return _ARGUMENT.sub(as_flag, message)
 
 
 @contextmanager

@@ -66,7 +66,8 @@ def round_edges(scores: Numbers, is_rare: Mask, shape: Shape) -> Numbers:
     parts = [part for mask in (np.isfinite(scores), is_rare & np.isfinite(scores)) if len(part := scores[mask])]
     cuts = np.concatenate([np.quantile(part, shares.clip(0, 1), method="nearest") for part in parts])
     reach = max(distinct[-1] / 4 - distinct[0] / 4, abs(distinct[-1]) / 1e6) or 1.0
-    ends = np.concatenate([[distinct[0] - reach], distinct, [distinct[-1] + reach]]).clip(-1e308, 1e308)
+    with np.errstate(over="ignore"):
+        ends = np.concatenate([[distinct[0] - reach], distinct, [distinct[-1] + reach]]).clip(-1e308, 1e308)
     places = [*np.unique(np.searchsorted(distinct, cuts)), len(distinct)]
     return np.unique([0.0 - shortest_between(-ends[place + 1], -ends[place]) for place in places])
 

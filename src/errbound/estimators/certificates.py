@@ -19,7 +19,7 @@ from errbound.claims.verdicts import checked_facts
 from errbound.errors import GuaranteeWarning
 from errbound.estimators.inputs import column_numbers, in_fitted_order
 from errbound.support.text import listed
-from errbound.tables.frames import series_from
+from errbound.tables.frames import collected, series_from
 from errbound.tables.labels import sure_marks
 from errbound.tables.words import word_counts
 from errbound.theorems.class_bound import Complexity, log_labellings
@@ -123,4 +123,6 @@ class RemembersRows:
         return self._own_rows.are_among(hashes) or self._sketch.overlaps(hashes)
 
     def _in_order(self, X: Any) -> Any:
-        return in_fitted_order(X, getattr(self, "_column_numbers", ()), has_names=hasattr(self, "feature_names_in_"))
+        return in_fitted_order(
+            collected(X), getattr(self, "_column_numbers", ()), has_names=hasattr(self, "feature_names_in_")
+        )

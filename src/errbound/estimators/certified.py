@@ -23,6 +23,7 @@ from errbound.storage.fitted_model import FittedModel
 from errbound.storage.predictor import Label
 from errbound.support.arguments import checked_count
 from errbound.tables.frames import (
+    collected,
     label_words,
 )
 from errbound.tables.rows import Rows, as_codes
@@ -288,6 +289,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):  # type: ignore[
     def _read(self, X: Any) -> Labelled:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
+        X = collected(X)
         row = None if self._record.model.family == "estimator" else only_row(X, self._array_names)
         return self._warned(*(row and self._single_rows.label(row)) or label_in_memory(self._record, self._rows(X)))
 

@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from errbound.breaches.identifiers import left_out_text
 from errbound.errors import GuaranteeWarning, InputError
 from errbound.estimators.inputs import (
+    as_columns,
     column_beside,
     column_numbers,
     feature_table,
@@ -36,6 +37,7 @@ from errbound.predicting.labelling import Labelled
 from errbound.predicting.own_rows import was_fitted_on
 from errbound.storage.file import refuse_uncertified, save_check, save_record
 from errbound.storage.fitted_model import FittedModel
+from errbound.support.arguments import flags_explained
 from errbound.support.display import Displayed
 from errbound.support.files import PathLike
 from errbound.support.outputs import CERTIFICATE, MODEL, check_output
@@ -43,6 +45,7 @@ from errbound.support.progress import Progress, shown_progress, silent
 from errbound.tables.digest import digest_column
 from errbound.tables.frames import (
     as_records,
+    collected,
     frame_labels,
     is_frame,
     place_names,
@@ -54,7 +57,8 @@ from errbound.tables.options import checked_na
 from errbound.tables.orders import declared_orders, read_orders
 from errbound.tables.specials import read_specials
 from errbound.tables.stream import Stream
-from errbound.tables.table import CallerData, Table, require_columns
+from errbound.tables.table import CallerData, Reading, Table, require_columns
+from errbound.tables.words import as_words, blanked, unplain_warnings
 
 
 class _Prepared(NamedTuple):
@@ -107,9 +111,10 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, groups: Any, by: Any, time: Any, learn: Callable[..., FittedModel]) -> Self:
         forget_fit(self)
         self.__dict__.pop("_record", None)
-        table, roles, job, classes, numbers = self._prepared(X, y, groups, by, time)
-        with self._progress() as progress:
-            fitted = learn(table, roles, job, progress)
+        with flags_explained([*self.get_params(deep=False), "groups", "by", "time"]):
+            table, roles, job, classes, numbers = self._prepared(X, y, groups, by, time)
+            with self._progress() as progress:
+                fitted = learn(table, roles, job, progress)
         fitted, classes = self._in_own_terms(fitted, classes)
         causes = surrounding_causes(self, "Move those steps into models=, as make_pipeline(step, estimator).")
         fitted = replace(
@@ -146,15 +151,21 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
             assume=self.assume,
             **self._own_options(),
         )
+        X, y = collected(X), collected(y)
         X, groups = _taken_out(X, groups, "groups")
         X, by = _taken_out(X, by, "by")
         X, time = _taken_out(X, time, "time")
         refuse_unlike_indexes({"X": X, "y": y, "groups": groups, "by": by, "time": time})
-        X = frame_or_array(X, self)
+        X = as_columns(given := frame_or_array(X, self))
         validate_data(self, X, y, skip_check_array=True)
         named, numbers = hasattr(self, "feature_names_in_"), column_numbers(X)
         names = frame_labels(X) if named else [f"x{number}" for number in numbers] or place_names(X.shape[1])
-        table = feature_table(X, names)
+        # A column of lists or objects keeps its place, since the user's own estimator may read it.
+        whole = feature_table(X, names).frame
+        table, notes = (
+            Table(pl.DataFrame(map(blanked, whole))),
+            [] if job.estimators else unplain_warnings(whole.schema),
+        )
         target = column_beside(table, y, "target", "y")
         table, beside = Table(table.frame.hstack([target])), {}
         for values, name, argument in ((groups, "group", "groups"), (by, "subgroup", "by"), (time, "time", "time")):
@@ -162,13 +173,11 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
                 cells = column_beside(table, values, name, argument)
                 table, beside[argument] = Table(table.frame.hstack([cells])), cells.name
         ids = [cells for cells in index_ids(X) if cells.name not in table.column_names]
-        table = Table(table.frame.hstack(ids))
+        table = Table(table.frame.hstack(ids), reading=Reading(warnings=tuple(notes)))
         classes, values = self._true_values(y, target, are_handed_out=bool(job.estimators))
         if job.estimators:
-            table = replace(
-                table,
-                originals=CallerData(X, values, np.arange(table.n_rows)),
-            )
+            words = as_words(table.column(beside["groups"])).to_numpy() if "groups" in beside else None
+            table = replace(table, originals=CallerData(given, values, np.arange(table.n_rows), words))
 
         roles = FitRoles(
             target.name,
@@ -196,7 +205,7 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
             if fitted.model.family == "estimator":
                 raise InputError("Your own estimator was fitted on a frame or an array, so give it one, and no dict.")
             return Stream.of_table(table_from_records(records, [column.name for column in fitted.used_columns]))
-        X = frame_or_array(X, self)
+        X = as_columns(given := frame_or_array(X, self))
         names = [column.name for column in fitted.schema.features]
         has_names = (
             is_frame(X) and not column_numbers(X) and (fitted.named_columns or set(frame_labels(X)) >= set(names))
@@ -211,7 +220,10 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
             if has_names:
                 require_columns(names, table.column_names, table.name)
                 X = nw.from_native(X)[:, names].to_native()
-            table = replace(table, originals=CallerData(X, None, np.arange(table.n_rows)))
+            table = replace(
+                table,
+                originals=CallerData(given if getattr(given, "ndim", 2) == 1 else X, None, np.arange(table.n_rows)),
+            )
         return Stream.of_table(table)
 
     def _was_fitted_on(self, X: Any, labels: pl.Series, groups: pl.Series | None) -> bool:

@@ -15,7 +15,9 @@ from errbound.errors import InputError
 from errbound.support.text import listed
 from errbound.tables.frames import (
     as_array,
+    collected,
     frame_labels,
+    is_absent,
     is_frame,
     label_words,
     refuse_unlike_indexes,
@@ -28,13 +30,29 @@ from errbound.tables.words import as_words
 
 
 def frame_or_array(X: Any, estimator: object) -> Any:
-    """Leave a frame as it is, so that its columns keep their own types."""
-    if is_frame(X):
+    """Leave a frame as it is, so that its columns keep their own types. Flat texts stay flat, for a vectoriser."""
+    if is_frame(X := collected(X)):
         return X
+    if (texts := _flat_texts(X)) is not None:
+        return texts
     X = as_array(X) if isinstance(X, list | tuple) else X
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind == "f" else None, X.data)  # type: ignore[arg-type]
     return check_array(X, dtype=None, ensure_all_finite=False, estimator=estimator)
+
+
+def _flat_texts(X: Any) -> NDArray[Any] | None:
+    if not isinstance(X, list | tuple) and len(getattr(X, "shape", ())) != 1:
+        return None
+    cells = as_array(X)
+    if cells.ndim != 1 or not any(isinstance(cell, str) for cell in cells):
+        return None
+    return cells.astype(object) if all(isinstance(cell, str) or is_absent(cell) for cell in cells) else None
+
+
+def as_columns(X: Any) -> Any:
+    """What `frame_or_array` gave, with flat texts as one column."""
+    return X[:, None] if isinstance(X, np.ndarray) and X.ndim == 1 else X
 
 
 def column_numbers(X: Any) -> tuple[str, ...]:
@@ -84,6 +102,7 @@ def column_beside(table: Table, values: Any, default_name: str, argument: str) -
 
 
 def one_dimensional(values: Any) -> Any:
+    values = collected(values)
     is_flat = not is_frame(values) and np.asarray(values, dtype=object if isinstance(values, list) else None).ndim == 1
     return values if is_flat else column_or_1d(values, warn=True)
 

@@ -24,6 +24,7 @@ from errbound.estimators.surroundings import surrounding_causes
 from errbound.estimators.textbook_base import TextbookClassifier
 from errbound.estimators.training_bounds import boundable_parts, certify_fitted, safe_from
 from errbound.support.arguments import checked_delta
+from errbound.tables.frames import collected
 from errbound.theorems.selection import equal_log_share
 
 MOST_SETTINGS = 10_000
@@ -165,7 +166,7 @@ class SRMSearch(RemembersRows, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         forget_fit(self)
         delta, settings = checked_delta(self.delta), _settings(self.param_grid)
         candidates = [_candidate(self.estimator, setting) for setting in settings]
-        labels = checked_labels(X, y)
+        labels = checked_labels(X := collected(X), collected(y))
         log_share = equal_log_share(len(settings))
         run = Parallel(n_jobs=self.n_jobs, prefer="threads", return_as="generator")
         judged: list[TrainingCertificate] = []

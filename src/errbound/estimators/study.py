@@ -29,7 +29,7 @@ from errbound.support.arguments import checked_count
 from errbound.support.files import PathLike
 from errbound.support.progress import Progress, silent
 from errbound.support.workers import IN_THIS_THREAD
-from errbound.tables.frames import frame_labels, is_frame
+from errbound.tables.frames import collected, frame_labels, is_frame
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
 
@@ -88,7 +88,7 @@ class Study:
         n_runs: int | None = None,
         random_state: int | None = None,
     ) -> None:
-        self._X, self._y = X, y
+        self._X, self._y = X, y = collected(X), collected(y)
         self._table, self._roles, *_ = CertifiedClassifier(na="missing")._prepared(X, y, groups, None, time)
         # By their values, so that a table with other columns need not have them.
         self._groups, self._time = (
@@ -169,7 +169,7 @@ class Study:
         return _checked(estimator)._fit(self._rows(X), self._y, self._groups, by, self._time, learn)
 
     def _rows(self, X: Any) -> Any:
-        X = self._X if X is None else X
+        X = self._X if X is None else collected(X)
         named = [name for name in self._named if is_frame(X) and name in frame_labels(X)]
         return nw.from_native(X).drop(named).to_native() if named else X
 

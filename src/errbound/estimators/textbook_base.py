@@ -25,6 +25,7 @@ from errbound.estimators.inputs import checked_labels, forget_fit
 from errbound.estimators.surroundings import surrounding_causes
 from errbound.support.arguments import checked_count, checked_delta
 from errbound.support.text import listed
+from errbound.tables.frames import collected
 
 
 class TextbookClassifier(RemembersRows, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -48,7 +49,7 @@ class TextbookClassifier(RemembersRows, ClassifierMixin, BaseEstimator):  # type
             The fitted estimator.
         """
         forget_fit(self)
-        labels = checked_labels(X, y)
+        labels = checked_labels(X := collected(X), collected(y))
         causes = surrounding_causes(self, "Fit those steps on other rows, or use constants fixed in advance.")
         self._fit(X, labels, self.delta, 0.0)._remember(X, labels)
         self.certificate_: TrainingCertificate = with_cautions(self.certificate_, X, labels, assume, causes)

@@ -39,6 +39,7 @@ from errbound.tables.split import MAX_SEED
 from errbound.tables.stream import Stream
 from errbound.tables.table import require_columns
 from errbound.tables.word_keys import Spelling
+from errbound.tables.words import check_plain, is_plain
 from errbound.theorems.checks import checked_rate
 
 DEFAULT_MAX_LITERALS = 6
@@ -115,7 +116,9 @@ class FitRoles:
             )
         if self.from_time is not None and self.time is None:
             raise InputError("--from-time says where the judged period starts. Name the column of times with --time.")
-        features = [name for name in stream.column_names if name not in named]
+        for name in stream.schema.keys() & {*self.used, *self.orders, *self.specials, *stream.reading.types}:
+            check_plain(name, stream.schema[name])
+        features = [name for name, kind in stream.schema.items() if name not in named and is_plain(kind)]
         if not features:
             raise InputError(f"No column of {stream.name} is left to predict from. It needs one besides the target.")
         refuse_unless_features(self.orders, features, "--order", stream)

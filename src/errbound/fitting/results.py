@@ -21,14 +21,17 @@ from errbound.fitting.judging import Winner, group_tallies
 from errbound.fitting.proposing import Proposal
 from errbound.fitting.target import python_values
 from errbound.fitting.warnings import category_notes, unknown_label_warnings
+from errbound.models.families import outside_part
 from errbound.predicting.own_rows import opening_sum_of, sketches_of
 from errbound.storage.fitted_model import MOST_CLASSES_IN_CONFUSION, FittedModel, Outlook
 from errbound.storage.profile import ColumnProfile
 from errbound.storage.provenance import Data, Split, TimeSplit
 from errbound.tables.digest import DIGEST_ALGORITHM, table_digest
-from errbound.tables.doubts import find_unparsed, reading_warnings
+from errbound.tables.doubts import UnparsedCells, find_unparsed, reading_warnings
 from errbound.tables.rows import QUARTERS, Rows
 from errbound.tables.split import leading_positions, packed
+from errbound.tables.table import Table
+from errbound.tables.words import unplain_warnings
 from errbound.theorems.decisions import FALLBACK_WALK
 from errbound.version import __version__
 
@@ -54,7 +57,7 @@ def judged_result(proposal: Proposal, winner: Winner, facts: TableFacts, run: Ru
         baseline=None
         if target.is_numeric
         else target.baseline(np.arange(0) if timeline is None else proposal.unjudged_rows),
-        notes=(*reading_warnings(sample.table, seen.rows, facts.unparsed), *category_notes(proposal.prior.proposal)),
+        notes=_notes(proposal, winner, sample.table, seen.rows, facts.unparsed),
         warnings=(*target.warnings, *(() if target.is_numeric else unknown_label_warnings(seen.schema, winner.tally))),
     )
     data = amend(
@@ -83,8 +86,18 @@ def draft_result(proposal: Proposal, winner: Winner, run: Run | None) -> FittedM
         baseline=commonest_label(
             dict(zip(labels, np.bincount(sample.labels, sample.weights, len(labels)).tolist(), strict=True))
         ),
-        notes=(*reading_warnings(table, rows, find_unparsed(table, rows)), *category_notes(sample)),
+        notes=_notes(proposal, winner, table, rows, find_unparsed(table, rows)),
         warnings=advice_from(telling_advice(survey)),
+    )
+
+
+def _notes(proposal: Proposal, winner: Winner, table: Table, rows: Rows, strays: UnparsedCells) -> tuple[str, ...]:
+    """Say how the columns were read. Their kinds are nothing to a user's estimator, which gets them as given."""
+    is_own = outside_part(proposal.candidates[winner.chosen].model) is None
+    kinds = {name: kind for name, kind in proposal.stream.schema.items() if name not in proposal.roles.ignored}
+    return (
+        *reading_warnings(table, rows, strays, with_kinds=is_own),
+        *(category_notes(proposal.prior.proposal) + unplain_warnings(kinds) if is_own else ()),
     )
 
 

@@ -7,7 +7,7 @@ from errbound.breaches.survey import identifiers_among, surveyed_columns
 from errbound.errors import InputError
 from errbound.fitting.job import FitJob, FitRoles
 from errbound.fitting.proposing import VoidBeforeSearchError
-from errbound.support.text import quoted
+from errbound.support.text import listed, quoted
 from errbound.tables.numbers import as_numbers
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table, require_columns
@@ -23,7 +23,12 @@ def with_test_table(first: Stream, second: Stream, roles: FitRoles, job: FitJob)
         flag = "--no-holdout" if roles.time is None else "--time"
         raise InputError(f"--test says which rows judge, and so does {flag}. Give one of them.")
     train, test, features = first.collect(), second.collect(), roles.features(first)
-    require_columns([*features, *roles.beside_features], test.column_names, test.name)
+    require_columns(roles.beside_features, test.column_names, test.name)
+    if lacking := [name for name in features if name not in test.column_names]:
+        raise InputError(
+            f"There is no column {listed(lacking)} in {test.name}, though {train.name} has it to learn from. "
+            "Add it under that name, or leave it out with --ignore."
+        )
     shared = [name for name in (*features, *roles.ignored) if name in test.column_names]
     shared = [
         name

@@ -198,7 +198,9 @@ def _time_column(stream: Stream, name: str) -> Column:
         )
     # Later batches may have times of day, though the first has none.
     is_cut_short = column.kind == "date" and len(cells) < stream.n_rows and cells.dtype != pl.Date
-    return Column(name, column.kind, has_time=column.has_time or is_cut_short, order=column.order)
+    return Column(
+        name, column.kind, has_time=column.has_time or is_cut_short, order=column.order, more_forms=column.more_forms
+    )
 
 
 def _count_subgroups(by: str, batch: MarkedBatch) -> pl.DataFrame:

@@ -132,13 +132,17 @@ def learn_outside_regressor(estimator: Any, rows: Rows, numbers: Numbers, positi
 
 def _fitted_copy(estimator: Any, rows: CallerData, true_numbers: Numbers | None = None) -> Any:
     """Fitted on the labels as they are or else, as XGBoost needs, on numbers from 0 for those that these rows have."""
+    from sklearn import config_context
+
     labels, causes = rows.labels() if true_numbers is None else true_numbers, list[Exception]()
     classes, numbers = np.unique(labels, return_inverse=True)
     are_numbered = true_numbers is not None or (labels.dtype.kind in "iu" and np.array_equal(labels, numbers))
+    groups = _groups_for(estimator, rows)
     for given in [labels] if are_numbered else [labels, numbers]:
         copy = _unfitted_copy(estimator)
         try:
-            copy.fit(rows.features(), given)
+            with config_context(enable_metadata_routing=True if groups else None):
+                copy.fit(rows.features(), given, **groups)
         except MemoryError:
             raise
         except Exception as error:
@@ -153,6 +157,20 @@ def _fitted_copy(estimator: Any, rows: CallerData, true_numbers: Numbers | None 
         "It gets the columns just as you gave them. Change its settings, or put the steps that it needs, such as an "
         "encoder or an imputer, in front of it with make_pipeline."
     ) from causes[0]
+
+
+def _groups_for(estimator: Any, rows: CallerData) -> dict[str, Any]:
+    """Give the rows' groups as an argument of `fit`, if some part of the estimator cuts its folds by them."""
+    for folds in (getattr(part, "cv", None) for part in _parts(estimator)):
+        if (
+            folds is not None
+            and hasattr(folds, "get_metadata_routing")
+            and folds.get_metadata_routing().consumes("split", ["groups"])
+        ):
+            if rows.groups is None:
+                raise InputError(f"{type(folds).__name__} needs groups. Give them as fit(X, y, groups=...).")
+            return {"groups": rows.groups[rows.positions]}
+    return {}
 
 
 def _unfitted_copy(estimator: Any) -> Any:
@@ -189,6 +207,8 @@ def refuse_if_reads_left_out(model: OutsideModel | OutsideRegressor, rows: Rows,
 def _reversed_in(X: Any, place: int) -> Any:
     """Copy a frame or an array, with one of its columns upside down."""
     if not is_frame(X):
+        if X.ndim == 1:
+            return X[::-1]
         changed = X.copy()
         changed[:, place] = X[::-1, place]
         return changed

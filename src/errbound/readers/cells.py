@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from errbound.support.text import listed
-from errbound.tables.numbers import MISSING_MARKS
+from errbound.tables import labels
 
 # The layout is judged from this many rows at the top.
 HEAD_ROWS = 130
@@ -75,7 +75,7 @@ def is_value(cell: str) -> bool:
 
 
 def is_mark(cell: str) -> bool:
-    return not cell or cell.lower() in MISSING_MARKS
+    return not cell or labels.is_mark(cell)
 
 
 def holds_values(column: Sequence[str]) -> bool:

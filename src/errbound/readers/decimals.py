@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from errbound.errors import InputError
 from errbound.support.text import quoted
-from errbound.tables.numbers import MISSING_MARKS, NUMBER_WITH, bare_digits
+from errbound.tables.labels import are_marks
+from errbound.tables.numbers import NUMBER_WITH, bare_digits
 from errbound.tables.options import DecimalMark
 from errbound.tables.table import Reading
 
@@ -24,7 +25,7 @@ class _Evidence:
         self.owners = np.repeat(np.arange(len(columns)), [len(cells) for cells in columns])
         self.digits = bare_digits(pl.concat(columns, rechunk=True)).fill_null("")
         with_point, with_comma = (self.contains(NUMBER_WITH[mark]) for mark in ".,")
-        is_present = ~self.digits.str.to_lowercase().is_in(["", *MISSING_MARKS]).to_numpy()
+        is_present = ((self.digits != "") & ~are_marks(self.digits.str.to_lowercase())).to_numpy()
         self.is_numeric = self._by_column(with_point | with_comma) > self._by_column(is_present) / 2
         self.n_point = self._by_column(with_point & ~with_comma) * self.is_numeric
         self.n_comma = self._by_column(with_comma & ~with_point) * self.is_numeric

@@ -166,10 +166,10 @@ class Cutter:
         others = (
             f"other rows have {self.width:,}" if n_cells == self.n_named else f"the first line has {self.n_named:,}"
         )
-        return (
-            f"Line {line:,} of {self.name} has {counted(int(n_cells), 'cell')}, but {others}. "
-            f"Mend that line; a cell that holds {quoted(self.separator)} needs quotes around it."
-        )
+        advice = f"Mend that line; a cell that holds {quoted(self.separator)} needs quotes around it."
+        if n_cells > self.n_named:
+            advice += " If the table starts below a note, say how many lines to skip with --title-lines."
+        return f"Line {line:,} of {self.name} has {counted(int(n_cells), 'cell')}, but {others}. {advice}"
 
     def _refuse_swallowed_rows(self, frame: pl.DataFrame, lines: NDArray[np.intp]) -> None:
         if (place := swallowing_row(frame, self.separator, is_spaced=self.is_spaced)) is not None:

@@ -67,13 +67,28 @@ def _first_of_table(records: Sequence[Record], *, expects_header: bool) -> int:
             continue
         after_gap = record.line > last.line + 1 and not is_spaced
         all_sparse = all(is_sparse(each) or is_comment(each) for each in above)
-        if all(map(is_comment, above)) or (after_gap and all_sparse and not _could_be_row(last, expects_header, width)):
+        # With no header to stop at, a line of one cell is a note only if it could be no row that was cut short.
+        are_notes = not expects_header and all(_is_note(each, body, width) for each in above)
+        if (
+            are_notes
+            or all(map(is_comment, above))
+            or (after_gap and all_sparse and not _could_be_row(last, expects_header, width))
+        ):
             return place
         if expects_header and (all_sparse or after_gap) and _names_columns(record, records[place + 1 :], all_sparse):
             return place
         if len(last.cells) == len(record.cells) == width and not is_sparse(last) and not is_comment(last):
             break
     return 0
+
+
+def _is_note(record: Record, body: Sequence[Record], width: int) -> bool:
+    cell, first = record.cells[0], [each.cells[0] for each in body]
+    return (
+        len(record.cells) == 1 < width
+        and holds_values(first)
+        and not (is_mark(cell) or cell[0].isdigit() or is_value(cell))
+    )
 
 
 def _could_be_row(record: Record, expects_header: bool, width: int) -> bool:

@@ -9,6 +9,7 @@ from errbound.signoff.job import CheckJob, make_comparison, make_job
 from errbound.signoff.judging import judge_counts
 from errbound.signoff.results import Check, Comparison
 from errbound.signoff.roles import CandidateKind, make_roles
+from errbound.support.arguments import explains_flags
 from errbound.support.files import PathLike
 from errbound.support.workers import open_workers
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from errbound.signoff.inputs import Columns
 
 
+@explains_flags
 def check(
     table: Any = None,
     *,
@@ -297,6 +299,7 @@ def _job(certificate: PathLike | None, columns: "Columns", parts: dict[str, Any]
     return job
 
 
+@explains_flags
 def compare(
     table: Any = None,
     *,

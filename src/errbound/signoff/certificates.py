@@ -181,6 +181,7 @@ def with_moves(saved: SavedCheck, result: Check, sample: Table, job: CheckJob) -
         warnings=(*result.warnings, *moves),
         _advice=(*result._advice, *moves),
         assumes=(*result.assumes, FRESH_ROWS),
+        _is_retest=True,
     )
 
 

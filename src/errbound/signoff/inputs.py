@@ -21,6 +21,7 @@ from errbound.support.text import listed, quoted
 from errbound.tables.frames import (
     answers_from,
     as_array,
+    collected,
     frame_labels,
     is_frame,
     label_words,
@@ -47,7 +48,7 @@ def as_table(data: Any, name: str, named: Sequence[str] = ()) -> Table:
     """A whole table. Those of the `named` columns that it has are read as the test rows' are."""
     if is_path(data):
         return open_table(data, named=named, may_lack=True).collect()
-    if is_frame(data):
+    if is_frame(data := collected(data)):
         reached = named_columns(data, Named(named, may_lack=True), name)
         return Table(table_from_frame(data).frame.with_columns(reached), name)
     array = as_array(data)
@@ -75,6 +76,7 @@ class Columns:
     """Gives a name to each thing that was passed: a column's own name, a sequence of values, or a fitted model."""
 
     def __init__(self, table: Any, positive: str | None = None) -> None:
+        table = collected(table)
         self._table, self.named_positive = table, positive
         self._named: list[str] = []
         self._values: dict[str, Any] = {}
@@ -91,6 +93,7 @@ class Columns:
                 )
             self._named.append(given)
             return given
+        given = collected(given)
         own = getattr(given, "name", None)
         name = name or (own if isinstance(own, str) and own and own not in self._present else argument)
         while name in self._values or name in self._present:
@@ -101,7 +104,7 @@ class Columns:
     def several(self, given: Any, argument: str) -> list[str]:
         if given is None:
             return []
-        if is_frame(given):
+        if is_frame(given := collected(given)):
             self._by_argument[argument] = given
             given = raw_columns(given)
         if isinstance(given, Mapping):

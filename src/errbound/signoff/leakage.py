@@ -14,7 +14,7 @@ from errbound.signoff.sight import InSight
 from errbound.support.text import counted, quoted
 from errbound.tables.labels import refuse_marked_names
 from errbound.tables.table import Table
-from errbound.tables.words import as_keys, is_plain
+from errbound.tables.words import as_keys, as_words, is_plain
 
 
 def refuse_repeated_ids(test: Table, roles: CheckRoles) -> None:
@@ -31,10 +31,12 @@ def refuse_repeated_ids(test: Table, roles: CheckRoles) -> None:
     once_per_draw = pl.DataFrame({"id": ids, "draw": draws}).unique(maintain_order=True)["id"]
     if len(repeated := once_per_draw.filter(once_per_draw.is_duplicated()).unique(maintain_order=True)):
         where = "row" if roles.group is None else "group"
+        is_respelled = not as_words(test.column(roles.id)).filter(ids.is_in(repeated.implode())).is_duplicated().any()
         raise InputError(
             f"In {test.name}, column {quoted(roles.id)} has the same ID in more than one {where}: "
-            f"{written_ids(test, roles.id, ids, repeated)}. Those are not independent. "
-            f"Use --group {quoted(roles.id)}, or remove the copies."
+            f"{written_ids(test, roles.id, ids, repeated)}. "
+            + ("If their spelling tells them apart, use --spelling keep. Otherwise they" if is_respelled else "Those")
+            + f" are not independent. Use --group {quoted(roles.id)}, or remove the copies."
         )
 
 

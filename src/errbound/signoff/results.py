@@ -112,6 +112,8 @@ class Check(Displayed, TrueIfPassed):
     _advice: tuple[str, ...] = field(default=(), repr=False)
     # Whether a bound is looser than its own counts would give.
     _is_loosened: bool = field(default=False, repr=False)
+    # Whether its claims are those of a saved model or certificate.
+    _is_retest: bool = field(default=False, repr=False, compare=False)
     # The columns of the subgroups.
     _by: tuple[str, ...] = field(default=(), repr=False, compare=False)
 

@@ -51,7 +51,9 @@ def verify_file(path: PathLike, table: Any, options: ReadOptions, test: Any = No
         checks: tuple[Finding, ...] = (replace(INTACT, passed=False),)
         return Verification(verified=False, verdict="fail", error_upper=None, delta=None, checks=checks, not_checked=())
     if not isinstance(saved, SavedCheck):
-        return verify_model(saved, table, options, test)
+        from errbound.tables.frames import collected
+
+        return verify_model(saved, collected(table), options, collected(test))
     if test is not None or (table is not None and saved.estimator is not None):
         raise InputError(
             "This certificate holds no model to run on that table. Leave it out, and the counts are rechecked."

@@ -14,8 +14,8 @@ from errbound.tables.dates import order_evidence
 from errbound.tables.options import DecimalMark
 from errbound.tables.schema import Column, Schema, find_date_order
 from errbound.tables.stream import Origin, Stream
-from errbound.tables.table import Reading, require_columns
-from errbound.tables.words import are_flags, as_flags, as_keys
+from errbound.tables.table import Reading, advice_on_absent
+from errbound.tables.words import are_flags, as_flags, as_keys, blanked, is_plain
 
 
 class AbsentColumnsError(InputError):
@@ -69,13 +69,13 @@ def _stored_names(
     present = set(stream.column_names)
     if aliases and present >= set(aliases.values()) and not present >= aliases.keys():
         names = {name: aliases.get(name, name) for name in needed}
-        return _all_present(names, stream), []
+        return _all_present(names, stream, aliases.values()), []
     others = match_names(needed, stream.column_names, taken)
     warnings = [f"Took {listed(others.values())} for the model's {listed(others)}."] if others else []
-    return _all_present({name: others.get(name, name) for name in needed}, stream), warnings
+    return _all_present({name: others.get(name, name) for name in needed}, stream, taken), warnings
 
 
-def _all_present(names: dict[str, str], stream: Stream) -> dict[str, str]:
+def _all_present(names: dict[str, str], stream: Stream, taken: Collection[str]) -> dict[str, str]:
     absent = [name for name in names.values() if name not in stream.schema]
     if len(absent) > 1:
         unnamed = " If its first line is a row of data, add a header." if len(absent) == len(names) else ""
@@ -83,10 +83,11 @@ def _all_present(names: dict[str, str], stream: Stream) -> dict[str, str]:
             f"The model needs the columns {listed(absent)}, which {stream.name} lacks. "
             f"It has {listed(stream.column_names, 12)}.{unnamed}"
         )
-    try:
-        require_columns(absent, stream.column_names, stream.name)
-    except InputError as error:
-        raise AbsentColumnsError(str(error)) from None
+    # No column that the model knows can be the one that is meant.
+    spare = [name for name in stream.column_names if name not in (*taken, *names.values())]
+    for name in absent:
+        advice = advice_on_absent(name, spare) if spare else "Add it, with empty cells where it is not known."
+        raise AbsentColumnsError(f"The model needs the column {quoted(name)}, which {stream.name} lacks. {advice}")
     return names
 
 
@@ -104,6 +105,8 @@ def _decimal_mark(stream: Stream, numeric: list[str], before: Reading) -> Decima
 
 def _origin(stream: Stream, name: str, column: Column, schema: Schema) -> Origin:
     """True labels that are flags may have been saved in another spelling. The digest then says if they are the same."""
+    if column.kind == "category" and not column.categories and not is_plain(stream.schema[name]):
+        return Origin(name, blanked)
     if column != schema.target or not are_flags(column.categories):
         return Origin(name)
     own = pl.Series(column.categories)
@@ -123,7 +126,7 @@ def _respelled_flags(own: dict[str, str], cells: pl.Series) -> pl.Series:
 def _with_date_order(stream: Stream, column: Column) -> Column:
     if column.kind != "date" or stream.reading.dates is not None:
         return column
-    cells = stream.leading_cells(column.name)
+    cells = column.usual(stream.leading_cells(column.name))
     if column.order is None and order_evidence(cells)[2] is None:
         return column
     order = find_date_order(cells, stream.name, column.order)

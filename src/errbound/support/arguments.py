@@ -1,10 +1,48 @@
-"""Checks on the numbers that users pass, shared by the commands and the Python functions."""
+"""The names of arguments, and checks on the numbers that users pass, for the commands and the Python functions."""
 
 import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
+from inspect import signature
 from numbers import Integral, Real
+from typing import ParamSpec, TypeVar
 
 from errbound.errors import InputError
+from errbound.support.text import QUOTED
+
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+
+
+def flag_for(argument: str) -> str:
+    """The flag that stands for an argument in Python.
+
+    >>> flag_for("n_rows"), flag_for("max_error"), flag_for("hypothesis_class")
+    ('--rows', '--max-error', '--class')
+    """
+    return "--" + argument.replace("random_state", "seed").removeprefix("n_").removeprefix("hypothesis_").replace(
+        "_", "-"
+    )
+
+
+@contextmanager
+def flags_explained(arguments: Iterable[str]) -> Iterator[None]:
+    """Add to an error that names flags which of these arguments they are in Python."""
+    try:
+        yield
+    except InputError as error:
+        flags = re.findall(r"--[a-z-]*[a-z]", re.sub(QUOTED, "", str(error)))
+        own = {flag: name for name in arguments for flag in (flag_for(name), flag_for(name).removesuffix("s"))}
+        if pairs := [f"{flag} is {own[flag]}=" for flag in dict.fromkeys(flags) if flag in own]:
+            error.add_note(f"In Python, {', and '.join(pairs)}.")
+        raise
+
+
+def explains_flags(function: Callable[Given, Result]) -> Callable[Given, Result]:
+    """Apply `flags_explained` to a function, with its own arguments."""
+    return flags_explained(signature(function).parameters)(function)
 
 
 def parse_rate(text: str, name: str) -> float:

@@ -7,6 +7,7 @@ import re
 import secrets
 import shutil
 import stat
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -118,8 +119,19 @@ def raise_if_pipe_closed(error: OSError) -> None:
 def discard_drafts() -> None:
     """Remove the files that are half written, for a process that must end without unwinding."""
     for draft in tuple(_drafts):
+        shutil.rmtree(draft, ignore_errors=True)
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def scratch_folder(beside: PathLike) -> Iterator[str]:
+    """Make a hidden folder beside this file, or else where the system keeps such, which goes as drafts do."""
+    place = os.path.dirname(os.path.realpath(beside))
+    with tempfile.TemporaryDirectory(prefix=".errbound-", dir=place if os.access(place, os.W_OK) else None) as folder:
+        _drafts.add(Path(folder))
+        yield folder
+    _drafts.discard(Path(folder))
 
 
 @contextmanager

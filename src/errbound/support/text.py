@@ -72,6 +72,10 @@ def in_columns(rows: Sequence[Sequence[str]], alignments: Iterable[str]) -> list
     ]
 
 
+# Matches what `quoted` gives.
+QUOTED = r'"(?:[^"\\\n]|\\.)*"'
+
+
 def quoted(text: str) -> str:
     """Put a user's word in quotes, so that two different words never look the same."""
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'

@@ -10,7 +10,7 @@ import polars as pl
 
 from errbound.support.arrays import Numbers
 from errbound.tables.options import DateOrder
-from errbound.tables.words import as_words
+from errbound.tables.words import UNITS_A_SECOND, as_words
 
 SECONDS_A_DAY = 86_400
 # The start of the year 1 and of the year 10000.
@@ -41,6 +41,30 @@ _FIELDS = ("year", "month", "day", "mark", "hour", "minute", "second", "half", "
 _LAST_SHORT_YEAR = 68
 
 
+# Further ways to write a date or a time, each with the usual way. Only a column that has `more_forms` reads them.
+_MORE_FORMS = {
+    # SAS's 16OCT2022:08:44:16, and web servers' logs.
+    r"^(\d\d?/?[a-z]{3}/?\d{2,4}):(\d\d?:)": "${1} ${2}",
+    # A camera's 2022:10:16 08:44:16, ISO's 20221016T084416, and C's Sun Oct 16 08:44:16 2022.
+    r"^(\d{4}):(\d\d):(\d\d) ": "${1}-${2}-${3} ",
+    r"^(\d{8}t\d\d)(\d\d)(\d\d)": "${1}:${2}:${3}",
+    r"^([a-z]{3} [a-z]{3} +\d\d?) (\d\d:\d\d:\d\d(?: utc| gmt)?) (\d{4})$": "${1} ${3} ${2}",
+    # Points in the time after a date, as in Oracle, Db2 and several languages.
+    r"^(\S{6,11})[ t-](\d\d?)\.(\d\d)\.(\d\d)": "${1} ${2}:${3}:${4}",
+    r"^(\S{6,11} \d\d?)\.(\d\d)$": "${1}:${2}",
+}
+
+
+def as_usual_dates(cells: pl.Series) -> pl.Series:
+    """Rewrite the dates that are in one of the further forms, and leave other cells as they are."""
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    words = as_words(cells)
+    for form, usual in _MORE_FORMS.items():
+        words = words.str.replace(f"(?i){form}", usual)
+    return words
+
+
 def is_declared_date(cells: pl.Series) -> bool:
     return cells.dtype in (pl.Date, pl.Datetime)
 
@@ -50,8 +74,7 @@ def as_dates(cells: pl.Series, order: DateOrder | None, *, has_time: bool) -> Nu
     if cells.dtype == pl.Date:
         seconds = cells.to_physical().cast(pl.Float64) * SECONDS_A_DAY
     elif isinstance(cells.dtype, pl.Datetime):
-        per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}[cells.dtype.time_unit]
-        seconds = (cells.to_physical() // per_second).cast(pl.Float64)
+        seconds = (cells.to_physical() // UNITS_A_SECOND[cells.dtype.time_unit]).cast(pl.Float64)
     else:
         words = as_words(cells)
         parts = _parts(words)

@@ -34,7 +34,8 @@ def refuse_unsettled_dates(table: Table, rows: Rows) -> None:
     """Refuse a date of either order. Judging would take it as missing, where `predict` would read or refuse it."""
     for name, column in rows.columns.items():
         if column.kind == "date" and column.order is None:
-            refuse_either_order(order_evidence(unparsed(table.column(name), rows.values[name]))[2], name, table.name)
+            strays = column.usual(unparsed(table.column(name), rows.values[name]))
+            refuse_either_order(order_evidence(strays)[2], name, table.name)
 
 
 def find_unparsed(table: Table, rows: Rows, *, with_unknown: bool = False) -> UnparsedCells:
@@ -74,11 +75,12 @@ def merge_unparsed(first: UnparsedCells, second: UnparsedCells) -> UnparsedCells
     return merged
 
 
-def reading_warnings(table: Table, rows: Rows, strays: UnparsedCells) -> list[str]:
+def reading_warnings(table: Table, rows: Rows, strays: UnparsedCells, *, with_kinds: bool = True) -> list[str]:
     """What the reader left out, doubtful kinds, and what became of the `strays`, which are the whole table's."""
     warnings = list(table.reading.warnings)
     for name, column in rows.columns.items():
-        warnings += kind_warnings(table, column) + ([unparsed_warning(column, *strays[name])] if name in strays else [])
+        warnings += kind_warnings(table, column) if with_kinds else []
+        warnings += [unparsed_warning(column, *strays[name])] if name in strays else []
     return warnings
 
 
@@ -116,7 +118,7 @@ def kind_warnings(table: Table, column: Column) -> list[str]:
     if cells.dtype != pl.String:
         return []
     if column.kind == "date":
-        example = short_year_example(cells)
+        example = short_year_example(column.usual(cells))
         about = f"In column {quoted(column.name)}, a two-digit year, as in {quoted(example or '')},"
         return [f"{about} was put between 1969 and 2068."] if example else []
     if column.name in table.reading.types or column.kind == "duration":

@@ -22,6 +22,27 @@ _FORMS = (
     rf"(?:T(?:(?<hours>[0-9]{{1,7}})H)?(?:(?<minutes>[0-9]{{1,9}})M)?(?:{_SECONDS}S)?)?",
 )
 _MICROSECONDS = {"days": 86_400 * 10**6, "hours": 3_600 * 10**6, "minutes": 60 * 10**6, "seconds": 10**6}
+_CLOCK = (
+    r"(?i)^(?<hour>[01]?[0-9]|2[0-3])(?:[:h](?<minute>[0-5][0-9])(?::(?<second>[0-5][0-9]))?"
+    r"|\.(?<dotted>[0-5][0-9]\.[0-5][0-9]))\s?(?:(?<half>[ap])\.?m\.?)?$"
+)
+
+
+def as_usual_times(cells: pl.Series) -> pl.Series:
+    """Rewrite the times of day that are in another form, and leave other cells as they are.
+
+    >>> as_usual_times(pl.Series(["18.05.00", "18:05", "18h05", "6:05 PM", "12:05:09 a.m.", "18.05"])).to_list()
+    ['18:05:00', '18:05:00', '18:05:00', '18:05:00', '0:05:09', '18.05']
+    """
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    words, hour, half = as_words(cells), pl.col("hour").cast(pl.Int64), pl.col("half").str.to_lowercase()
+    hour = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + 12 * (half == "p").cast(pl.Int64))
+    rest = pl.coalesce(
+        pl.col("dotted").str.replace(r"\.", ":"), pl.col("minute") + ":" + pl.col("second").fill_null("00")
+    )
+    usual = words.str.extract_groups(_CLOCK).struct.unnest().select(hour.cast(pl.String) + ":" + rest).to_series()
+    return usual.fill_null(words).alias(cells.name)
 
 
 def is_declared_duration(cells: pl.Series) -> bool:

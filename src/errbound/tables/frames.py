@@ -19,6 +19,21 @@ def is_frame(data: object) -> bool:
     return nw.dependencies.is_into_dataframe(data)
 
 
+def collected(data: Any) -> Any:
+    """A lazy frame's rows, computed once so that they have one order. Anything else is returned as it is."""
+    data = nw.to_native(data, pass_through=True)
+    if is_frame(data) or isinstance(data, np.ndarray | list | dict | str | None):
+        return data
+    if nw.dependencies.is_duckdb_relation(data):
+        # Narwhals would need PyArrow.
+        return pl.DataFrame(data)
+    frame = nw.from_native(data, pass_through=True)
+    try:
+        return frame.collect().to_native() if isinstance(frame, nw.LazyFrame) else data
+    except ImportError as error:
+        raise InputError(f"This {type(data).__name__} cannot be collected: {error}. Install that package.") from error
+
+
 def frame_labels(frame: Any) -> list[Any]:
     """The names or numbers of its columns. In Arrow, `columns` are the cells themselves."""
     return list(frame.column_names if nw.dependencies.is_pyarrow_table(frame) else frame.columns)

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,24 +12,33 @@ from urllib.parse import unquote
 import polars as pl
 
 from errbound.errors import InputError
-from errbound.support.files import unreadable
+from errbound.support.files import atomic_writer, open_to_write, scratch_folder, unreadable
 from errbound.support.text import quoted
 from errbound.tables.limits import check_width
 from errbound.tables.nested import Named, reach, roots
 
 PARQUET_MAGIC = b"PAR1"
 _FIXED_OFFSET = re.compile(r"[+-][0-9]")
+# Polars can list long decimals and intervals, but not read them.
+_UNREAD = re.compile(r"Decimal\(precision=(39|[4-9][0-9])|'months': Int32, 'days': Int32, 'nanoseconds'")
+# In a footer, the end of a column's entry that calls it a variant. The first byte numbers that field.
+_VARIANT = re.compile(rb"[\x1c\x4c\x5c](?=\x0c\x20(\x13\x01)?\x00\x00\x00)")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 # Otherwise Polars cannot even list the columns of a file that has a zone such as +05:30. Times are stored in UTC.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+# Nor of one that has intervals, as DuckDB writes.
+os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
+# Later versions look at the environment only when told to.
+getattr(pl.Config, "reload_env_vars", tuple)()
 
 
 @dataclass(frozen=True)
 class ParquetFile:
     """`constants` are columns that the file lacks and its folders give, as year=2024 does.
 
-    `reached` are columns that are taken out of its lists and structs as they are read.
+    `reached` are columns that are taken out of its lists and structs as they are read. At the `unread` places are types
+    that cannot be read, and pass for empty binary columns, which nothing may use.
     """
 
     source: Path | bytes
@@ -39,6 +48,7 @@ class ParquetFile:
     types: Mapping[str, pl.DataType]
     constants: Mapping[str, str | None]
     reached: Mapping[str, pl.DataType] = field(default_factory=dict)
+    unread: Sequence[int] = ()
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -59,37 +69,53 @@ class ParquetFile:
         )
 
     def _stored(self, start: int, n_rows: int, columns: Sequence[str]) -> pl.DataFrame:
-        places = {column: place for place, column in enumerate(self.types)}
-        stored = [places[column] for column in columns if column in places] or [0]
+        places = {column: place for place, column in enumerate(self.types) if place not in self.unread}
+        stored = [places[column] for column in columns if column in places] or list(places.values())[:1]
         with _reading(self.name):
             scan = _scan(self.source)
-            if len(stored) < len(places):
+            if len(stored) < len(self.types):
                 # By position, because Polars reads a name such as ^a.*$ as a pattern.
                 scan = scan.select(pl.nth(stored))
             frame = (scan if n_rows == self.n_rows else scan.slice(start, n_rows)).collect()
             if frame.height != n_rows or _size(self.source) != self.n_bytes:
                 raise InputError(f"{self.name} changed while it was being read. Run this again once it is complete.")
-        names = list(places)
-        frame.columns = [names[place] for place in stored] if len(stored) < len(places) else names
+        names = list(self.types)
+        frame.columns = [names[place] for place in stored] if len(stored) < len(names) else names
         if frame.columns == list(columns):
             return frame
         return pl.DataFrame(
             frame.get_column(column)
             if column in places
-            else pl.repeat(self.constants[column], n_rows, dtype=pl.String, eager=True).alias(column)
+            else pl.repeat(self.constants.get(column), n_rows, dtype=self.schema[column], eager=True).alias(column)
             for column in columns
         )
 
 
 def open_file(source: Path | bytes, name: str, folders: Sequence[str] = ()) -> ParquetFile:
     with _reading(name):
-        scan = _scan(source)
-        types = {column: _without_offset(kind) for column, kind in scan.collect_schema().items()}
+        try:
+            schema = (scan := _scan(source)).collect_schema()
+        except (pl.exceptions.ComputeError, pl.exceptions.PanicException):
+            schema = (scan := _scan(source := _without_new_types(source))).collect_schema()
+        unread = [place for place, kind in enumerate(schema.values()) if _UNREAD.search(str(kind))]
+        types = {
+            column: pl.Binary() if place in unread else _without_offset(kind)
+            for place, (column, kind) in enumerate(schema.items())
+        }
         check_width(len(types), name)
         n_rows, n_bytes = scan.select(pl.len()).collect().item(), _size(source)
     pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
     constants = {key: None if value == _NULL_PARTITION else value for key, value in pairs if key not in types}
-    return ParquetFile(source, name, n_rows, n_bytes, types, constants)
+    return ParquetFile(source, name, n_rows, n_bytes, types, constants, unread=unread)
+
+
+def _without_new_types(source: Path | bytes) -> bytes:
+    """Hide from Polars what keeps it from opening a file at all. A variant is then a struct, and a list view a list."""
+    content = source.read_bytes() if isinstance(source, Path) else source
+    start = max(0, len(content) - 8 - int.from_bytes(content[-8:-4], "little"))
+    # A reader passes over any key, and any field's number, that it does not know.
+    footer = content[start:].replace(b"ARROW:schema", b"ARROW:unused")
+    return content[:start] + _VARIANT.sub(lambda found: bytes([found[0][0] + 0x50]), footer)
 
 
 def _without_offset(kind: pl.DataType) -> pl.DataType:
@@ -120,6 +146,17 @@ def with_named(files: Sequence[ParquetFile], named: Named, name: str) -> list[Pa
         inner = [each for each in present if roots(each, file.types) and file.schema.get(each, pl.Struct).is_nested()]
         reaching.append(replace(file, reached={each: own[each].dtype if each in own else pl.Null() for each in inner}))
     return reaching
+
+
+def write_parquet(parts: Iterable[pl.DataFrame], path: str) -> None:
+    """Write frames as one file. Polars cannot add to a file, so they wait on disk, and are then streamed into it."""
+    with atomic_writer(path) as stream, scratch_folder(path) as folder:
+        waiting: list[str] = []
+        for part in parts:
+            waiting.append(os.path.join(folder, f"{len(waiting)}.parquet"))
+            with open_to_write(waiting[-1], "x") as file:
+                part.write_parquet(file, compression="lz4", statistics=False)
+        pl.scan_parquet(waiting, glob=False, hive_partitioning=False).sink_parquet(stream)
 
 
 def _files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:

@@ -14,8 +14,10 @@ from msgspec.structs import replace as amend
 from errbound.errors import InputError
 from errbound.support.arrays import Numbers
 from errbound.support.text import listed, number_text, quoted
-from errbound.tables.dates import SECONDS_A_DAY, as_dates, is_declared_date, order_evidence
-from errbound.tables.durations import as_durations, is_declared_duration
+from errbound.tables.dates import SECONDS_A_DAY, as_dates, as_usual_dates, is_declared_date, order_evidence
+from errbound.tables.distinct import Distinct
+from errbound.tables.durations import as_durations, as_usual_times, is_declared_duration
+from errbound.tables.labels import are_marks
 from errbound.tables.numbers import INFINITY, as_numbers, unparsed
 from errbound.tables.options import DateOrder, Kind
 from errbound.tables.specials import Specials
@@ -52,7 +54,8 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     be read, unless the column `refuses_unreadable`: its row then gets no label. A column that is `left_out` is
     part of the table, and so of its split and its digest, but no model may read it. One that `keeps_zeros` was
     judged with 1.50 as another category than 1.5, as in formats 1 and 2. The `specials` of a column of numbers are
-    codes, which are on no scale, and which a test may name as it would categories.
+    codes, which are on no scale, and which a test may name as it would categories. A column with `more_forms` also
+    reads dates and times such as 16OCT2022:08:44:16 and 18.00.00, which earlier models were judged without.
     """
 
     name: str
@@ -68,6 +71,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     left_out: Identifier | None = None
     keeps_zeros: bool = False
     specials: tuple[float, ...] = ()
+    more_forms: bool = False
 
     @property
     def special_names(self) -> tuple[str, ...]:
@@ -82,9 +86,16 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         known = self.keys(pl.Series(self.categories), spelling).implode()
         return as_words(cells.filter(~self.keys(cells, spelling).is_in(known).fill_null(True)))
 
+    def usual(self, cells: pl.Series) -> pl.Series:
+        """The cells, with the further forms of dates or times that this column reads written in the usual way."""
+        if not self.more_forms:
+            return cells
+        distinct = Distinct.of(cells)
+        return distinct.series((as_usual_dates if self.kind == "date" else as_usual_times)(distinct.values))
+
     def values(self, table: Table) -> Numbers:
         """A column of numbers, dates or durations as doubles, with NaN for missing."""
-        cells = table.column(self.name)
+        cells = self.usual(table.column(self.name))
         if self.kind == "date":
             return as_dates(cells, table.reading.dates or self.order, has_time=self.has_time)
         if self.kind == "duration":
@@ -185,7 +196,11 @@ def refuse_either_order(date: str | None, column: str, table_name: str) -> None:
 def _mostly_parsed(cells: pl.Series, values: Numbers) -> bool:
     if (n_parsed := np.count_nonzero(~np.isnan(values))) == len(values):
         return bool(n_parsed)
-    return bool(n_parsed and n_parsed >= _SHARE_THAT_PARSES * (n_parsed + len(unparsed(cells, values))))
+    if not n_parsed:
+        return False
+    # However many marks there are, such as #NULL! and .a, they say nothing of the column's kind.
+    n_others = (~are_marks(unparsed(cells, values).str.to_lowercase())).sum()
+    return bool(n_parsed >= _SHARE_THAT_PARSES * (n_parsed + n_others))
 
 
 def _infer_kind(cells: pl.Series, numbers: Callable[[], Numbers]) -> Kind:
@@ -204,8 +219,12 @@ def _infer_kind(cells: pl.Series, numbers: Callable[[], Numbers]) -> Kind:
         return "duration"
     if not first.str.contains("[0-9]{2}").any():
         return "category"
-    either_way = np.fmin(as_dates(first, "day-first", has_time=True), as_dates(first, "month-first", has_time=True))
-    return "date" if _mostly_parsed(first, either_way) else "category"
+    dates = as_usual_dates(first)
+    either_way = np.fmin(as_dates(dates, "day-first", has_time=True), as_dates(dates, "month-first", has_time=True))
+    if _mostly_parsed(first, either_way):
+        return "date"
+    # Only now, since a date such as 01.03.22 could be a time too.
+    return "duration" if _mostly_parsed(first, as_durations(as_usual_times(first))) else "category"
 
 
 def infer_column(table: Table, name: str, spelling: Spelling) -> Column:
@@ -218,11 +237,12 @@ def infer_column(table: Table, name: str, spelling: Spelling) -> Column:
         is_vast = (np.abs(numbers()[np.isfinite(numbers())]) >= INFINITY).any()
         return Column(name, kind, is_flag=is_flag, takes_infinity=not (is_flag or is_vast))
     if kind == "duration":
-        return Column(name, kind)
+        return Column(name, kind, more_forms=True)
     if kind == "date":
+        cells = as_usual_dates(cells)
         order = table.reading.dates or find_date_order(cells, table.name)
         has_time = bool((as_dates(cells, order, has_time=True) % SECONDS_A_DAY > 0).any())
-        return Column(name, kind, has_time=has_time, order=order)
+        return Column(name, kind, has_time=has_time, order=order, more_forms=True)
     words = spellings(_composed(word_counts(cells), spelling), spelling, of_feature=True)
     if name not in table.reading.types and _is_free_text(words):
         words = []

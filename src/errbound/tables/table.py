@@ -31,6 +31,7 @@ class CallerData:
     X: Any
     y: NDArray[Any] | None
     positions: NDArray[np.intp]
+    groups: NDArray[Any] | None = None
 
     def take(self, places: NDArray[np.intp] | slice) -> Self:
         return replace(self, positions=self.positions[places])
@@ -180,6 +181,10 @@ def require_columns(wanted: Iterable[str], present: list[str], table_name: str) 
 
 
 def _no_column(name: str, present: list[str], table_name: str) -> InputError:
+    return InputError(f"There is no column {quoted(name)} in {table_name}. {advice_on_absent(name, present)}")
+
+
+def advice_on_absent(name: str, present: list[str]) -> str:
     advice = suggestion(name, present)
     if {f"{name} (1)", f"{name} (2)"} <= set(present):
         advice = f"Several had that name, and are told apart as {quoted(f'{name} (1)')} and so on."
@@ -187,4 +192,4 @@ def _no_column(name: str, present: list[str], table_name: str) -> InputError:
         advice += " A saved index is left out already, unless you give --keep-index."
     elif len(present) == 1 and name in present[0]:
         advice += " If that is several names, say what is between them with --separator."
-    return InputError(f"There is no column {quoted(name)} in {table_name}. {advice}")
+    return advice

@@ -116,7 +116,7 @@ def _times(column: Column, batch: MarkedBatch) -> Numbers:
         return times
     strays = unparsed(table.column(column.name), times)
     if column.kind == "date" and column.order is None:
-        refuse_either_order(order_evidence(strays)[2], column.name, table.name)
+        refuse_either_order(order_evidence(column.usual(strays))[2], column.name, table.name)
     such_as = f", such as {listed(strays.unique(maintain_order=True), 3)}" if len(strays) else ""
     raise InputError(
         f"Column {quoted(column.name)} gives no time for {counted(n_missing, 'labelled row')}{such_as}, so there is no "

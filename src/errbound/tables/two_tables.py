@@ -27,7 +27,7 @@ def end_to_end(first: Table, second: Table) -> Stream:
     if ways[0] != ways[1]:
         raise InputError(
             f"{first.name} ({first.reading.describe()}) and {second.name} ({second.reading.describe()}) write numbers "
-            "or dates in different ways. Save both in the same way, or give --decimal."
+            "or dates in different ways. Save both in the same way, or, if one was misread, give --decimal."
         )
     columns = []
     for cells in first.frame.iter_columns():

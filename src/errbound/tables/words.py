@@ -9,6 +9,8 @@ from errbound.errors import InputError
 from errbound.support.text import quoted
 from errbound.tables.word_keys import FLAGS, Spelling, without_zeros, word_key
 
+UNITS_A_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+
 
 def is_plain(kind: pl.DataType) -> bool:
     # An extension is one program's own type, such as pandas's periods. Older versions of Polars lack that class.
@@ -17,9 +19,29 @@ def is_plain(kind: pl.DataType) -> bool:
 
 def check_plain(column: str, kind: pl.DataType) -> None:
     if not is_plain(kind):
-        raise InputError(
-            f"Column {quoted(column)} holds {kind} values, not numbers or text. Convert it or leave it out."
-        )
+        raise InputError(f"{_what_it_holds(column, kind)}. Convert it or leave it out.")
+
+
+def blanked(cells: pl.Series) -> pl.Series:
+    """The cells, or as many empty ones if they are of a type that nothing can be learned from."""
+    return (
+        cells if is_plain(cells.dtype) else pl.repeat(None, len(cells), dtype=pl.String, eager=True).alias(cells.name)
+    )
+
+
+def unplain_warnings(kinds: Mapping[str, pl.DataType]) -> list[str]:
+    return [
+        f"{_what_it_holds(name, kind)}, so it was left out. To learn from it, convert it."
+        for name, kind in kinds.items()
+        if not is_plain(kind)
+    ]
+
+
+def _what_it_holds(column: str, kind: pl.DataType) -> str:
+    # The reader of Parquet gives that type to all three.
+    if kind == pl.Binary:
+        return f"Column {quoted(column)} holds bytes, intervals or decimals of over 38 digits"
+    return f"Column {quoted(column)} holds {type(kind).__name__} values, not numbers or text"
 
 
 def as_words(cells: pl.Series) -> pl.Series:
@@ -38,12 +60,21 @@ def as_words(cells: pl.Series) -> pl.Series:
         return cells.cast(pl.String).str.to_titlecase()
     elif cells.dtype == pl.Duration:
         cells = cells.dt.to_string("iso")
+    elif cells.dtype in (pl.Date, pl.Datetime) and (is_endless := _is_endless(cells)).any():
+        ends = (cells.to_physical() > 0).replace_strict({True: "infinity", False: "-infinity"}, default=None)
+        return ends.zip_with(is_endless, as_words(cells.set(is_endless, None)))
     elif isinstance(cells.dtype, pl.Datetime):
         # Left to Polars, the text would depend on the unit of time.
         cells = cells.dt.convert_time_zone("UTC") if cells.dtype.time_zone else cells
         cells = cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
     words = cells.cast(pl.String).str.strip_chars().str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
     return words.replace("", None)
+
+
+def _is_endless(cells: pl.Series) -> pl.Series:
+    """Which dates are too far off for Polars to write, as a database's infinity is."""
+    a_day = 86_400 * UNITS_A_SECOND[cells.dtype.time_unit] if isinstance(cells.dtype, pl.Datetime) else 1
+    return (cells.to_physical().cast(pl.Float64).abs() > 250_000 * 365.0 * a_day).fill_null(False)
 
 
 def as_keys(cells: pl.Series, spelling: Spelling) -> pl.Series:

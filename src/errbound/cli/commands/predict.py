@@ -45,13 +45,14 @@ def predict(
     from errbound.errors import InputError
     from errbound.predicting.explanations import MOST_REASONS, refuse_reasons
     from errbound.predicting.labelling import LabelledBatches, open_for
-    from errbound.report.predictions import PARQUET_SUFFIXES, Part, PredictionTable, separator_for, write_parquet
+    from errbound.report.predictions import PARQUET_SUFFIXES, Part, PredictionTable, separator_for
     from errbound.support.arguments import checked_count
     from errbound.support.files import check_destination
     from errbound.support.outputs import check_outputs
     from errbound.support.text import counted, printable, quoted
     from errbound.support.workers import open_workers
     from errbound.tables.column_names import match_names
+    from errbound.tables.parquet import write_parquet
     from errbound.verification.api import open_model
 
     out = None if out == "-" else out
@@ -91,7 +92,7 @@ def predict(
         if out is None:
             about_output = wanted.write_csv(parts(), len if as_json else print_utf8)
         elif is_parquet:
-            write_parquet(parts(), out)
+            write_parquet((part.frame for part in parts()), out)
         else:
             about_output = wanted.write_text_file(parts(), out)
     void_if = list(batches.sightings.void_if(fitted, fitted.used_columns).values())
