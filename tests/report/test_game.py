@@ -1,14 +1,12 @@
 """The shattering game, and the pictures of a class's members."""
 
-import html
-import json
 import re
 from itertools import product
 
 import numpy as np
 import polars as pl
 import pytest
-from browser import browse, needs_browser
+from browser import MEASURER, found_by, needs_browser
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 
@@ -46,37 +44,6 @@ onload = () => {
   const found = {opening, axes, seen, score, revealed, cleared: labels(), title: game.title};
   document.body.dataset.found = JSON.stringify(found);
 };</script>"""
-MEASURER = r"""<iframe src="page.html" width="390"></iframe><iframe src="page.html" width="1400"></iframe><script>
-onload = () => {
-  const faults = [], plots = [];
-  let numbers = 0;
-  for (const page of [frames[0].document, frames[1].document]) {
-    page.querySelectorAll("details").forEach((each) => (each.open = true));
-    page.querySelectorAll(".reveal").forEach((each) => each.click());
-    const walker = page.createTreeWalker(page.body, NodeFilter.SHOW_TEXT), range = page.createRange();
-    for (let node; (node = walker.nextNode()); ) {
-      if (node.parentElement.closest("style, script, code")) continue;
-      // A column is squeezed if even a word in it is broken.
-      for (const found of node.data.matchAll(/-?\d[\d,.]*(e-\d+)?%?|[A-Za-z]+/g)) {
-        range.setStart(node, found.index);
-        range.setEnd(node, found.index + found[0].length);
-        if (new Set([...range.getClientRects()].map((each) => each.top)).size > 1) faults.push(found[0]);
-        numbers += /\d/.test(found[0]);
-      }
-    }
-    if (page.documentElement.scrollWidth > page.documentElement.clientWidth) faults.push("the page scrolls sideways");
-    for (const each of page.querySelectorAll(".panel, .table > *, img"))
-      if (each.getBoundingClientRect().width < 320) faults.push("squeezed: " + each.tagName);
-    plots.push(...[...page.images].map((each) => each.naturalWidth));
-  }
-  document.body.dataset.found = JSON.stringify({faults, numbers, plots});
-};</script>"""
-
-
-def found_by(script, folder):
-    (folder / "player.html").write_text(script)
-    page = browse(folder / "player.html", "--dump-dom", "--allow-file-access-from-files")
-    return json.loads(html.unescape(re.search('data-found="(.*?)"', page)[1]))
 
 
 def saved(rows, folder):

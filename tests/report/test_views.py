@@ -54,15 +54,20 @@ def test_every_result_has_a_row_but_the_model_whose_repr_is_its_text():
 
 
 @pytest.mark.parametrize("name", RESULTS)
-def test_the_terminal_and_the_page_say_the_same(name):
+def test_the_terminal_and_the_page_say_the_same_but_for_advice(name):
     view = view_of(result := RESULTS[name]())
     text, page = " ".join(as_text(view, explain=True).split()), html.unescape(as_html(result))
-    assert "VOID" not in text + page.partition("<figure>")[0]
-    lines = [*view.guarantee, *view.facts, *view.advice, *(line for each in view.explanation for line in each)]
+    assert "VOID" not in text + page.partition("<picture>")[0]
+    lines = [*view.guarantee, *view.facts, *(line for each in view.explanation for line in each)]
     cells = [cell for table in view.tables for row in table.rows for cell in row]
-    for words in (*(words for _, words in lines), *view.assumptions, *cells):
+    for words in (*(words for label, words in lines if label != "Size"), *cells):
         assert words in text
         assert words in page
+    for words in view.assumptions:
+        assert words in text
+        assert words.removeprefix("independent rows")[1:] in page
+    for _, words in view.advice:
+        assert (words in text, words in page) == (True, False)
 
 
 @pytest.mark.parametrize("name", RESULTS)

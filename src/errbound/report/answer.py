@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from errbound.claims.assumptions import Assumption
 from errbound.claims.metrics import base_name
@@ -45,7 +46,9 @@ def answer_text(fitted: FittedModel, *, is_no_better: bool) -> str:
     """Say what is guaranteed, as a sentence for a reader who knows no metric."""
     certificate = fitted.certificate
     claims, by = without_subgroups(certificate.claims), for_each(certificate.claims, fitted.data.by)
-    parts = [_plain_text(claim, fitted, is_first=not at) for at, claim in enumerate(claims[:_MOST_CLAIMS_WORDED])]
+    parts = [
+        plain_text(claim, subject_of(fitted), is_first=not at) for at, claim in enumerate(claims[:_MOST_CLAIMS_WORDED])
+    ]
     if len(claims) > len(parts):
         parts.append(f"{len(claims) - len(parts):,} more bounds hold")
     scope = "".join(f",{each}" for each in (by, per_group(certificate.groups, "in", claims)) if each)
@@ -67,41 +70,59 @@ def _is_flagged(label: str | None, fitted: FittedModel) -> bool:
     return len(fitted.classes) == 2 and keys[0] == keys[1]
 
 
-def _plain_text(claim: Claim, fitted: FittedModel, *, is_first: bool) -> str:
-    label, is_flagged = "" if claim.label is None else quoted(claim.label), _is_flagged(claim.label, fitted)
-    its = "this model's" if is_first else "its"
+class Subject(NamedTuple):
+    """What plain words need to know of a model: the name of its `target`, and the class that it `flags`, if any."""
+
+    target: str = "the target"
+    flags: str | None = None
+    abstains: bool = False
+    side: str | None = None
+
+
+def subject_of(fitted: FittedModel) -> Subject:
+    labels = (claim.label for claim in fitted.certificate.claims)
+    flagged, numbers = next((each for each in labels if _is_flagged(each, fitted)), None), fitted.settings.asked.numbers
+    return Subject(
+        quoted(fitted.schema.target.name),
+        flagged,
+        fitted.abstain is not None,
+        None if numbers is None else numbers.side,
+    )
+
+
+def plain_text(claim: Claim, subject: Subject, *, is_first: bool = True) -> str:
+    """Word a claim for a reader who knows no metric."""
+    label, is_flagged = "" if claim.label is None else quoted(claim.label), claim.label == subject.flags
+    its, amount = (
+        "this model's" if is_first else "its",
+        bound_text(claim).replace("<=", "at most").replace(">=", "at least"),
+    )
     if claim.between:
-        subject, amount = metric_text(replace(claim, metric=base_name(claim.metric), by=None)), bound_text(claim)[3:]
-        apart = (
-            f"differs by at most {amount} between any two"
-            if claim.side == "upper"
-            else f"is in each at least {amount} times that in any other"
-        )
-        return f"on future rows, {its} {subject} {apart} of the subgroups by {quoted(str(claim.by))}"
+        rate = metric_text(replace(claim, metric=base_name(claim.metric), by=None))
+        pair = f"any two of the subgroups by {quoted(str(claim.by))}"
+        if claim.side == "upper":
+            return f"on future rows, {its} {rate} differs by {amount} between {pair}"
+        return f"on future rows of {pair}, {its} {rate} in one is {amount} times that in the other"
     if claim.tolerance is not None and claim.tolerance.endswith("%"):
         # That is a share of the truth, and "within so much of the prediction" would be another claim.
-        amount, way = (
-            bound_text(claim).replace("<=", "at most").replace(">=", "at least"),
-            "at most" if claim.metric == "inside" else "over",
+        off = f"off by {'at most' if claim.metric == 'inside' else 'over'} {claim.tolerance}"
+        return (
+            f"for {amount} of future rows, {its} prediction is {off} of the true {subject.target.removeprefix('the ')}"
         )
-        truth = f"the true {quoted(fitted.schema.target.name)}"
-        return f"for {amount} of future rows, {its} prediction is off by {way} {claim.tolerance} of {truth}"
-    side = fitted.settings.asked.numbers and fitted.settings.asked.numbers.side
-    inside = {"upper": f"at or under {its} upper limit", "lower": f"at or over {its} lower limit"}.get(str(side))
+    ends = {"upper": f"at or under {its} upper limit", "lower": f"at or over {its} lower limit"}
+    inside = f"within {claim.tolerance} of {its} prediction" if claim.tolerance else ends.get(str(subject.side))
     return _PLAIN_WORDS.get(claim.metric, _OTHER_WORDS).format(
-        target=quoted(fitted.schema.target.name),
-        inside=f"within {claim.tolerance} of {its} prediction"
-        if claim.tolerance
-        else inside or f"inside {its} interval",
+        target=subject.target,
+        inside=inside or f"inside {its} interval",
         capped=f"counting any error over {number_text(claim.cap or 0)} as that",
         it="this model" if is_first else "it",
         its=its,
         flags="flags" if is_flagged else "labels",
         as_label="" if is_flagged else f" as {label}",
-        rows="rows" if fitted.abstain is None else "decided rows",
+        rows="decided rows" if subject.abstains else "rows",
         label=label,
         metric=metric_words(claim.metric) + (label and f" of {label}"),
-        amount=bound_text(claim).replace("<=", "at most").replace(">=", "at least"),
+        amount=amount,
     )
 
 

@@ -44,6 +44,7 @@ def frontier_table(fitted: FittedModel) -> ReportTable:
         rows,
         "<<" + ">" * (len(columns) - 2),
         title="Candidates",
+        is_working=True,
         caption=caption,
         caption_end=":\n\n",
         marked={(place, column) for place, row in enumerate(rows) if row[0] for column in range(len(row))},
@@ -72,7 +73,7 @@ def _objective_columns(fitted: FittedModel) -> dict[str, Callable[[JudgedModel],
         return str(each.verdict).replace("_", " ") if each.bound is None else objective_bound_text(fitted, each.bound)
 
     return {
-        "weight": lambda each: f"{math.exp(each.log_prior):.1%}",
+        "share of delta": lambda each: f"{math.exp(each.log_prior):.1%}",
         f"observed {metric_words(fitted.objective)}": observed,
         "verdict" if fitted.certificate.verdict else "guarantee": outcome,
     }

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
 
 from errbound.claims.metrics import METRICS, base_name
 from errbound.claims.records import Claim, TradeOff, is_share, metric_text, metric_words
 from errbound.errors import InputError
 from errbound.models.families import FAMILY_TITLES
 from errbound.report.comparison import compared_text
-from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, THIRD, panels, plain, sized, tidy
+from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, THIRD, is_narrow, panels, plain, sized, tidy
 from errbound.report.regressors import plot_regressor
 from errbound.report.signoff import is_walked, ranked_candidates, threshold_text
 from errbound.report.statements import per_group, with_confidence
@@ -150,7 +151,7 @@ def _plot_subgroups(claim: Claim, delta: float, ax: "Axes") -> None:
         ax.plot([each.lower, each.upper], [place, place], "|-", color=NEUTRAL, label=f"{confidence(delta)} interval")
         if each.observed is not None:
             ax.plot(each.observed, place, "o", color=POSITIVE, label="observed, an estimate")
-    ax.set_yticks(range(len(claim.between)), [plain(each.subgroup, 44) for each in claim.between])
+    _name_lines(ax, [each.subgroup for each in claim.between])
     ax.set_ylim(len(claim.between) - 0.4, -0.6)
     tidy(
         ax,
@@ -176,6 +177,10 @@ def _plot_trade_off(result: Check, trade_off: TradeOff, ax: "Axes") -> None:
         ax.plot(
             *trade_off.chosen, "*", color=NEGATIVE, markersize=15, label=f"{what} {threshold_text(result.threshold)}"
         )
+    seen = {each.metric: each.value for each in result.estimates} | {"error": result.observed_error or 0.0}
+    seen |= {"fpr": 1 - seen["specificity"]} if "specificity" in seen else {}
+    if trade_off.chosen is None and seen.keys() >= set(trade_off.metrics):
+        ax.plot(*map(seen.__getitem__, trade_off.metrics), "X", color=NEGATIVE, markersize=10, label="came close")
     words = {"fpr": "false alarms", "coverage": "rows decided", "error": "error among decided rows"}
     ax.set(**{f"{axis}label": words.get(metric, metric) for axis, metric in zip("xy", trade_off.metrics, strict=True)})
     tidy(
@@ -198,7 +203,7 @@ def _plot_claims(result: Check, ax: "Axes") -> None:
         ax.plot(claim.bound, place, marker, color=NEGATIVE, markersize=8, label="guarantee")
         if claim.limit is not None:
             ax.plot(claim.limit, place, "k|", markersize=16, markeredgewidth=2, label="required")
-    ax.set_yticks(range(len(claims)), [plain(name, 44) for name, _ in claims])
+    _name_lines(ax, [name for name, _ in claims])
     ax.set_ylim(len(claims) - 0.4, -0.6)
     if all(claim.side == "upper" for _, claim in claims):
         ax.set_xlim(left=0)
@@ -233,7 +238,7 @@ def plot_comparison(result: Comparison, ax: "Axes") -> None:
         ax.axvline(-result.margin, color="black", label="margin")
     ax.set(yticks=[], xlabel=f"{plain(compared_text(result), 40)} of {first} minus that of {second}")
     if shown:
-        ax.set_yticks(range(len(shown) + 1), ["all rows", *(plain(each.subgroup, 44) for each in shown)])
+        _name_lines(ax, ["all rows", *(each.subgroup for each in shown)])
         ax.set_ylim(len(shown) + 0.6, -0.6)
     ax.margins(x=0.15)
     title = f"The true difference{per_group(result.n_groups, 'in')}, {with_confidence(result.delta)}"
@@ -242,6 +247,21 @@ def plot_comparison(result: Comparison, ax: "Axes") -> None:
     _legend_beside(ax)
 
 
+def _name_lines(ax: "Axes", names: Sequence[str]) -> None:
+    # A line never breaks inside a word, where it could part a dollar sign from its escape.
+    labels = [fill(plain(name, 44), 22 if is_narrow(ax) else 99, break_long_words=False) for name in names]
+    ax.set_yticks(range(len(names)), labels, fontsize=9 if is_narrow(ax) else 10)
+
+
 def _legend_beside(ax: "Axes") -> None:
+    """Put the legend outside the axes: to their right or, on a phone, under them."""
+    from matplotlib.transforms import offset_copy
+
     by_label = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
-    ax.legend(by_label.values(), by_label.keys(), loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9, frameon=False)
+    place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+    if is_narrow(ax):
+        ax.locator_params("x", nbins=4)
+        ax.xaxis.label.set_wrap(True)
+        place = {"loc": "upper right", "bbox_to_anchor": (1, 0), "borderaxespad": 0, "borderpad": 0}
+        place["bbox_transform"] = offset_copy(ax.transAxes, ax.figure.figure, y=-0.65 if ax.get_xlabel() else -0.3)
+    ax.legend(by_label.values(), by_label.keys(), fontsize=9, frameon=False, **place)

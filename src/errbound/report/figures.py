@@ -17,6 +17,9 @@ NEUTRAL = "#666666"
 THIRD = "#009e73"
 COLOURS = (POSITIVE, NEGATIVE, THIRD, "#cc79a7", "#e69f00", "#56b4e9", "#000000", NEUTRAL)
 
+# In inches: about the width of a phone.
+NARROW = 4.2
+
 Size = tuple[float, float]
 Draw = Callable[[Any, "Axes"], None]
 
@@ -40,6 +43,10 @@ def plain(text: str, most: int = 60) -> str:
     """
     text = printable(text)
     return (text if len(text) <= most else text[: most - 3] + "...").replace("$", r"\$")
+
+
+def is_narrow(ax: "Axes") -> bool:
+    return bool(ax.figure.bbox.width < 1.1 * NARROW * ax.figure.dpi)
 
 
 def panels(ax: "Axes", n_lines: int, n_columns: int, **layout: Any) -> list["Axes"]:

@@ -172,7 +172,7 @@ def draft_view(fitted: FittedModel) -> View:
         f"{math.exp(chosen.log_prior):.0%} of the weight, among {counted(len(fitted.candidates), 'candidate')}"
     )
     return View(
-        title=f"No certificate for a model of {quoted(fitted.schema.target.name)}",
+        title=f"No guarantee for a model of {quoted(fitted.schema.target.name)}",
         headline=not_shown_text(fitted),
         tone="not_shown",
         guarantee=[("Guarantee", "none")],
@@ -214,7 +214,10 @@ def _model_heading(fitted: FittedModel) -> str:
 
 def _left_out_lines(fitted: FittedModel) -> Lines:
     left_out = fitted.schema.left_out
-    return [("Left out", f"{left_out_text(left_out)}. --use makes a feature of such a column")] if left_out else []
+    texts = [f"{left_out_text(left_out)}. --use makes a feature of such a column"] if left_out else []
+    if fitted.data.by is not None:
+        texts.append(f"{quoted(fitted.data.by)}, which names the subgroups")
+    return [("" if place else "Left out", text) for place, text in enumerate(texts)]
 
 
 def _table_lines(fitted: FittedModel) -> Lines:
@@ -242,7 +245,9 @@ def _observed_lines(fitted: FittedModel, kind: str = "judging") -> Lines:
     undecided = [undecided_line(n_left, certificate.n_judged, abstain, f"{kind} row")] if abstain else []
     if certificate.groups is None:
         return [*undecided, ("Observed", f"{errors}, an estimate")]
-    mean = mean_over_groups(percent(fitted.candidates[fitted.chosen].error), _n_draws(certificate), f"{kind} group")
+    mean = mean_over_groups(
+        f"an error of {percent(fitted.candidates[fitted.chosen].error)}", _n_draws(certificate), f"{kind} group"
+    )
     return [*undecided, ("Observed", f"{mean}, an estimate"), pooled_line(errors)]
 
 
@@ -324,7 +329,7 @@ def _explanation(fitted: FittedModel) -> Lines:
         prior = f"{proposal} fixed the tests that a model may use. This model's code is {fitted.prior.bits:,} bits long"
     else:
         weight = f"{fitted.prior.weights[fitted.chosen]:.4g}"
-        prior = f"{proposal} trained the candidates, and validation within them set the weights"
+        prior = f"{proposal} trained the candidates, and validation within them set their shares of delta"
     prior += f", so P(h) = {weight}"
     weight += "" if certificate.run is None else f" * {certificate.run.weight:.4g}"
     if certificate.groups is None:

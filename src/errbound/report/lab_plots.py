@@ -23,6 +23,7 @@ from errbound.report.figures import (
     NEUTRAL,
     POSITIVE,
     THIRD,
+    is_narrow,
     panels,
     plain,
     plain_log_axis,
@@ -37,17 +38,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_THEOREMS_DRAWN = 5
-# In inches: about the width of a phone.
-NARROW = 4.2
-
-
-def _is_narrow(ax: "Axes") -> bool:
-    return ax.figure.bbox.width < 1.1 * NARROW * ax.figure.dpi
 
 
 def _in_lines(ax: "Axes", n_panels: int) -> list["Axes"]:
     """Set panels three to a line, or one under another in a narrow figure."""
-    n_columns = 1 if _is_narrow(ax) else min(3, n_panels)
+    n_columns = 1 if is_narrow(ax) else min(3, n_panels)
     return panels(ax, -(-n_panels // n_columns), n_columns)
 
 
@@ -146,7 +141,7 @@ def pac(result: Pac, ax: "Axes") -> None:
     )
     plain_log_axis(ax)
     tidy(ax, f"Learning {plain(result.description)}", percent="y", legend=None)
-    ax.legend(loc="upper left", bbox_to_anchor=(-0.2, -0.25) if _is_narrow(ax) else (1, 1), fontsize=9, frameon=False)
+    ax.legend(loc="upper left", bbox_to_anchor=(-0.2, -0.25) if is_narrow(ax) else (1, 1), fontsize=9, frameon=False)
 
 
 @sized((11, 4.5))

@@ -1,6 +1,5 @@
 """Each experiment's question, and what to conclude. Whatever a run could contradict is read from its figures."""
 
-import base64
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,9 +15,8 @@ from errbound.lab.experiments.selection import Selection
 from errbound.lab.experiments.srm import Srm
 from errbound.lab.experiments.version_space import VersionSpace
 from errbound.lab.trials import Estimate, Experiment
-from errbound.report.plots import rendered
 from errbound.report.statements import given_percent
-from errbound.report.view import Lines, View, drawing_of
+from errbound.report.view import Lines, View
 from errbound.support.text import counted
 
 # The chance at which two experiments that have no delta are read.
@@ -29,28 +27,13 @@ _SMALL = 0.05
 class Lesson(View):
     """A view whose facts start with the question, and whose notes end with the `conclusions`."""
 
-    result: Experiment
     conclusions: list[str]
-
-    def narrow_plot(self) -> str:
-        """Draw the plot for a phone, with one panel under another, as an SVG in base 64."""
-        from matplotlib.figure import Figure
-
-        from errbound.report.lab_plots import NARROW
-
-        figure = Figure(figsize=(NARROW, 4), layout="constrained")
-        drawing_of(self.result).draw(self.result, figure.add_subplot())
-        figure.set_figheight(max(4.6, 3.6 * (len(figure.axes) - 1)))
-        for ax in figure.axes:
-            ax.title.set(wrap=True, fontsize=10)
-        return base64.b64encode(rendered(figure, "svg")).decode()
 
 
 def lesson_of(result: Experiment, *, facts: Lines, **parts: Any) -> Lesson:
     title, question, conclude = _LESSONS[result.experiment]
     conclusions = list(conclude(result))
     return Lesson(
-        result=result,
         conclusions=conclusions,
         title=title,
         layout="lesson.html",

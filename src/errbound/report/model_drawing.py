@@ -57,6 +57,8 @@ class ModelDrawing:
     tree: Box | None = None
     cards: tuple[Card, ...] = ()
     text: str | None = None
+    rule: str = ""
+    ends_with_rule: bool = False
 
 
 def draw_model(fitted: FittedModel) -> ModelDrawing:
@@ -68,12 +70,18 @@ def draw_model(fitted: FittedModel) -> ModelDrawing:
         cards = [card for start, sheet in words.sheets(form) for card in _cards(start, sheet, fitted)]
         branches = words.branches if isinstance(words, IntervalWording) else None
         tree = _box("", branches, words) if isinstance(branches, Branches) else None
-        return ModelDrawing([words.rule(form), *notes], tree, tuple(cards))
+        return ModelDrawing(notes, tree, tuple(cards), rule=words.rule(form), ends_with_rule=fitted.schema.is_numeric)
     if fitted.model.family == "tree":
-        return ModelDrawing(notes, tree=_box("", form, words))
+        return ModelDrawing(
+            notes, _box("", form, words), rule="Start at the top, and follow each answer to a prediction."
+        )
     rules = [CardLine(words.tests(tests), words.labels[label]) for tests, label in form.cases if isinstance(label, int)]
     rules.append(CardLine("otherwise", words.labels[form.otherwise]))
-    return ModelDrawing(notes, cards=(Card(("at the first line that holds", "predict"), rules),))
+    return ModelDrawing(
+        notes,
+        cards=(Card(("at the first line that holds", "predict"), rules),),
+        rule="Go down the list, and stop at the first line that holds.",
+    )
 
 
 def _cards(start: str, sheet: Sheet, fitted: FittedModel) -> Iterator[Card]:

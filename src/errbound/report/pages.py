@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 
+from errbound.report.plain_terms import Terms
 from errbound.report.plots import figure_of, rendered
 from errbound.report.terminal import as_text
 from errbound.report.view import result_in, view_of
@@ -31,9 +32,10 @@ def as_html(
     """A whole page or, with no provenance, a fragment for a notebook."""
     result = result_in(result)
     view = view_of(result)
-    # As an image, a plot can hold no markup that a browser would run.
-    svg = base64.b64encode(rendered(figure_of(result), "svg")).decode() if view.figure else None
     body = view.layout if view.title else "text.html"
+    if body == "fragment.html":
+        # Imported here, because a plan or a bound loads no heavy library.
+        from errbound.report.review import review_of
     game = _game(view.game()) if provenance and view.game else {}
     return (
         _templates()
@@ -41,8 +43,11 @@ def as_html(
         .render(
             **game,
             view=view,
+            review=review_of(result, view) if body == "fragment.html" and not game else None,
+            terms=Terms(),
             body=body,
-            svg=svg,
+            svg=view.figure and _svg(result, is_for_phone=False),
+            narrow_svg=view.figure and provenance and not game and _svg(result, is_for_phone=True),
             provenance=provenance,
             title=title,
             notes=notes and str(notes).replace("\r\n", "\n").expandtabs(),
@@ -50,6 +55,11 @@ def as_html(
             as_text=as_text,
         )
     )
+
+
+def _svg(result: Any, *, is_for_phone: bool) -> str:
+    """Draw the plot as an image, which can hold no markup that a browser would run."""
+    return base64.b64encode(rendered(figure_of(result, is_for_phone=is_for_phone), "svg")).decode()
 
 
 def _game(game: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from errbound.errors import InputError
+from errbound.report.figures import NARROW
 from errbound.report.view import drawing_of, result_in
 from errbound.support.files import PathLike, write_atomically
 from errbound.support.outputs import PLOT_MARK
@@ -64,13 +65,20 @@ def plot(result: Any, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def figure_of(result: Any) -> "Figure":
-    """A figure that needs no display and leaves pyplot's state alone."""
+def figure_of(result: Any, *, is_for_phone: bool = False) -> "Figure":
+    """Draw a figure that needs no display and leaves pyplot's state alone."""
     from matplotlib.figure import Figure
 
     drawing = drawing_of(result)
-    figure = Figure(figsize=drawing.size(result), layout="constrained")
+    width, height = drawing.size(result)
+    figure = Figure(figsize=(NARROW if is_for_phone else width, height), layout="constrained")
     drawing.draw(result, figure.add_subplot())
+    if is_for_phone:
+        # Panels stand one under another, each with its legend below, and the axes that they replace hold nothing.
+        n_panels = max(1, len(figure.axes) - 1)
+        figure.set_figheight(max(height + 0.8 * n_panels, 3.6 * n_panels))
+        for ax in figure.axes:
+            ax.title.set(wrap=True, fontsize=10)
     return figure
 
 

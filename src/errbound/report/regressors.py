@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, panels, plain, tidy
+from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, is_narrow, panels, plain, tidy
 from errbound.report.statements import amount_text
 from errbound.report.view import Lines, ReportTable
 from errbound.storage.fitted_model import Band, FittedModel
@@ -23,12 +23,12 @@ def regressor_lines(fitted: FittedModel, kind: str = "judging") -> Lines:
             "upper": "its limit is {} above its prediction",
             "lower": "its limit is {} below its prediction",
         }
-        blind = amount_text(fitted.blind_width or 0)
+        blind, guess = amount_text(fitted.blind_width or 0), amount_text(float(fitted.baseline.label))
         lines += [
             ("Width", f"on average {way[asked.side].format(own['width'])}; with no features that would be {blind}"),
             (
                 "Error",
-                f"it is off by {own['mae']} on average; always guessing {fitted.baseline.label} is off by "
+                f"it is off by {own['mae']} on average; always guessing {guess} is off by "
                 f"{amount_text(fitted.baseline.error)}",
             ),
             (
@@ -81,7 +81,7 @@ def band_tables(fitted: FittedModel) -> list[ReportTable]:
 
 def plot_regressor(fitted: FittedModel, ax: "Axes") -> None:
     """Draw the true numbers against the predictions, and the share inside, both by band."""
-    left, right = panels(ax, 1, 2, wspace=0.08)
+    left, right = panels(ax, 2, 1) if is_narrow(ax) else panels(ax, 1, 2, wspace=0.08)
     bands, name = fitted.bands, plain(quoted(fitted.schema.target.name), 30)
     points = [band.prediction or 0.0 for band in bands]
     lower, upper = (
@@ -93,6 +93,9 @@ def plot_regressor(fitted: FittedModel, ax: "Axes") -> None:
     left.vlines(points, [band.truths[0] for band in bands], [band.truths[2] for band in bands], POSITIVE)
     left.plot(points, [band.truths[1] for band in bands], "o", color=POSITIVE, label="true: median, 5% to 95%")
     left.set(xlabel=f"predicted {name}", ylabel=f"true {name}")
+    left.locator_params(nbins=4)
+    for axis in (left.xaxis, left.yaxis):
+        axis.set_major_formatter(lambda number, _: f"{number:,.10g}")
     tidy(left, "Predicted against true", legend="upper left")
     right.plot(range(len(bands)), list(map(_share, bands)), "o", color=POSITIVE, label="observed")
     for claim in [each for each in fitted.certificate.claims if each.metric in ("inside", "outside")][:1]:

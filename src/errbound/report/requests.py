@@ -148,7 +148,7 @@ def request_workings(fitted: FittedModel) -> Lines:
     certificate, unit = fitted.certificate, "row" if fitted.certificate.groups is None else "group"
     prior = (
         f"{counted(fitted.split.n_proposal, f'proposal {unit}')} trained the models, and validation within them fixed "
-        f"each one's decisions and their weights. This model's come to {math.exp(certificate.log_prior):.4g}"
+        f"each one's decisions and their shares of delta. This model's come to {math.exp(certificate.log_prior):.4g}"
     )
     if fitted.walk is None:
         return [("Prior", prior)]

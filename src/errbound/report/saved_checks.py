@@ -24,7 +24,7 @@ def saved_check_view(saved: SavedCheck) -> View:
     ]
     parts += [(part, name) for part in ("lower", "upper", "by") for name in getattr(columns, part)]
     parts += [(part, getattr(columns, part)) for part in ("confidence", "judge", "group")]
-    about = [("Columns", " ".join(f"--{part} {quoted(name)}" for part, name in parts if name is not None))]
+    about = [("Columns", ", ".join(f"{quoted(name)} as {part}" for part, name in parts if name is not None))]
     if saved.estimator is not None:
         about.insert(0, ("Model", f"{printable(saved.estimator)}, which this file does not hold"))
     if saved.run is not None:

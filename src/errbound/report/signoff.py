@@ -60,8 +60,9 @@ def check_view(result: Check) -> View:
     workings = [
         ("" if place else "With", working_text(claim, result.delta)) for place, claim in enumerate(result.claims)
     ]
+    has_workings = not result._is_loosened and not (is_walked(result) and result.verdict != "pass")
     return View(
-        title="Sign-off of a model",
+        title="Sign-off of a model" if result.verdict in (None, "pass") else "Test of a model",
         headline=_verdict_text(result),
         summary=f"{lead[0].upper()}{lead[1:]}.",
         tone=result.verdict or "neutral",
@@ -69,13 +70,13 @@ def check_view(result: Check) -> View:
         facts=_facts(result),
         assumptions=result.assumes,
         theorem_names=[THEOREMS[theorem].name for theorem in result.theorems],
-        advice=_next_lines(result),
+        advice=[*_retest_lines(result), *_next_lines(result)],
         tables=tables,
         page_tables=confusion_of(result.best, result.confusion, result.abstain),
         figure="Each observed value beside its bound"
         if result._trade_off is None
         else "The trade-off that the scores offer",
-        explanation=[*map(explanation_lines, result.theorems), *([workings] if not result._is_loosened else [])],
+        explanation=[*map(explanation_lines, result.theorems), *([workings] if has_workings else [])],
         warnings=result._advice,
     )
 
@@ -202,7 +203,7 @@ def _number_lines(result: Check) -> Iterator[tuple[str, str]]:
             ),
         )
         if result.n_groups is not None:
-            yield "", mean_over_groups(percent(result.observed_error or 0), result.n_groups)
+            yield "", mean_over_groups(f"{percent(result.observed_error or 0)} outside", result.n_groups)
     yield from number_lines(result.estimates, result.blind, result.cap)
 
 
@@ -227,7 +228,7 @@ def _facts(result: Check) -> Lines:
             lines.append(("", f"if all only guessed, it would {chance} of the time"))
     measure = Requirement(METRICS[result.objective or result.claims[0].metric], None, result.positive)
     is_about_positive = all(claim.label in (None, result.positive) for claim in result.claims)
-    has_own = (result.objective or result.claims[0].metric == "cost") and is_about_positive and result.abstain is None
+    has_own = is_about_positive and result.abstain is None
     if has_own and (line := guessing_line(measure, result.estimates, result.confusion, result.costs)):
         lines.append(line)
     elif result.baseline is not None:
@@ -247,6 +248,13 @@ def _leakage_lines(result: Check) -> Lines:
     return lines
 
 
+def _asked_name(result: Check) -> str:
+    """Name the mean over the rows in the terms of the first requirement that is about it."""
+    names = {"accuracy": "an accuracy", "score": "a mean score", "error": "an error", "loss": "a mean loss"}
+    usual = "a mean loss" if result.n_errors is None else "an error"
+    return next((names[each.metric] for each in result.claims if each.metric in names), usual)
+
+
 def _observed_lines(result: Check) -> Iterator[tuple[str, str]]:
     if result.pooled_error is None or result.observed_error is None:
         yield "Observed", counted(result.n_rows, "row") + (", none of them decided" if result.n_decided == 0 else "")
@@ -255,16 +263,20 @@ def _observed_lines(result: Check) -> Iterator[tuple[str, str]]:
         percent(result.pooled_error),
         "trusted row" if result.judge else "decided row" if result.abstain else "row",
     )
-    counts = f"a mean loss of {pooled} on {counted(result.n_rows, kind)}"
-    mean = percent(result.observed_error)
+    name, shares = _asked_name(result), (result.pooled_error, result.observed_error)
+    own, mean = (percent(1 - each if name in ("an accuracy", "a mean score") else each) for each in shares)
+    counts, mean = f"{name} of {own} on {counted(result.n_rows, kind)}", f"{name} of {mean}"
     if result.range is not None:
         is_score = base_name(result.claims[0].metric) == "score"
         name, scale = "score" if is_score else "loss", Scale(*result.range)
-        shares = (result.pooled_error, result.observed_error)
         pooled, mean = (value_text("score", scale.from_unit(1 - each if is_score else each)) for each in shares)
-        counts = f"a mean {name} of {pooled} on {counted(result.n_rows, kind)}, graded {scale.text}"
+        counts, mean = (
+            f"a mean {name} of {pooled} on {counted(result.n_rows, kind)}, graded {scale.text}",
+            f"a {name} of {mean}",
+        )
     if result.n_errors is not None:
         counts = f"{errors_in(result.n_errors, result.n_decided or result.n_rows, kind)} ({pooled})"
+        counts += f", so {name} of {own}" * (name == "an accuracy")
     winner = ""
     if result.n_tried > 1:
         winner = (
@@ -306,6 +318,11 @@ def _observed_lines(result: Check) -> Iterator[tuple[str, str]]:
 def _has_doubts(result: Check) -> bool:
     labels = {cell.truth for cell in result.confusion} | {result.abstain} - {None}
     return bool(result.n_missing) or any(cell.prediction not in labels for cell in result.confusion)
+
+
+def _retest_lines(result: Check) -> Lines:
+    text = "these rows do not refute the certificate. With few rows this verdict is usual: the alarm is a FAIL"
+    return [("Retest", text)] if result._is_retest and result.verdict == "not_shown" else []
 
 
 def _next_lines(result: Check) -> Lines:

@@ -24,7 +24,7 @@ from errbound.claims.records import (
 from errbound.planning.results import Working
 from errbound.report.view import Lines, ReportTable, View
 from errbound.support.text import confidence, counted, number_text, percent, percent_up, printable, quoted
-from errbound.theorems.catalogue import NOTATION, THEOREMS, TOPICS
+from errbound.theorems.catalogue import NOTATION, THEOREMS
 
 AVERAGE_GROUP = "average group"
 OF_LABELLED_ROWS = "of rows that get a label"
@@ -221,7 +221,8 @@ def claims_table(claims: Sequence[Claim], *, is_grouped: bool, is_walked: bool) 
     """After a walk, the guarantee is just what was required."""
     columns: list[tuple[str, str, Callable[[Claim], str]]] = [
         ("claim", "<", metric_text),
-        ("rows", ">", lambda claim: f"{claim.n_rows:,}"),
+        # Each mistake counts towards the F1 of two classes.
+        ("rows", ">", lambda claim: f"{claim.n_rows - (claim.n_errors or 0) // 2 * (claim.metric == 'macro_f1'):,}"),
         *([("pooled", ">", lambda claim: _observed_text(claim, claim.pooled))] if is_grouped else []),
         (AVERAGE_GROUP if is_grouped else "observed", ">", lambda claim: _observed_text(claim, claim.observed)),
         *([("guarantee", ">", bound_text)] if not is_walked else []),
@@ -401,20 +402,3 @@ def explanation_lines(theorem_id: str, workings: Iterable[Working] = ()) -> Line
         *([("With", values)] if values else []),
         ("Source", theorem.source),
     ]
-
-
-def theorem_catalogue() -> str:
-    """Every theorem, as the Markdown of docs/theorems.md."""
-    lines = []
-    for topic, theorems in TOPICS.items():
-        lines += [f"### {topic}", ""]
-        for theorem in theorems:
-            lines += [f"#### {theorem.name}", "", _as_markdown(theorem.statement), ""]
-            parts = {"Conditions": "; ".join(theorem.conditions), "Side": theorem.side, "Source": theorem.source}
-            lines += [f"- **{part}:** {_as_markdown(text)}" for part, text in parts.items() if text]
-            lines += [f"- **Id:** `{theorem.id}`", ""]
-    return "\n".join(lines)
-
-
-def _as_markdown(text: str) -> str:
-    return re.sub(r"[*_]", r"\\\g<0>", text)

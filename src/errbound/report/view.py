@@ -60,6 +60,13 @@ class ReportTable:
     caption_end: str = ":\n"
     footer: str = ""
     marked: Collection[tuple[int, int]] = ()
+    is_working: bool = False
+
+    @property
+    def is_wide(self) -> bool:
+        """Say whether it is too wide for a phone, even with its long texts wrapped."""
+        columns = zip(zip(*self.rows, strict=True), self.alignments, strict=True)
+        return sum(min(max(map(len, cells)), 16 if side == "<" else 99) + 1 for cells, side in columns) > 36
 
 
 @dataclass(frozen=True)
@@ -101,6 +108,10 @@ class View:
     # A page shows these, so they may quote no cell but a label or a subgroup.
     warnings: Sequence[str] = ()
     terminal_order: Sequence[Part] = ("facts", "tables", "notes", "explanation")
+
+    @property
+    def has_guarantee(self) -> bool:
+        return bool(self.guarantee) and not self.guarantee[0][1].startswith("none")
 
 
 def result_in(value: Any) -> Any:

@@ -14,10 +14,10 @@ TRUSTED_AT_RANDOM = "the rows with a trusted label were chosen at random"
 FALLBACK_WALK = Theorem(
     id="fallback-walk/1",
     name="Learn then Test, by the fallback procedure",
-    statement="test the candidates of each path in order, each at delta times its weight, plus the level of the one "
+    statement="test the candidates of each path in order, each at its share of delta, plus the level of the one "
     "before if that passed; then every candidate that passes meets every requirement. A candidate passes if each "
     "requirement is confirmed at its level",
-    conditions=("the paths, and weights that sum to at most 1, were fixed without the judging rows",),
+    conditions=("the paths, and shares that sum to at most 1, were fixed without the judging rows",),
     side="one-sided",
     source="Wiens (2003), A fixed sequence Bonferroni procedure for testing multiple endpoints; Angelopoulos, Bates, "
     "Candes, Jordan and Lei (2021), Learn then Test",

@@ -18,7 +18,7 @@ HOLDOUT_BINOMIAL = Theorem(
     source=f"Clopper and Pearson (1934); {LANGFORD_2005}",
 )
 
-WEIGHTS_FIXED = "the weights P(h) sum to at most 1 and were fixed before the counted rows were seen"
+WEIGHTS_FIXED = "the shares P(h) sum to at most 1 and were fixed before the counted rows were seen"
 
 OCCAM_BINOMIAL = Theorem(
     id="occam-binomial/1",
