@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from samples import loans
+from samples import fitted, loans
 from sklearn.naive_bayes import GaussianNB
 
 import errbound
 from errbound.estimators import StumpClassifier
 from errbound.readers.read import open_table
+from errbound.storage.file import save_record
 
 pytestmark = pytest.mark.filterwarnings("ignore::errbound.GuaranteeWarning")
 
@@ -181,6 +182,18 @@ def test_no_type_stops_a_command(run, tmp_path, monkeypatch, write):
     assert run("verify", "model.json", odd).code == 0
 
 
+def test_types_that_clash_between_files_stop_only_a_run_that_uses_them(run, tmp_path):
+    save_record(fitted(loans(N_ROWS, seed=1), models="tree"), model := tmp_path / "model.json")
+    (folder := tmp_path / "rows").mkdir()
+    ROWS[:100].with_columns(note=1).write_parquet(folder / "a.parquet")
+    ROWS[100:].with_columns(note=pl.lit("x")).write_parquet(folder / "b.parquet")
+    assert len(run("predict", model, folder, "--json").json["predictions"]) == N_ROWS
+    assert 'give column "note" different types' in run("check", folder, "--truth", "repaid", "--pred", "note").err
+    ROWS[100:].with_columns(pl.col("age").cast(pl.String), note=1).write_parquet(folder / "b.parquet")
+    outcome = run("predict", model, folder)
+    assert (outcome.code, 'give column "age" different types' in outcome.err) == (2, True)
+
+
 def test_a_column_of_lists_is_refused_once_it_is_asked_for(run, tmp_path):
     ROWS.with_columns(tags=pl.concat_list("id", "id")).write_parquet(path := tmp_path / "rows.parquet")
     outcome = run("fit", path, "--target", "repaid", "--use", "tags")
@@ -249,6 +262,6 @@ def test_every_kind_of_frame_gives_the_same(tmp_path, convert):
         yield StumpClassifier().fit(ages, y).predict(ages).tolist()
         yield errbound.CertifiedClassifier(models=GaussianNB()).fit(ages, y).predict(ages).tolist()
 
-    expected = list(results(pl.DataFrame, "eager"))
-    assert expected[0] == N_ERRORS
-    assert list(results(convert, "other")) == expected
+    found = list(results(convert, "other"))
+    assert found[0] == N_ERRORS
+    assert found == list(results(pl.DataFrame, "eager"))

@@ -131,6 +131,13 @@ def test_a_feature_that_the_test_table_lacks_may_be_ignored(run, tmp_path):
     assert "leave it out with --ignore" in run("fit", train, "--test", test, "--target", "repaid").err
 
 
+def test_a_stray_point_that_costs_an_error_is_named():
+    result = errbound.check(
+        truth=["good."] + ["good", "bad"] * 50, pred=["good"] + ["good", "bad"] * 50, spelling="merge"
+    )
+    assert (result.n_errors, sum("may be one class" in each for each in result.warnings)) == (1, 1)
+
+
 def test_the_largest_scores_overflow_nothing():
     truth = np.random.default_rng(0).integers(2, size=200)
     result = errbound.check(truth=truth, score=(2 * truth - 1) * 1.7e308, abstain="review", max_error=0.1)

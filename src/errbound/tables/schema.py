@@ -199,7 +199,7 @@ def _mostly_parsed(cells: pl.Series, values: Numbers) -> bool:
     if not n_parsed:
         return False
     # However many marks there are, such as #NULL! and .a, they say nothing of the column's kind.
-    n_others = (~are_marks(unparsed(cells, values).str.to_lowercase())).sum()
+    n_others = int((~are_marks(unparsed(cells, values).str.to_lowercase())).sum())
     return bool(n_parsed >= _SHARE_THAT_PARSES * (n_parsed + n_others))
 
 

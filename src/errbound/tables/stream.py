@@ -9,12 +9,11 @@ from typing import Self
 
 import polars as pl
 
-from errbound.errors import InputError
-from errbound.support.text import listed
 from errbound.tables.limits import check_fits_in_memory
 from errbound.tables.numbers import widened
 from errbound.tables.parquet import ParquetFile
 from errbound.tables.table import Reading, Table, require_columns
+from errbound.tables.words import MIXED
 
 # A batch is a whole number of blocks, wherever files begin and end. Saved digests depend on it, so it can never change.
 BLOCK_ROWS = 1 << 14
@@ -76,7 +75,8 @@ class Batch:
         )
 
     def _in_common_type(self, cells: pl.Series) -> pl.Series:
-        kind = self.schema[cells.name]
+        if (kind := self.schema[cells.name]) == MIXED:
+            return pl.Series(cells.name, dtype=kind).clear(len(cells))
         is_narrower = cells.dtype.is_float() and cells.dtype != kind and not self.reading.floats_by_bits
         return (widened(cells) if is_narrower else cells).cast(kind)
 
@@ -102,7 +102,7 @@ class Stream:
             require_columns(columns or schemas[0], list(schema), file.name if len(files) > 1 else name)
             require_columns(() if columns else schema, list(schemas[0]), files[0].name)
         common = {
-            column: _common_type(column, [schema[column] for schema in schemas], name)
+            column: _common_type([schema[column] for schema in schemas])
             for column in dict.fromkeys(columns or schemas[0])
         }
         return cls(tuple(files), common, sum(file.n_rows for file in files), name, reading)
@@ -176,7 +176,7 @@ class Stream:
         return Batch(start, n_rows, source, self.schema, self.name, self.reading, self.origins)
 
 
-def _common_type(column: str, kinds: list[pl.DataType], name: str) -> pl.DataType:
+def _common_type(kinds: list[pl.DataType]) -> pl.DataType:
     """Writers that type each file by itself give a column whole numbers in one, and decimals or nothing in another."""
     if len(kinds) == 1:
         return kinds[0]
@@ -185,9 +185,4 @@ def _common_type(column: str, kinds: list[pl.DataType], name: str) -> pl.DataTyp
         return distinct[0]
     if all(kind.is_integer() or kind.is_float() for kind in distinct):
         return pl.concat([pl.DataFrame(schema={"": kind}) for kind in distinct], how="vertical_relaxed").dtypes[0]
-    if all(kind in (pl.String, pl.Categorical, pl.Enum) for kind in distinct):
-        return pl.String()
-    raise InputError(
-        f"The files in {name} give column {listed([column])} the types {', '.join(map(str, distinct))}. "
-        "Write them all with one type."
-    )
+    return pl.String() if all(kind in (pl.String, pl.Categorical, pl.Enum) for kind in distinct) else MIXED

@@ -10,6 +10,8 @@ from errbound.support.text import quoted
 from errbound.tables.word_keys import FLAGS, Spelling, without_zeros, word_key
 
 UNITS_A_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+# Stands for a column whose files give it types that clash. Its cells are empty, and nothing may use it.
+MIXED = pl.Struct({"of several types": pl.Null})
 
 
 def is_plain(kind: pl.DataType) -> bool:
@@ -38,6 +40,8 @@ def unplain_warnings(kinds: Mapping[str, pl.DataType]) -> list[str]:
 
 
 def _what_it_holds(column: str, kind: pl.DataType) -> str:
+    if kind == MIXED:
+        return f"The files give column {quoted(column)} different types, where it needs one type"
     # The reader of Parquet gives that type to all three.
     if kind == pl.Binary:
         return f"Column {quoted(column)} holds bytes, intervals or decimals of over 38 digits"

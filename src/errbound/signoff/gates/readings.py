@@ -43,8 +43,13 @@ def settle_words(run: Run[Result]) -> Result:
         is_settled = conclusion(other) == conclusion(both) == conclusion(result)
         if not is_settled or (result.verdict is None and both != result):
             raise InputError(doubt.question)
-        if both != result:
+        if is_weakened := both != result:
             result = advised(both, "Each bound is the weaker of two, since some words could be read in two ways.")
+        # Even where no bound is the weaker for it, a slip of the pen that is counted as an error is worth a word.
+        is_slip = (
+            all(doubt.otherwise.values()) and len({getattr(each, "n_errors", 0) for each in (run.result, other)}) > 1
+        )
+        if (is_weakened or is_slip) and doubt.question not in result.warnings:
             result = replace(result, warnings=(*result.warnings, doubt.question))
     return result
 
