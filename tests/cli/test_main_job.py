@@ -88,7 +88,7 @@ def test_users_text_stays_text(run):
         (None, ["--target", "repayed"], 'Did you mean "repaid"?'),
         (None, ["--target", "repaid", "--ignore", "agge"], 'Did you mean "age"?'),
         (None, ["--target", "repaid", "--group", "job"], "gives no group"),
-        (None, ["--target", "income"], "continuous"),
+        (None, ["--target", "income", "--max-error", "10%"], "continuous"),
         (None, ["--target", "repaid", "--delta", "95"], "use 0.05"),
         (None, [], "--target"),
         ("x,y\n1,a\n2,a\n", ["--target", "y"], "only one class"),

@@ -138,7 +138,10 @@ def test_one_row_of_an_array_goes_by_place():
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        ({name: cell for name, cell in USUAL.items() if name != "amount"}, 'no column "amount" in the row'),
+        (
+            {name: cell for name, cell in USUAL.items() if name != "amount"},
+            'needs the column "amount", which the row lacks',
+        ),
         ([USUAL, {"kind": "a"}], 'Row 2 has no key "amount". Give None'),
         ({**USUAL, "amount": [1, 2]}, "A dict is one row"),
         ({}, "needs the columns"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from errbound.engine.number_losses import are_within, error_units, outside_units
 from errbound.signoff.roles import CheckRoles
 from errbound.support.arrays import Numbers
 from errbound.support.workers import Workers
-from errbound.tables.stream import Batch, Stream
+from errbound.tables.stream import BLOCK_ROWS, Batch, Stream
 from errbound.tables.table import Table
 from errbound.tables.true_numbers import narrowest_interval, read_numbers
 
@@ -54,20 +55,22 @@ class Predicted(NamedTuple):
 
 def number_estimates(stream: Stream, roles: CheckRoles, name: str, workers: Workers) -> tuple[Estimate, ...]:
     """Give the uncapped mean errors and the mean width, over the rows that have both a truth and a prediction."""
+    by_batch = workers.map(partial(_sums, roles, name), stream.batches())
     with np.errstate(all="ignore"):
-        sums, sizes = sum(workers.map(partial(_sums, roles, name), stream.batches()), np.zeros((2, 3)))
+        sums, sizes = sum(chain.from_iterable(by_batch), np.zeros((2, 3)))
         mae, squares, width = (sums / sizes).tolist()
     found = {"mae": mae, "rmse": squares**0.5, "width": width}
     return tuple(Estimate(metric=metric, value=value) for metric, value in found.items() if np.isfinite(value))
 
 
-def _sums(roles: CheckRoles, name: str, batch: Batch) -> Numbers:
+def _sums(roles: CheckRoles, name: str, batch: Batch) -> list[Numbers]:
+    """Give sums and counts by block, so that their last digits do not depend on the size of a batch."""
     truth, point, ends = Predicted.read(roles, batch.load(), name)
     with np.errstate(all="ignore"):
         errors = np.abs(truth - (np.nan if point is None else point))
         widths = truth * 0 + (np.nan if ends is None else np.where(ends[0] <= ends[1], ends[1] - ends[0], np.nan))
-        values = np.array([errors, errors**2, widths])
-        return np.array([np.nansum(values, axis=1), (~np.isnan(values)).sum(axis=1)])
+        blocks = np.split(np.array([errors, errors**2, widths]), range(BLOCK_ROWS, len(truth), BLOCK_ROWS), axis=1)
+        return [np.array([np.nansum(each, axis=1), (~np.isnan(each)).sum(axis=1)]) for each in blocks]
 
 
 def blind_figures(sample: Table, roles: CheckRoles, share: float) -> Iterator[Estimate]:
