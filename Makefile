@@ -2,10 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo quick test lint docs docs-serve wheel-check lowest pins
+.PHONY: demo quick test test-arrow lint docs docs-serve wheel-check lowest pins
 
 demo: $(INSTALLED)
-	$(BIN)/errbound fit --example breast-cancer
+	$(BIN)/errbound fit --example loans
 
 # The tests already fill the cores, so each library keeps to one thread. Those of one database share a worker.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
@@ -15,6 +15,11 @@ quick: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(PYTEST)
+
+# PyArrow changes how pandas holds text, so only the tests that need it can see it.
+test-arrow: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target .venv/arrow pyarrow==27.0.0
+	PYTHONPATH=.venv/arrow $(PYTEST) tests/tables/test_any_type.py tests/tables/test_true_causes.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

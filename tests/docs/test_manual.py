@@ -95,6 +95,17 @@ def test_its_commands_in_turn_then_its_python_and_links(run_again, page):
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
 
 
+@pytest.mark.slow
+def test_the_readme_s_example_prints_just_what_it_shows_and_no_warning(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "110")
+    explore, fit = re.findall(r"```console\n\$ errbound (.*?)\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)
+    explored, fitted = (run(*shlex.split(line)) for line, _ in (explore, fit))
+    assert set(explore[1].splitlines()) - set(explored.out.splitlines()) == {"..."}
+    assert fitted.out == fit[1]
+    assert "Warning" not in explored.err + fitted.err
+
+
 def test_no_two_pages_run_fit_on_one_table_so_they_may_be_read_in_any_order():
     texts = (page.read_text(encoding="utf-8") for page in PAGES)
     tables = [

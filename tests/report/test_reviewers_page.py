@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 import pytest
 from browser import MEASURER, found_by, needs_browser
-from samples import homes, loans, with_sites
+from samples import fitted, homes, loans, with_sites
+from sklearn.linear_model import LogisticRegression
 
 import errbound
 from errbound.report.plain_terms import Terms, without_advice
+from errbound.report.review import review_of
 from errbound.report.terminal import as_text
 from errbound.report.view import view_of
 from errbound.report.worked_row import worked_row
@@ -113,6 +115,75 @@ def test_a_term_is_explained_once_and_never_for_a_users_word():
     assert terms.new_in("recall") == []
 
 
+def promised(result):
+    return " ".join(review_of(result, view_of(result)).promises)
+
+
+def test_a_gap_under_abstention_is_promised_only_of_decided_rows():
+    truth, sex = ["bad", "good"] * 500, ["f"] * 500 + ["m"] * 500
+    pred = ["review"] * 300 + truth[300:]
+    asked = {"positive": "bad", "abstain": "review", "by": sex, "require": "gap(recall)<=0.15"}
+    assert promised(errbound.check(truth=truth, pred=pred, **asked)).startswith("On future decided rows, this model's")
+
+
+def test_grades_between_right_and_wrong_are_promised_as_a_mean():
+    grades = np.linspace(0.85, 0.99, 300)
+    assert "mean loss is at most" in promised(errbound.check(correct=grades))
+    assert "mean grade is at least" in promised(errbound.check(correct=grades, require="accuracy>=0.8"))
+    assert "of future rows wrong" in promised(errbound.check(correct=grades > 0.86))
+
+
+def test_one_end_is_promised_as_a_limit():
+    truth = np.arange(300.0)
+    result = errbound.check(truth=truth, upper=truth + 1, require="inside>=0.9")
+    assert "at or under this model's upper limit" in promised(result)
+
+
+@pytest.mark.slow
+def test_the_authors_own_estimator_is_not_called_ours_or_a_constant():
+    rows = loans(300)
+    model = errbound.CertifiedClassifier(LogisticRegression()).fit(rows[["age"]], rows["repaid"])
+    assert review_of(model._record, view_of(model._record)).purpose.endswith("cannot show how it works.")
+
+
+@pytest.mark.slow
+def test_the_page_of_a_retest_has_its_warnings_and_none_of_the_cells_that_they_quote(run, tmp_path):
+    loans(3000).write_csv(tmp_path / "old.csv")
+    new = loans(2000, seed=1).with_columns(pl.col("income") * 1.3, pl.col("job").replace({"cook": "secret"}))
+    new.write_csv(tmp_path / "new.csv")
+    run("fit", tmp_path / "old.csv", "--target", "repaid", "--models", "tree", "--out", tmp_path / "model.json")
+    outcome = run("check", tmp_path / "new.csv", "--model", tmp_path / "model.json", "--report", tmp_path / "page.html")
+    page = unescape((tmp_path / "page.html").read_text())
+    assert ("secret" in outcome.err, "secret" in page) == (True, False)
+    assert 'Column "job" has cells unlike' in page
+    assert 'Column "income" has moved' in page
+
+
+@pytest.mark.slow
+def test_no_row_s_own_time_stands_in_for_a_missing_one():
+    seconds = np.random.default_rng(0).integers(1_600_000_000, 1_700_000_000, 600)
+    frame = pl.DataFrame({"at": pl.from_epoch(pl.Series(seconds)), "y": seconds > 1_630_000_000})
+    record = fitted(frame, "y", used=["at"], models="linear")
+    assert record.typical.stand_ins["at"] % 86_400 == 0
+
+
+@pytest.mark.slow
+def test_a_worked_spread_is_the_models_own():
+    generator = np.random.default_rng(0)
+    size = generator.uniform(1, 100, 3000)
+    model = errbound.CertifiedRegressor("linear").fit(pl.DataFrame({"size": size}), generator.poisson(size))
+    record, row = model._record, worked_row(model._record)
+    assert record.regressor.power == 0.5
+    cells = {"size": float(row.cells[0][1])}
+    ((_, upper),), (point,) = model.predict_interval(cells), model.predict(cells)
+    assert point + record.regressor.above * float(row.sums["spread"][-1][1]) == pytest.approx(upper, abs=1)
+
+
+def test_a_warning_keeps_its_alarm_when_it_loses_its_advice():
+    kept = without_advice("It drifts. If so, the latest say most: judge those, as --time does; or not. Else no harm.")
+    assert kept == "It drifts. If so, the latest say most. Else no harm."
+
+
 def test_advice_is_left_out_and_a_users_words_are_kept():
     assert without_advice('"a; --b" drifts. Give --time, or sort it. It may be harmless.') == (
         '"a; --b" drifts. It may be harmless.'
@@ -167,3 +238,10 @@ def test_a_retest_on_a_few_ordinary_rows_says_that_it_is_no_alarm(run, tmp_path)
     run("fit", tmp_path / "old.csv", "--target", "repaid", "--models", "tree", "--max-error", "8%", "--out", model)
     outcome = run("check", tmp_path / "new.csv", "--model", model)
     assert (outcome.code, "do not refute the certificate" in outcome.out) == (3, True)
+
+
+def test_a_band_with_nothing_in_it_is_called_a_threshold():
+    truth = ["bad", "good"] * 500
+    result = errbound.check(truth=truth, score=[1, 0] * 500, positive="bad", abstain="review", max_error=0.1)
+    assert result.threshold[0] == result.threshold[1]
+    assert ("with the threshold" in printed(result), "band" in printed(result).partition("Assumes")[0]) == (True, False)

@@ -112,7 +112,8 @@ class Learning:
         """Open the tables, and hold their studies for as long as the block lasts."""
         from errbound.fitting.second_table import with_test_table
         from errbound.fitting.target import is_continuous
-        from errbound.readers.read import example_table, open_table
+        from errbound.readers.examples import example_table
+        from errbound.readers.read import open_table
         from errbound.studies.finding import open_ledger, sought_in_files
         from errbound.studies.fingerprint import TableInHand
         from errbound.support.progress import shown_progress
@@ -171,7 +172,9 @@ def _learning(
         str | None, typer.Argument(metavar="TABLE", help="The labelled rows: a file, a Parquet folder, or -.")
     ] = None,
     target: Annotated[str | None, option("COL", "The column to predict.")] = None,
-    example: Annotated[str | None, option("NAME", "Instead of a table: breast-cancer, digits, iris or wine.")] = None,
+    example: Annotated[
+        str | None, option("NAME", "Instead of a table: loans, breast-cancer, digits, iris or wine.")
+    ] = None,
     require: Require = None,
     max_error: MaxError = None,
     positive: Positive = None,
@@ -251,14 +254,14 @@ def _learning(
     as_json: Json = False,
 ) -> Learning:
     from errbound.fitting.job import FitRoles, make_job
-    from errbound.readers.read import EXAMPLE_TARGET
+    from errbound.readers.examples import EXAMPLE_TARGET
     from errbound.studies.ledger import Terms
     from errbound.support.arguments import checked_count, parse_rate
     from errbound.tables.orders import read_orders
     from errbound.tables.specials import read_specials
 
     if (table is None) == (example is None):
-        raise InputError("Give either a table, as in errbound fit data.csv --target COL, or --example breast-cancer.")
+        raise InputError("Give either a table, as in errbound fit data.csv --target COL, or --example loans.")
     if example is not None and (test, study, runs) != (None, None, None):
         raise InputError("An --example keeps no study, so it takes no --test, --study or --runs. Leave that out.")
     if table == test == "-":

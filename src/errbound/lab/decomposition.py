@@ -15,7 +15,7 @@ from errbound.errors import InputError
 from errbound.lab.trials import Generator, Trials
 from errbound.support.arrays import Positions
 from errbound.support.display import Displayed
-from errbound.tables.frames import is_frame, refuse_unlike_indexes, table_from_array, table_from_frame
+from errbound.tables.frames import collected, is_frame, refuse_unlike_indexes, table_from_array, table_from_frame
 from errbound.tables.table import CallerData
 from errbound.theorems.checks import checked_rate
 
@@ -102,6 +102,7 @@ def bias_variance(
     loss = loss or ("zero_one" if is_classifier(estimator) else "squared")
     if loss not in ("squared", "zero_one"):
         raise InputError(f"loss must be 'squared' or 'zero_one', got {loss!r}.")
+    X = collected(X)
     refuse_unlike_indexes({"X": X, "y": y})
     X, y = X if is_frame(X) else X.tocsr() if issparse(X) else np.asarray(X), np.asarray(y)
     y = y.ravel() if y.shape[1:] == (1,) else y

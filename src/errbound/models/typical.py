@@ -100,7 +100,8 @@ def stand_ins_for(rows: Rows) -> dict[str, Cell]:
             continue
         if column.kind != "category":
             values = finite if len(finite := rows.finite(name)) else values
-            cells[name] = typical_number(values) if column.kind == "number" else _percentiles(values, (50,))[0]
+            is_in_seconds = column.kind == "duration" or (column.kind == "date" and column.has_time)
+            cells[name] = _typical_time(values) if is_in_seconds else typical_number(values)
         elif len(known := values[values >= 0]):
             place = _percentiles(known, (50,))[0] if column.is_ordered else np.bincount(known).argmax()
             cells[name] = column.categories[int(place)]
@@ -110,6 +111,13 @@ def stand_ins_for(rows: Rows) -> dict[str, Cell]:
 def typical_number(present: Numbers) -> float:
     low, median, high = _percentiles(present, _AROUND_THE_MEDIAN)
     return next(each for each in roundings(median) if low <= each <= high)
+
+
+def _typical_time(seconds: Numbers) -> float:
+    """Pick a whole day, hour or minute near the median, since a time to the second is one row's own."""
+    low, median, high = _percentiles(seconds, _AROUND_THE_MEDIAN)
+    rounded = (float(np.round(median / unit) * unit) for unit in (86_400, 3_600, 60))
+    return next((each for each in rounded if low <= each <= high), typical_number(seconds))
 
 
 def _percentiles(present: Numbers, percents: tuple[int, ...]) -> list[float]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -104,6 +104,16 @@ class Sightings:
             )
         moves = self._about_moves(fitted, columns) if self.n_rows >= FEWEST_ROWS_WATCHED else []
         return [*warnings, *moves[:-1], *(f"{last} {advice}." for last in moves[-1:])]
+
+    def page_warnings(self, fitted: FittedModel, columns: Sequence[Column]) -> list[str]:
+        """Say what a reviewer must know of the same, with no cell quoted."""
+        causes = self.void_if(fitted, columns)
+        unlike = [each.name for each in columns if each.name in causes or any(self._about_cells(fitted, each))]
+        watched = [each for each in columns if each.name not in causes]
+        return [
+            *(f"Column {quoted(name)} has cells unlike those that the model was fitted on." for name in unlike),
+            *(replace(self, strays={})._about_moves(fitted, watched) if self.n_rows >= FEWEST_ROWS_WATCHED else []),
+        ]
 
     def _cause(self, fitted: FittedModel, column: Column, n_columns: int) -> str | None:
         name, profile = column.name, fitted.profile.get(column.name)

@@ -1,4 +1,4 @@
-"""The one reader that every command uses, and the tables that come with it. Content tells the format, never a name."""
+"""The one reader that every command uses. Content tells the format, never a name."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -21,7 +21,6 @@ from errbound.readers.json_lines import is_json, read_json_lines
 from errbound.readers.layout import refuse_unseen_end, select_rows, spare_columns
 from errbound.readers.source import ZIP_MAGIC, fingerprint, open_source, source_name
 from errbound.support.files import PathLike
-from errbound.support.text import quoted, suggestion
 from errbound.tables.column_names import match_names, name_key
 from errbound.tables.nested import Named
 from errbound.tables.options import DOUBTS, ReadOptions
@@ -34,8 +33,6 @@ if TYPE_CHECKING:
 
 __all__ = ["ReadOptions", "open_table", "read_table"]
 
-EXAMPLE_TARGET = "target"
-_LOADERS = {"breast-cancer": "load_breast_cancer", "digits": "load_digits", "iris": "load_iris", "wine": "load_wine"}
 # The options that each format has no use for. Any other format is Parquet.
 _IDLE = {
     "text": ("sheet",),
@@ -289,14 +286,3 @@ class Reader:
             warnings=(*reading.warnings, *body.warnings, *about_index),
         )
         return Table(frame, self.name, reading, uncalculated=frozenset(cells.frame.columns[place] for place in places))
-
-
-def example_table(name: str) -> Table:
-    if name not in _LOADERS:
-        raise InputError(f"There is no example {quoted(name)}. {suggestion(name, _LOADERS)}")
-    from sklearn import datasets
-
-    data = getattr(datasets, _LOADERS[name])()
-    columns = {str(column): values for column, values in zip(data.feature_names, data.data.T, strict=True)}
-    columns[EXAMPLE_TARGET] = data.target_names[data.target].tolist()
-    return Table(pl.DataFrame(columns), f"the {name} example", Reading(format="scikit-learn's copy"))

@@ -7,7 +7,14 @@ from typing import NamedTuple
 from errbound.claims.assumptions import Assumption
 from errbound.claims.metrics import base_name
 from errbound.claims.records import Claim, metric_text, metric_words
-from errbound.report.statements import bound_text, for_each, labelled_scope, per_group, without_subgroups
+from errbound.report.statements import (
+    bound_text,
+    for_each,
+    is_among_decided,
+    labelled_scope,
+    per_group,
+    without_subgroups,
+)
 from errbound.report.view import Lines
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.text import confidence, number_text, percent, quoted
@@ -34,6 +41,10 @@ _PLAIN_WORDS = {
     "rmse": "{its} root mean squared error is {amount}, {capped}",
     "cost": "on future {rows}, {its} mistakes cost {amount} a row",
 }
+_GRADED_WORDS = {
+    "error": "on future {rows}, {its} mean loss is {amount}",
+    "accuracy": "on future {rows}, {its} mean grade is {amount}",
+}
 _OTHER_WORDS = "on future {rows}, {its} {metric} is {amount}"
 # Every certificate has these, or their like, so one screen leaves them to --explain.
 _STANDING: set[Assumption] = {
@@ -46,6 +57,8 @@ def answer_text(fitted: FittedModel, *, is_no_better: bool) -> str:
     """Say what is guaranteed, as a sentence for a reader who knows no metric."""
     certificate = fitted.certificate
     claims, by = without_subgroups(certificate.claims), for_each(certificate.claims, fitted.data.by)
+    # The words for each subgroup go with the claims that come last.
+    claims.sort(key=lambda claim: not claim.between)
     parts = [
         plain_text(claim, subject_of(fitted), is_first=not at) for at, claim in enumerate(claims[:_MOST_CLAIMS_WORDED])
     ]
@@ -77,6 +90,8 @@ class Subject(NamedTuple):
     flags: str | None = None
     abstains: bool = False
     side: str | None = None
+    # Whether a row may be partly right.
+    is_graded: bool = False
 
 
 def subject_of(fitted: FittedModel) -> Subject:
@@ -97,12 +112,15 @@ def plain_text(claim: Claim, subject: Subject, *, is_first: bool = True) -> str:
         "this model's" if is_first else "its",
         bound_text(claim).replace("<=", "at most").replace(">=", "at least"),
     )
+    rows = "decided rows" if subject.abstains and is_among_decided(claim) else "rows"
     if claim.between:
         rate = metric_text(replace(claim, metric=base_name(claim.metric), by=None))
         pair = f"any two of the subgroups by {quoted(str(claim.by))}"
         if claim.side == "upper":
-            return f"on future rows, {its} {rate} differs by {amount} between {pair}"
-        return f"on future rows of {pair}, {its} {rate} in one is {amount} times that in the other"
+            return (
+                f"on future {rows}, {its} {rate} differs by {amount.replace('%', ' percentage points')} between {pair}"
+            )
+        return f"on future {rows} of {pair}, {its} {rate} in one is {amount} times that in the other"
     if claim.tolerance is not None and claim.tolerance.endswith("%"):
         # That is a share of the truth, and "within so much of the prediction" would be another claim.
         off = f"off by {'at most' if claim.metric == 'inside' else 'over'} {claim.tolerance}"
@@ -111,15 +129,16 @@ def plain_text(claim: Claim, subject: Subject, *, is_first: bool = True) -> str:
         )
     ends = {"upper": f"at or under {its} upper limit", "lower": f"at or over {its} lower limit"}
     inside = f"within {claim.tolerance} of {its} prediction" if claim.tolerance else ends.get(str(subject.side))
-    return _PLAIN_WORDS.get(claim.metric, _OTHER_WORDS).format(
+    words, cap = _PLAIN_WORDS | (_GRADED_WORDS if subject.is_graded else {}), number_text(claim.cap or 0)
+    return words.get(claim.metric, _OTHER_WORDS).format(
         target=subject.target,
         inside=inside or f"inside {its} interval",
-        capped=f"counting any error over {number_text(claim.cap or 0)} as that",
+        capped=f"counting any error over {cap} as {cap}",
         it="this model" if is_first else "it",
         its=its,
         flags="flags" if is_flagged else "labels",
         as_label="" if is_flagged else f" as {label}",
-        rows="decided rows" if subject.abstains else "rows",
+        rows=rows,
         label=label,
         metric=metric_words(claim.metric) + (label and f" of {label}"),
         amount=amount,
@@ -154,6 +173,7 @@ def brief_lines(fitted: FittedModel, facts: Sequence[tuple[str, str]]) -> Lines:
     """Pick the facts that go on one screen, and add the assumptions that are this certificate's own."""
     price, kept, label = price_lines(fitted), [], ""
     hidden = {"Estimates", "Monotone", *(["Objective", "Baseline", "Recall"] if price else [])}
+    hidden |= {"Objective"} if fitted.objective == "error" else set()
     hidden |= {"Size"} if fitted.shortfall or fitted.candidates[fitted.chosen] == fitted.frontier[-1] else set()
     for line in facts:
         if (label := line[0] or label) not in hidden:

@@ -13,7 +13,7 @@ from errbound.models.families import FAMILY_TITLES
 from errbound.report.comparison import compared_text
 from errbound.report.figures import NEGATIVE, NEUTRAL, POSITIVE, THIRD, is_narrow, panels, plain, sized, tidy
 from errbound.report.regressors import plot_regressor
-from errbound.report.signoff import is_walked, ranked_candidates, threshold_text
+from errbound.report.signoff import has_band, is_walked, ranked_candidates, threshold_text
 from errbound.report.statements import per_group, with_confidence
 from errbound.signoff.results import Check, Comparison
 from errbound.support.text import confidence
@@ -173,7 +173,7 @@ def _plot_trade_off(result: Check, trade_off: TradeOff, ax: "Axes") -> None:
                 limit = claim.limit if own.is_complement == metric.is_complement else 1 - claim.limit
                 draw(limit, color="black", linestyle="--", linewidth=1, label="required")
     if trade_off.chosen is not None:
-        what = "band" if isinstance(result.threshold, tuple) else "threshold"
+        what = "band" if isinstance(result.threshold, tuple) and has_band(result) else "threshold"
         ax.plot(
             *trade_off.chosen, "*", color=NEGATIVE, markersize=15, label=f"{what} {threshold_text(result.threshold)}"
         )

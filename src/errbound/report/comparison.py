@@ -55,7 +55,7 @@ def compared_text(result: Comparison) -> str:
     if result.metric == "mae":
         return f"mean absolute error (each capped at {number_text(result.cap or 0)})"
     if result.metric == "outside" and result.tolerance is not None:
-        return f"share off by over {result.tolerance}"
+        return f"share off by over {result.tolerance.replace('%', '% of the truth')}"
     rate = {"fnr": "miss rate", "fpr": "false alarm rate"}.get(result.metric)
     return metric_words(result.metric) if rate is None else f"{rate} for {quoted(str(result.positive))}"
 

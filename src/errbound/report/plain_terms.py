@@ -55,6 +55,20 @@ _TERMS = (
     (r"\bF1\b", "F1", "recall and precision in one figure, from 0 to 1. Higher is better"),
     (r"\bAUC\b", "AUC", "how often a row of the class scores above one that is not. Guessing gives 0.5"),
     (r"\bbalanced (accuracy|error)\b", "Balanced", "with each class counting alike, however rare it is"),
+    (r"\bmacro\b", "Macro", "the average over the classes, each counting alike"),
+    (r"\bmean loss\b", "Loss", "how wrong one answer is. Lower is better"),
+    (
+        r"\broot mean squared\b",
+        "Root mean squared error",
+        "an average of the errors in which large ones count for more",
+    ),
+    (r"\bprevalence\b", "Prevalence", "the share of rows that are of the class being watched for"),
+    (r"\bthe judge\b", "Judge", "a cheap grader, such as a language model, that may itself be wrong"),
+    (r"\btrusted\b", "Trusted", "graded by a source that is taken to be right"),
+    (r"\bjudged period\b", "Judged period", "the latest rows, which were kept from the model until it was tested"),
+    (r"\b(each|every) look\b", "Look", "one run of this test, as rows come in"),
+    (r"\bseeds?\b", "Seed", "the number that fixes a run's random choices"),
+    (r"\bPCA\b", "Scaling or PCA", "ways to prepare columns that themselves learn from the rows"),
     (r"\bcoverage\b", "Coverage", "the share of rows that the model decides"),
     (r"\bthreshold\b", "Threshold", "the score from which a row is flagged"),
     (r"\bbaseline\b", "Baseline", "what could be done with no model at all"),
@@ -89,13 +103,11 @@ def _texts(parts: object) -> Iterable[str]:
 
 
 def without_advice(text: str) -> str:
-    """Leave out the later sentences and clauses that tell the author what to type."""
+    """Leave out each sentence from the clause where it tells the author what to type. The first clause stays."""
     masked = _QUOTED.sub(lambda found: "_" * len(found[0]), text)
-    starts = [0, *(found.start() for found in re.finditer(r"[.;] ", masked)), len(text)]
-    pieces = (slice(start, end) for start, end in pairwise(starts))
-    kept = "".join(
-        text[each]
-        for each in pieces
-        if not each.start or not re.search(r"\s--[a-z]|in Python", masked[each], re.IGNORECASE)
-    )
+    starts, kept, is_cut = [0, *(found.start() for found in re.finditer(r"[.;:] ", masked)), len(text)], "", False
+    for start, end in pairwise(starts):
+        is_cut = is_cut and text[start] != "."
+        is_cut |= bool(start and re.search(r"\s--[a-z]|in Python", masked[start:end], re.IGNORECASE))
+        kept += "" if is_cut else text[start:end]
     return kept + "." * (text.endswith(".") and not kept.endswith("."))

@@ -2,9 +2,7 @@
 
 import csv
 import gzip
-import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +17,7 @@ from errbound.predicting.labelling import Labelled
 from errbound.readers.apostrophes import kept_names
 from errbound.report.spreadsheet import csv_header, csv_lines
 from errbound.storage.fitted_model import FittedModel
-from errbound.support.files import atomic_writer, open_to_write
+from errbound.support.files import atomic_writer
 from errbound.support.outputs import Output
 from errbound.support.text import listed, quoted
 from errbound.tables.parquet import PARQUET_MAGIC
@@ -144,18 +142,3 @@ def _names_in(file: Path, separator: str) -> list[str]:
                 return []
         head = (gzip.GzipFile(fileobj=stream) if start.startswith(b"\x1f\x8b") else stream).read(_LONGEST_HEADER)
     return next(csv.reader(head.decode(errors="replace").splitlines(keepends=True), delimiter=separator), [])
-
-
-def write_parquet(parts: Iterable[Part], path: str) -> None:
-    """Polars cannot add to a file, so the parts wait on disk, and are then streamed into one."""
-    place = os.path.dirname(os.path.realpath(path))
-    with (
-        atomic_writer(path) as stream,
-        tempfile.TemporaryDirectory(prefix=".errbound-", dir=place if os.access(place, os.W_OK) else None) as folder,
-    ):
-        waiting: list[str] = []
-        for part in parts:
-            waiting.append(os.path.join(folder, f"{len(waiting)}.parquet"))
-            with open_to_write(waiting[-1], "x") as file:
-                part.frame.write_parquet(file, compression="lz4", statistics=False)
-        pl.scan_parquet(waiting, glob=False, hive_partitioning=False).sink_parquet(stream)

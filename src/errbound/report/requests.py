@@ -60,9 +60,7 @@ def chance_text(chance: float) -> str:
 def request_lines(fitted: FittedModel) -> Lines:
     chosen, given = fitted.candidates[fitted.chosen], cost_lines(fitted.settings.asked.costs)
     if fitted.claims_a_ranking:
-        given.append(
-            ("Scores", "the AUC is that of its scores, as errbound predict --scores gives them, not its labels")
-        )
+        given.append(("Scores", "the AUC is that of its scores, not its labels. errbound predict --scores gives them"))
     if fitted.shortfall is not None:
         return given
     if chosen.objective is None:

@@ -1,8 +1,8 @@
 """What a page says to a reviewer who has not read the manual: what the model is for, and what is promised of it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from errbound.claims.records import Claim, Run
@@ -10,18 +10,26 @@ from errbound.models.families import FAMILY_TITLES
 from errbound.report.answer import Subject, plain_text, subject_of
 from errbound.report.plain_terms import without_advice
 from errbound.report.signoff import of_labelled_rows
-from errbound.report.statements import for_each, given_percent, labelled_scope, per_group, without_subgroups
+from errbound.report.statements import (
+    for_each,
+    given_percent,
+    labelled_scope,
+    per_group,
+    with_confidence,
+    without_subgroups,
+)
 from errbound.report.view import Lines, View
 from errbound.report.worked_row import WorkedRow, worked_row
 from errbound.signoff.results import Check, Comparison
 from errbound.signoff.saving import as_check
 from errbound.storage.fitted_model import FittedModel
 from errbound.storage.saved_check import SavedCheck
-from errbound.support.text import confidence, counted, listed, quoted
+from errbound.support.text import confidence, counted, listed, number_text, quoted
 
 _MOST_CLAIMS_WORDED, _MOST_NAMED = 8, 8
 # These lines of a view are for the author, or are said in the opening.
 _NOT_FACTS = ("Size", "Run")
+_CONSTANT = "It gives every row the same answer."
 _DECLARED = re.compile(r" \(declared with --[a-z -]+\)$")
 
 
@@ -46,17 +54,15 @@ def review_of(result: Any, view: View) -> Review:
     if isinstance(result, FittedModel):
         own, delta, run = result.certificate, result.certificate.delta, result.certificate.run
         purpose, row = _purpose_of_fit(result), worked_row(result)
-        promises = _promises(own.claims, subject_of(result), [result.data.by], own.groups, labelled_scope(own))
+        promises = _promises(
+            own.claims, subject_of(result), [result.data.by], own.groups, lambda _: labelled_scope(own)
+        )
     elif isinstance(result, Comparison):
         purpose = f"This page compares two models, {' and '.join(map(quoted, result.names))}, on the same rows."
-        promises, delta = [_sentence(view.guarantee[0][1])], result.delta
+        promises, delta = _promises_of_comparison(result, view), result.delta
     elif isinstance(result, Check | SavedCheck):
         check, run = (as_check(result), result.run) if isinstance(result, SavedCheck) else (result, None)
-        subject = Subject("the target", check.positive, check.abstain is not None)
-        purpose, delta, scope = _purpose_of_check(check), check.delta, of_labelled_rows(check)
-        if check.prevalence is not None:
-            scope += f", if {given_percent(check.prevalence)} of future rows are {quoted(str(check.positive))}"
-        promises = _promises(check.claims, subject, check._by, check.n_groups, scope)
+        purpose, promises, delta = _purpose_of_check(check), _promises_of_check(check), check.delta
     else:
         result = result._draft
         purpose, row, promises, delta = _purpose_of_fit(result), worked_row(result), [], 0.0
@@ -85,44 +91,61 @@ def _purpose_of_fit(fitted: FittedModel) -> str:
         if fitted.schema.is_numeric
         else f"{target}, as one of {listed(fitted.schema.labels, _MOST_NAMED)}"
     )
-    reads = (
-        f"It reads {counted(len(names), 'column')}: {listed(names, _MOST_NAMED)}."
-        if names
-        else "It gives every row the same answer."
-    )
-    passes = (
-        ""
-        if fitted.abstain is None
-        else f" Where it is in doubt it answers {quoted(fitted.abstain)}, for a person to decide."
-    )
+    if fitted.model.family == "estimator":
+        return f"This model predicts {what}. It is the author's own: errbound tested it, and cannot show how it works."
+    reads = f"It reads {counted(len(names), 'column')}: {listed(names, _MOST_NAMED)}." if names else _CONSTANT
     rows = counted(fitted.certificate.n_rows, "row")
     made = f"errbound made it, as a {FAMILY_TITLES[fitted.model.family]}, from a table of {rows}."
-    return f"This model predicts {what}. {reads}{passes} {made}"
+    return f"This model predicts {what}. {reads}{_passing_text(fitted.abstain)} {made}"
 
 
 def _purpose_of_check(result: Check) -> str:
-    whose = "a model's answers" if result.best is None else f"the model's answers in {quoted(result.best)}"
-    best = f" It did best of the {result.n_tried:,} that were tried, and the guarantee allows for that choice." * (
-        result.n_tried > 1
-    )
-    return f"This page tests {whose} on {counted(result.n_rows, 'row')}. It does not show how the model works.{best}"
+    text = f"This page tests a model by its answers on {counted(result.n_rows, 'row')}, and does not show how it works."
+    if result.n_tried > 1:
+        name = "It" if result.best is None else f"The model is {quoted(result.best)}, which"
+        text += f" {name} did best of the {result.n_tried:,} that were tried. The guarantee allows for that choice."
+    return text + _passing_text(result.abstain)
+
+
+def _passing_text(abstain: str | None) -> str:
+    return "" if abstain is None else f" Where it is in doubt it answers {quoted(abstain)}, for a person to decide."
+
+
+def _promises_of_check(check: Check) -> list[str]:
+    def scope(claim: Claim) -> str:
+        text = of_labelled_rows(replace(check, claims=(claim,)))
+        if check.range is not None:
+            text += f", on a scale from {' to '.join(map(number_text, check.range))}"
+        if check.prevalence is not None:
+            text += f", if {given_percent(check.prevalence)} of future rows are {quoted(str(check.positive))}"
+        return text + ("" if check.threshold is None else ", under the rule below")
+
+    side = check._ends[0] if len(check._ends) == 1 else None
+    subject = Subject("the target", check.positive, check.abstain is not None, side, check.n_errors is None)
+    return _promises(check.claims, subject, check._by, check.n_groups, scope)
+
+
+def _promises_of_comparison(result: Comparison, view: View) -> list[str]:
+    whole = _sentence(view.guarantee[0][1].replace(f", {with_confidence(result.delta)}", ""))
+    parts = ["So too, in each subgroup, that difference is within the range in the table of subgroups."]
+    return [f"{whole} Above 0, {quoted(result.names[1])} is the better.", *(parts if result.subgroups else [])]
 
 
 def _promises(
-    claims: Sequence[Claim], subject: Subject, by: Sequence[str | None], groups: object, scope: str
+    claims: Sequence[Claim], subject: Subject, by: Sequence[str | None], groups: object, scope: Callable[[Claim], str]
 ) -> list[str]:
-    joined = without_subgroups(claims)
-
     def text(claim: Claim) -> str:
         where = ("" if claim.between else for_each(claims, *by), per_group(groups, "in", [claim]))
-        return _sentence(plain_text(claim, subject) + "".join(f",{each}" for each in where if each) + scope)
+        return _sentence(plain_text(claim, subject) + "".join(f",{each}" for each in where if each) + scope(claim))
 
-    more = [f"So do {len(joined) - _MOST_CLAIMS_WORDED:,} more bounds, in the table of claims."]
-    return [*map(text, joined[:_MOST_CLAIMS_WORDED]), *more * (len(joined) > _MOST_CLAIMS_WORDED)]
+    texts = list(map(text, without_subgroups(claims)))
+    more = [f"The table of claims has {counted(len(texts) - _MOST_CLAIMS_WORDED, 'more bound')}."]
+    return texts if len(texts) <= _MOST_CLAIMS_WORDED else texts[:_MOST_CLAIMS_WORDED] + more
 
 
 def _in_full(assumption: str) -> str:
-    """Make a sentence of an assumption. The terminal's two shortest have no verb."""
+    """Make a sentence of an assumption, for a reader who is not the author."""
+    assumption = assumption.replace("this is your one run", "this is the author's one run")
     return _sentence(re.sub(r"^independent (rows|groups) like", r"the \1 are independent, and like", assumption))
 
 
@@ -140,9 +163,9 @@ def _sureness(delta: float) -> str:
 
 def _run_text(run: Run | None) -> str:
     if run is None:
-        return "No record was kept of any other attempt on these rows, so the guarantee rests on the assumptions above."
+        return "errbound has no record of whether other attempts were made on these rows."
     which = "the first attempt" if run.number == 1 else f"attempt {run.number:,}"
     return (
-        f"This was {which} on these rows. Each is recorded, and all share one allowance for bad luck, so that trying "
-        "again cannot win a guarantee by chance."
+        f"This was {which} on these rows. Each is recorded, and all share one allowance for bad luck, so trying "
+        "again does not raise the chance of a false guarantee."
     )

@@ -29,4 +29,6 @@ def _table(fitted: FittedModel, risks: Sequence[Risk], title: str) -> ReportTabl
         caption += ", and flatter a model that learned from those rows. The intervals allow for that"
     n_left = len(fitted.risks) - len(risks)
     footer = f"and {n_left:,} smaller ones, which --json and --report give" if n_left else ""
-    return ReportTable(rows, ">>><", title=title, caption=caption, caption_end=":\n\n", footer=footer)
+    return ReportTable(
+        rows, ">>><", title=title, caption=caption, caption_end=":\n\n", footer=footer, is_excerpt=n_left > 0
+    )

@@ -105,13 +105,20 @@ def is_walked(result: Check) -> bool:
 def threshold_text(threshold: Cutoffs | None) -> str:
     if threshold is None:
         return "-"
-    return " to ".join(map(number_text, threshold)) if isinstance(threshold, tuple) else number_text(threshold)
+    return " to ".join(map(number_text, dict.fromkeys(threshold if isinstance(threshold, tuple) else [threshold])))
+
+
+def has_band(result: Check) -> bool:
+    """Say whether some scores are passed to a person. Two thresholds that are equal are just one."""
+    if isinstance(result.threshold, tuple):
+        return result.threshold[0] < result.threshold[1]
+    return result.abstain is not None
 
 
 def _decision_word(result: Check) -> str:
     if result.objective == "width":
         return "tolerance"
-    return "least confidence" if result.confidence else "threshold" if result.abstain is None else "band"
+    return "least confidence" if result.confidence else "band" if has_band(result) else "threshold"
 
 
 def _level(result: Check) -> str:
@@ -168,8 +175,8 @@ def _decision_lines(result: Check) -> Iterator[tuple[str, str]]:
                 f"take {quoted(str(result.best))} if {quoted(result.confidence)} is at least {number_text(high)}, and "
                 f"otherwise {quoted(str(result.abstain))}"
             )
-        elif result.abstain is not None:
-            rule += f", the other class if it is below {number_text(low)}, and otherwise {quoted(result.abstain)}"
+        elif has_band(result):
+            rule += f", the other class if it is below {number_text(low)}, and otherwise {quoted(str(result.abstain))}"
         yield "Decision", rule
         if result.objective is not None:
             among = "of those that passed, it has" if is_walked(result) else "it was chosen for"

@@ -166,8 +166,12 @@ def given_value(metric: str, value: float) -> str:
 
 def subject_text(claim: Claim, abstain: str | None) -> str:
     """What a claim is about, and among which rows."""
-    is_of_all = abstain is None or METRICS[claim.metric].loss.measure in ("undecided", "flagged", "unflagged")
-    return metric_text(claim) + ("" if is_of_all else " among decided rows")
+    return metric_text(claim) + (" among decided rows" if abstain is not None and is_among_decided(claim) else "")
+
+
+def is_among_decided(claim: Claim) -> bool:
+    """Say whether a claim leaves out any rows that the model passes to a person."""
+    return METRICS[claim.metric].loss.measure not in ("undecided", "flagged", "unflagged")
 
 
 def wanted_text(claims: Sequence[Claim], abstain: str | None, *by: str | None, are_all: bool = True) -> str:

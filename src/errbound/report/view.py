@@ -60,7 +60,9 @@ class ReportTable:
     caption_end: str = ":\n"
     footer: str = ""
     marked: Collection[tuple[int, int]] = ()
+    # A page puts a working last, and has the whole in place of an excerpt.
     is_working: bool = False
+    is_excerpt: bool = False
 
     @property
     def is_wide(self) -> bool:

@@ -1,5 +1,6 @@
 """One made-up row, taken through a readable model step by step."""
 
+import math
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def worked_row(fitted: Predictor) -> WorkedRow | None:
         )
         for place, (name, (_, sheet)) in enumerate(zip(names, words.sheets(form), strict=False)):
             if len(names) <= _MOST_TOTALS or place == label:
-                sums[name] = _sum_lines(fitted, sheet, cells, rows)
+                sums[name] = _sum_lines(fitted, sheet, cells, rows, is_spread=name == "spread")
     if (model := fitted.regressor) is None:
         answer = f"So, by the rule, the model answers {words.labels[label]}."
     else:
@@ -78,12 +79,19 @@ def _usual_cell(fitted: Predictor, column: Column) -> Cell:
     return on_scale[len(on_scale) // 2]
 
 
-def _sum_lines(fitted: Predictor, sheet: Sheet, cells: dict[str, Cell], rows: Rows) -> Lines:
+def _sum_lines(fitted: Predictor, sheet: Sheet, cells: dict[str, Cell], rows: Rows, *, is_spread: bool) -> Lines:
     words = fitted.wording
     amounts = [(_points_of(table, cells[table.column.name]), word_text(table.column.name)) for table in sheet.tables]
     amounts += [
         (as_printed(each.weight), words.tests(each.tests)) for each in sheet.combined if all_hold(each.tests, rows)[0]
     ]
+
+    if is_spread and (model := fitted.regressor) is not None and model.power:
+        size = float(model.intervals(rows).point[0]) + model.shift
+        cause = "the square root of the prediction" if model.power < 1 else "the prediction"
+        cause += f" plus {number_text(model.shift)}" if model.shift else ""
+        # A spread of 0 has no logarithm, and its product prints as 0.
+        amounts.insert(0, (Fraction(model.power * math.log(size) if size else -1000), f"{cause}, {number_text(size)}"))
 
     def text(amount: Fraction, *, is_step: bool = False) -> str:
         own = words.points(Points(amount), sheet).strip()

@@ -111,7 +111,10 @@ def check_stream(
         from errbound.signoff.saving import saved_check
 
         result = replace(result, _saved=saved_check(job, result, run, walk()))
-    return replace(result, leakage=leakage, warnings=(*notes, *advice_from(sight.breaches), *result.warnings))
+    advice = advice_from(sight.breaches)
+    return replace(
+        result, leakage=leakage, warnings=(*notes, *advice, *result.warnings), _advice=(*advice, *result._advice)
+    )
 
 
 def _with_number_estimates(result: Check, run: Run[Check], workers: Workers) -> Check:

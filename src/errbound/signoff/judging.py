@@ -116,6 +116,7 @@ def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> 
         warnings=advice,
         _advice=advice,
         _by=request.by,
+        _ends=tuple(end for end in ("lower", "upper") if getattr(job.roles and job.roles.numbers, end, None)),
         objective=_objective(request, evidence, positive) if job.chooses else None,
         abstain=request.abstain,
         confidence=None if job.roles is None else job.roles.confidence,

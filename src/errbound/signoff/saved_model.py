@@ -140,7 +140,8 @@ def check_model(
     scores = None if positive is None else _score_name(roles.candidates[0])
     result = check_stream(stream, job, train, workers, sight, scores=scores)
     warnings = (*result.warnings, *batches.sightings.warnings(fitted, fitted.used_columns, LOOK_FOR_A_CAUSE))
-    result = replace(result, warnings=warnings, assumes=(*result.assumes, FRESH_ROWS), _is_retest=True)
+    advice = (*result._advice, *batches.sightings.page_warnings(fitted, fitted.used_columns))
+    result = replace(result, warnings=warnings, _advice=advice, assumes=(*result.assumes, FRESH_ROWS), _is_retest=True)
     return result, stream.select(roles.columns)
 
 

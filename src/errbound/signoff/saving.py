@@ -158,4 +158,5 @@ def as_check(saved: SavedCheck) -> Check:
         _advice=saved.warnings,
         _is_loosened=saved.is_loosened,
         _by=columns.by,
+        _ends=tuple(end for end in ("lower", "upper") if getattr(columns, end)),
     )

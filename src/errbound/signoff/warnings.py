@@ -41,8 +41,9 @@ def result_warnings(
     warnings = list(delta_warnings(request.delta))
     if job.request.n_tried > len(evidence.candidates):
         warnings.append(
-            "--tried covers only models that were all fixed in advance. It does not cover tuning, prompt iteration "
-            "or any model made after seeing results on these rows: test such a model on fresh rows."
+            "The count of models tried covers only those that were all fixed in advance, and not tuning, prompt "
+            "iteration or any model made after seeing results on these rows. Leave such a model out of --tried, and "
+            "test it on fresh rows."
         )
     n_before = len(warnings)
     if pooled_error is None or best.observed_error is None or (request.is_walked and best.verdict != "pass"):

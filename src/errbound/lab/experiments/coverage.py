@@ -29,12 +29,13 @@ from errbound.fitting.job import FitJob, FitRoles, make_job
 from errbound.fitting.judging import refuse_unanswerable
 from errbound.fitting.target import read_target
 from errbound.lab.trials import Estimate, Experiment, Generator, Trials, mean_rate, rate
-from errbound.readers.read import EXAMPLE_TARGET, example_table, read_table
+from errbound.readers.examples import EXAMPLE_TARGET, example_table
+from errbound.readers.read import read_table
 from errbound.storage.fitted_model import FittedModel
 from errbound.support.arguments import checked_count
 from errbound.support.text import counted, listed
 from errbound.support.workers import IN_THIS_THREAD
-from errbound.tables.frames import is_frame, table_from_frame
+from errbound.tables.frames import collected, is_frame, table_from_frame
 from errbound.tables.options import checked_na
 from errbound.tables.stream import Stream
 from errbound.tables.table import Table
@@ -186,7 +187,7 @@ def coverage(
         raise InputError("coverage takes model families by name, not estimators.")
     if table is None:
         table, target = example_table("breast-cancer"), target or EXAMPLE_TARGET
-    elif not isinstance(table, Table):
+    elif not isinstance(table := collected(table), Table):
         if not is_frame(table) and not isinstance(table, str | os.PathLike):
             raise InputError(f"table must be a path or a data frame, got a {type(table).__name__}.")
         table = table_from_frame(table) if is_frame(table) else read_table(table)
