@@ -91,8 +91,8 @@ def test_it_opens_with_plain_sentences_then_the_rule_and_ends_with_the_workings(
         "A made-up row",
         '"site", which names the subgroups',
         "Recall: of the rows",
-        "The workings",
         "Delta: the chance",
+        "The workings",
         "BinInv",
     ]
     places = [text.index(part) for part in parts]

@@ -24,7 +24,7 @@ SHORT = {
     "the model was fixed before the rows were seen": "fixed model",
     "the class of models was fixed before the rows were seen": "fixed class",
     "the number of rows was fixed in advance": "fixed size",
-    "the weights P(h) sum to at most 1 and were fixed before the counted rows were seen": "fixed weights",
+    "the shares P(h) sum to at most 1 and were fixed before the counted rows were seen": "fixed shares",
     "the judge was fixed without the trusted labels, and not tuned on them": "fixed judge",
     "the rows with a trusted label were chosen at random": "random trust",
     "each row's loss lies in [0, 1]": "bounded",

@@ -74,8 +74,8 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):  # type: ignore[mi
     >>> generator = np.random.default_rng(0)
     >>> X = generator.integers(100, size=(1000, 1))
     >>> model = CertifiedRegressor().fit(X, 3 * X[:, 0] + generator.integers(-5, 6, 1000))
-    >>> model.predict([[50]]).round().tolist(), model.predict_interval([[50]]).tolist()
-    ([150.0], [[145.0, 155.0]])
+    >>> model.predict([[10]]).round().tolist(), model.predict_interval([[10]]).tolist()
+    ([30.0], [[25.0, 35.0]])
     """
 
     def __init__(

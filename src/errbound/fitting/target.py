@@ -107,9 +107,9 @@ def is_continuous(stream: Stream, name: str) -> bool:
 
     Between this and what may be classes is a wide band that is refused, so no sealed row can tip one into the other.
     """
-    if not is_plain((cells := stream.leading_cells(name)).dtype) or cells.dtype.is_temporal():
+    if not is_plain(kind := stream.schema[name]) or kind.is_temporal() or kind == pl.Boolean:
         return False
-    numbers = as_numbers(cells, stream.reading.decimal)
+    numbers = as_numbers(cells := stream.leading_cells(name), stream.reading.decimal)
     values = np.unique(numbers := numbers[~np.isnan(numbers)])
     most = _FEW_CLASSES if (values % 1 > 0).sum() > _FEW_CLASSES else min(MAX_CLASSES, stream.n_rows / 5)
     return 2 * len(numbers) > cells.count() and len(values) > 1.5 * most + 2 * _FEW_CLASSES

@@ -27,8 +27,8 @@ from errbound.storage.saved_check import SavedCheck
 from errbound.support.text import confidence, counted, listed, number_text, quoted
 
 _MOST_CLAIMS_WORDED, _MOST_NAMED = 8, 8
-# These lines of a view are for the author, or are said in the opening.
-_NOT_FACTS = ("Size", "Run")
+# These lines of a view are for the author.
+_NOT_FACTS = ("Size",)
 _CONSTANT = "It gives every row the same answer."
 _DECLARED = re.compile(r" \(declared with --[a-z -]+\)$")
 
