@@ -191,6 +191,8 @@ def in_words(counts: pl.DataFrame) -> pl.DataFrame:
     """Turn the keys into words. Raw values are counted first, so only the few that differ are ever turned."""
     numbers = {part: pl.Int128 if part.startswith("units") else pl.Int64 for part in (*_NUMBERED, *_MERGES)}
     return pl.DataFrame(
-        counts[part].cast(numbers[part]) if part in numbers else as_words(counts[part])
-        for part in sorted(counts.columns)
+        [
+            counts[part].cast(numbers[part]) if part in numbers else as_words(counts[part])
+            for part in sorted(counts.columns)
+        ]
     )

@@ -163,7 +163,7 @@ class CertifiedEstimator(BaseEstimator):  # type: ignore[misc]
         # A column of lists or objects keeps its place, since the user's own estimator may read it.
         whole = feature_table(X, names).frame
         table, notes = (
-            Table(pl.DataFrame(map(blanked, whole))),
+            Table(pl.DataFrame(list(map(blanked, whole)))),
             [] if job.estimators else unplain_warnings(whole.schema),
         )
         target = column_beside(table, y, "target", "y")

@@ -91,8 +91,10 @@ def _with_marked(cells: pl.Series, n_cells: int) -> pl.Series:
 def with_numbers(texts: pl.DataFrame, numbers: pl.DataFrame, decimal: DecimalMark) -> pl.DataFrame:
     """Join the cells that a file stores as text and those that it stores as numbers, all with one decimal mark."""
     return pl.DataFrame(
-        text.fill_null(number.str.replace(".", decimal, literal=True))
-        for text, number in zip(texts.iter_columns(), numbers.iter_columns(), strict=True)
+        [
+            text.fill_null(number.str.replace(".", decimal, literal=True))
+            for text, number in zip(texts.iter_columns(), numbers.iter_columns(), strict=True)
+        ]
     )
 
 
@@ -109,6 +111,10 @@ def with_other_mark(cells: pl.Series, decimal: DecimalMark) -> pl.Series:
 def without_zero_decimals(frame: pl.DataFrame) -> pl.DataFrame:
     """Drop zeros after a decimal comma. 1,0 is the same number as 1, and as a label must be the same word."""
     return pl.DataFrame(
-        cells.str.replace(r"^(\s*-?[0-9]+),0+\s*$", "${1}") if cells.str.contains(",0", literal=True).any() else cells
-        for cells in frame.iter_columns()
+        [
+            cells.str.replace(r"^(\s*-?[0-9]+),0+\s*$", "${1}")
+            if cells.str.contains(",0", literal=True).any()
+            else cells
+            for cells in frame.iter_columns()
+        ]
     )

@@ -215,7 +215,7 @@ class Reader:
         header = cells.header.cells if cells.header else [""] * cells.frame.width
         if self._may_restore and were_added(header, cells.frame):
             header = without_apostrophe(pl.Series(header)).to_list()
-            cells = replace(cells, frame=pl.DataFrame(map(without_apostrophe, cells.frame)))
+            cells = replace(cells, frame=pl.DataFrame(list(map(without_apostrophe, cells.frame))))
             note = "Took off the apostrophes that errbound predict puts before text that a spreadsheet would run."
             reading = amend(reading, restored=True, warnings=(*reading.warnings, note))
         cells.frame.columns, about_names = self._column_names(header)

@@ -81,7 +81,7 @@ class Sheet:
                 sources[place][first:last] = first - 1
         texts, numbers = (
             pl.DataFrame(
-                cells.gather(sources[place]) if place in sources else cells for place, cells in enumerate(each)
+                [cells.gather(sources[place]) if place in sources else cells for place, cells in enumerate(each)]
             )
             for each in (self.texts, self.numbers)
         )

@@ -54,8 +54,10 @@ def with_spare_predictions(
     rows, answers, column = joined.collect(), predictions.collect(), str(roles.id)
     is_spare = ~id_keys(answers, column, roles).is_in(id_keys(rows, column, roles).implode())
     spare = pl.DataFrame(
-        _as_the_test_writes(answers, own, rows, roles).filter(is_spare).alias(name)
-        for own, name in zip(given.candidates, roles.candidates, strict=True)
+        [
+            _as_the_test_writes(answers, own, rows, roles).filter(is_spare).alias(name)
+            for own, name in zip(given.candidates, roles.candidates, strict=True)
+        ]
     )
     if not spare.height:
         return joined, roles

@@ -78,7 +78,10 @@ def find_leakage(
         sight = replace(sight, breaches=[*sight.breaches, equal_rows_breach(n_copied, test.n_rows, is_leak)])
     if roles.truth is None or sight.features or not (features := [name for name in columns if name != roles.truth]):
         return found, sight
-    X, groups = pl.DataFrame(map(test.column, features)), None if roles.group is None else test.column(roles.group)
+    X, groups = (
+        pl.DataFrame(list(map(test.column, features))),
+        None if roles.group is None else test.column(roles.group),
+    )
     return found, sight.with_features(X, test.column(roles.truth), groups, facts, used=())
 
 

@@ -84,10 +84,12 @@ class ParquetFile:
         if frame.columns == list(columns):
             return frame
         return pl.DataFrame(
-            frame.get_column(column)
-            if column in places
-            else pl.repeat(self.constants.get(column), n_rows, dtype=self.schema[column], eager=True).alias(column)
-            for column in columns
+            [
+                frame.get_column(column)
+                if column in places
+                else pl.repeat(self.constants.get(column), n_rows, dtype=self.schema[column], eager=True).alias(column)
+                for column in columns
+            ]
         )
 
 

@@ -70,8 +70,10 @@ class Batch:
         if not self.origins and frame.dtypes == list(self.schema.values()):
             return frame
         return pl.DataFrame(
-            self._in_common_type(origin.convert(cells).alias(name))
-            for (name, origin), cells in zip(origins.items(), frame.iter_columns(), strict=True)
+            [
+                self._in_common_type(origin.convert(cells).alias(name))
+                for (name, origin), cells in zip(origins.items(), frame.iter_columns(), strict=True)
+            ]
         )
 
     def _in_common_type(self, cells: pl.Series) -> pl.Series:
