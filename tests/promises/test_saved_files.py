@@ -112,6 +112,13 @@ def test_format_3_opens_predicts_verifies_and_knows_its_rows(run, name, tmp_path
     assert "was fitted on" in run("check", tmp_path / "own.csv", "--model", path).err
 
 
+def test_further_forms_of_dates_and_times_keep_their_meaning(run):
+    path, table = FOLDER_3 / "forms" / "tree.json", FOLDER_3 / "forms" / "table.csv"
+    assert [column.more_forms for column in load_record(path).used_columns] == [True, True]
+    assert run("verify", path, table, "--json").json["verified"]
+    assert run("predict", path, table, "--json").json["predictions"] == pl.read_csv(table)["late"].to_list()
+
+
 @pytest.fixture(scope="module")
 def records():
     paths = [*(FOLDER_2 / f"{name}.json" for name in EXPECTED_2), *(FOLDER_3 / f"{name}.json" for name in EXPECTED_3)]
