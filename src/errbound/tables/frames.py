@@ -21,8 +21,10 @@ def is_frame(data: object) -> bool:
 
 def collected(data: Any) -> Any:
     """A lazy frame's rows, computed once so that they have one order. Anything else is returned as it is."""
-    data = nw.to_native(data, pass_through=True)
-    if is_frame(data) or isinstance(data, np.ndarray | list | dict | str | None):
+    # Asking Narwhals takes longer than labelling one row.
+    if isinstance(data, np.ndarray | list | dict | str | None):
+        return data
+    if is_frame(data := nw.to_native(data, pass_through=True)):
         return data
     if nw.dependencies.is_duckdb_relation(data):
         # Narwhals would need PyArrow.
