@@ -19,9 +19,11 @@ from errbound import GuaranteeWarning, SRMSearch
 def measure(X, y, seed):
     X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.25, random_state=seed)
     tree, grid, figures = DecisionTreeClassifier(random_state=0), {"max_leaf_nodes": LEAVES}, []
-    for search in (by_bound := SRMSearch(tree, grid), GridSearchCV(tree, grid, cv=5)):
+    # Once categories are one-hot, natural repeats can look like copies.
+    by_bound, declared = SRMSearch(tree, grid), {"assume": "independent"}
+    for search, facts in ((by_bound, declared), (GridSearchCV(tree, grid, cv=5), {})):
         start = time.perf_counter()
-        search.fit(X_train, y_train)
+        search.fit(X_train, y_train, **facts)
         figures += [
             time.perf_counter() - start,
             1 - search.score(X_test, y_test),

@@ -273,6 +273,18 @@ def test_independent_rows_raise_no_alarm(columns, seed):
     assert (certificate.void_if, alarms) == ((), [])
 
 
+@pytest.mark.parametrize(("n_values", "n_columns"), [(4, 8), (2, 16)])
+def test_rows_of_categories_that_were_entered_twice_void(n_values, n_columns):
+    """Any one of these repeats could be chance. That so many come twice, and hardly any three times, cannot."""
+    generator = np.random.default_rng(0)
+    X = generator.integers(n_values, size=(600, n_columns))
+    y = (X[:, 0] == 0) ^ (generator.random(600) < 0.1)
+    twice = generator.permutation(np.r_[:600, :300])
+    for certify in (CertifiedClassifier("tree"), SRMSearch(DecisionTreeClassifier(), {"max_depth": [1]})):
+        assert certify.fit(X, y).certificate_.void_if == ()
+        assert "repeat another row exactly" in certify.fit(X[twice], y[twice]).certificate_.void_if[0]
+
+
 X = np.random.default_rng(0).normal(size=(400, 3))
 Y = X[:, 0] + np.random.default_rng(1).normal(size=400) > 0
 

@@ -49,16 +49,14 @@ def unexplained_copies(survey: Survey, numbers: Numbers | None = None) -> Copies
     found = [
         _copies_in(survey.without(names)) for names in {frozenset(unique), frozenset({*unique, *survey.identifiers})}
     ]
-    if numbers is not None:
-        found.append(_bunched(survey.without(unique)))
-    return Copies(*(np.any(marks, axis=0) for marks in zip(*found, strict=True)))
+    return Copies(*(np.any(marks, axis=0) for marks in zip(*found, _bunched(survey.without(unique)), strict=True)))
 
 
 def _bunched(survey: Survey) -> Copies:
     """Find rows that come k times each, where too few come once more or less.
 
     Whatever independent rows are drawn from, the number that come k times is expected to be at most about the geometric
-    mean of those two others. So this holds where columns depend on each other, as a number does on its features.
+    mean of those two others. So this holds where columns depend on each other, and where no one repeat is surprising.
     """
     rows = sum(keyed_cells(list(survey.columns.values())), mix(survey.labels.astype(np.uint64)))
     _, first, kinds, counts = np.unique(rows, return_index=True, return_inverse=True, return_counts=True)
