@@ -273,6 +273,7 @@ def test_independent_rows_raise_no_alarm(columns, seed):
     assert (certificate.void_if, alarms) == ((), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_values", "n_columns"), [(4, 8), (2, 16)])
 def test_rows_of_categories_that_were_entered_twice_void(n_values, n_columns):
     """Any one of these repeats could be chance. That so many come twice, and hardly any three times, cannot."""
@@ -289,6 +290,7 @@ X = np.random.default_rng(0).normal(size=(400, 3))
 Y = X[:, 0] + np.random.default_rng(1).normal(size=400) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("last", "remedy"),
     [

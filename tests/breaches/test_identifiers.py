@@ -71,6 +71,7 @@ def test_whole_measurements_are_not_taken_for_keys_by_the_luck_of_having_no_tie(
         assert not kind_of("x", (generator.normal(size=20_000) * spread).round(), 40_000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_groups", "size"), [(8, 5000), (100, 10), (30_000, 2)])
 def test_outcomes_that_share_a_cause_cluster(n_groups, size):
     generator, keys = np.random.default_rng(0), np.repeat(np.arange(n_groups), size)

@@ -140,6 +140,7 @@ def point_lists(dim, values, sizes):
     return st.lists(st.tuples(*[values] * dim), min_size=sizes[0], max_size=sizes[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "dim", "k"), TWINS)
 @settings(max_examples=12)
 @given(data=st.data())

@@ -43,6 +43,7 @@ def test_the_dimension_is_that_of_the_span(text, dimension):
     assert (Formula(text).vc_lower, Formula(text).vc_upper) == (dimension, dimension)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", PARTS)
 @settings(max_examples=15)
 @given(points=point_lists(2, st.integers(-2, 2), (2, 5)))

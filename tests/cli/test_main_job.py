@@ -24,6 +24,7 @@ def model(run, tmp_path):
     return tmp_path / "model.json"
 
 
+@pytest.mark.slow
 def test_the_text_has_the_model_the_candidates_and_the_guarantee(run):
     printed = run("fit", "loans.csv", "--target", "repaid", "--delta", "1%", "--explain").out
     for part in ("age", "penalty", "constant", "with 99% confidence", "Assumes", "always guessing", "BinInv("):
@@ -116,6 +117,7 @@ def test_a_bad_destination_is_refused(out, message, run):
     assert message in outcome.err
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_old_file_and_no_litter(run, model, tmp_path, monkeypatch):
     def full(_descriptor):
         raise OSError(28, "No space left on device")

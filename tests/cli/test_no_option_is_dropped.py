@@ -9,6 +9,7 @@ from errbound.cli.app import build_app
 COMMANDS = typer.main.get_command(build_app()).commands
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_option_that_takes_one_value_is_refused_twice(run, name):
     for each in COMMANDS[name].params:

@@ -29,6 +29,7 @@ def folder(record, tmp_path, monkeypatch):
     loans(20, seed=1).with_row_index("id").write_csv("new.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["p.csv", "p.tsv", "p.csv.gz", "P.TSV.GZ", "p.parquet", "p", "p.out"])
 def test_predictions_are_in_the_format_of_their_name_and_replace_predictions(run, name):
     for flags in ((), ("--keep", "id", "--scores", "--reasons", 2), (), ("--keep", "repaid"), ("--keep", "repaid")):
@@ -111,6 +112,7 @@ def test_a_page_from_python_is_held_to_the_same():
     errbound.write_report("model.json", "index.html", force=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [

@@ -41,6 +41,7 @@ def plan_of(monkeypatch):
     return plan
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -69,6 +70,7 @@ def test_a_subgroup_that_only_the_judging_rows_have_changes_no_step(plan_of):
     assert plans[0] == plans[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_the_threshold_is_the_best_that_the_fallback_procedure_passes(plan_of, seed):
     rows, options = drawn(seed, 0.4, 1.7), {"require": "precision>=0.75"}

@@ -47,6 +47,7 @@ class Raises(LogisticRegression):
         raise KeyError("words" if y.dtype.kind == "U" else "numbers")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [("low", "mid", "high"), (7, -1, 3), (0, 1, 3)])
 @pytest.mark.parametrize("asked", [{}, {"abstain": 9, "max_error": 0.3}])
 def test_one_that_wants_numbers_gives_what_it_would_on_the_labels(labels, asked):

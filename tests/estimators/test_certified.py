@@ -49,6 +49,7 @@ def test_every_container_gives_the_same_result(convert):
     assert model.predict(convert(X)).tolist() == expected.predict(X).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "labels", [("no", "yes"), ("a", "A"), (-1, 1), ("1", "2"), (False, True), (0.0, 1.0), (" x", "2.0")]
 )

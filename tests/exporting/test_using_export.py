@@ -155,6 +155,7 @@ def test_a_tables_name_stays_a_name():
     assert ("sales", name) in [(each.db, each.name) for each in statement.find_all(sqlglot.exp.Table)]
 
 
+@pytest.mark.slow
 def test_no_formula_holds_a_users_word():
     content = errbound.export(record := random_record("scorecard", 2, n_labels=5), to="xlsx")
     book = openpyxl.load_workbook(io.BytesIO(content))

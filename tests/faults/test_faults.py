@@ -58,6 +58,7 @@ def test_an_existing_output_survives(home, tmp_path, fault, code, name):
     assert (done.returncode, out.read_text(), "Traceback" in done.stderr) == (code, "precious", False)
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_causes_no_traceback(home):
     reader, writer = os.pipe()
     os.close(reader)

@@ -129,6 +129,7 @@ def test_costs_are_refused_or_are_prices(given):
         assert costs is None or all(0 <= price.cost <= costs.largest + 1e-9 < math.inf for price in costs.prices)
 
 
+@pytest.mark.slow
 @examples(400)
 @given(ORDERS | st.lists(ORDERS, max_size=3) | st.dictionaries(KEYS, st.lists(VALUES, max_size=3), max_size=2) | VALUES)
 @example("job=a," + "x" * 140_000)

@@ -53,6 +53,7 @@ def usual_handler():
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("instead", [None, SystemError, ValueError], ids=["dropped", "as by Numba", "as bad input"])
 @pytest.mark.parametrize("place", ["errbound.fitting.searches.learn_trees", "errbound.fitting.results.sketches_of"])
 def test_an_interrupt_that_is_caught_inside_fit_still_ends_it(run, usual_handler, monkeypatch, place, instead):

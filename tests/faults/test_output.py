@@ -39,6 +39,7 @@ class Refusing(io.RawIOBase):
         raise OSError(self.number, os.strerror(self.number))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 @pytest.mark.parametrize(
     ("number", "code"), [(errno.EINVAL, 141), (errno.EPIPE, 141), (errno.ENOSPC, 2), (errno.EIO, 2), (errno.EBADF, 2)]
@@ -76,6 +77,7 @@ def test_a_short_write_exits_with_2(tmp_path, name, unbuffered):
     assert done.stderr == "Error: The output is incomplete: File too large. Make room, or send it elsewhere.\n"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 @pytest.mark.parametrize(
     ("arguments", "name"),

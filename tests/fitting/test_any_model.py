@@ -65,6 +65,7 @@ def test_a_saved_large_model_predicts_and_verifies(saved):
     assert (errbound.load(saved).predict(loans(500, seed=1)) == loans(500, seed=1)["repaid"].to_numpy()).mean() > 0.7
 
 
+@pytest.mark.slow
 def test_damaged_arrays_are_refused_or_harmless(saved, tmp_path):
     generator, n_refused = np.random.default_rng(0), 0
     for trial in range(60):
@@ -139,6 +140,7 @@ def test_an_estimator_learns_from_the_proposal_rows_alone():
     assert Spy.seen == set(10 + leading_positions(record.split.ordering_seed, 400, record.split.n_proposal))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convert", [lambda frame: frame, lambda frame: pd.DataFrame(frame.to_dict(as_series=False))])
 def test_a_tuned_pipeline_is_certified_in_memory(convert, tmp_path):
     rows = loans(600).drop_nulls()

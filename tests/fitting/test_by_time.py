@@ -51,6 +51,7 @@ def test_the_latest_rows_judge_and_the_periods_add_up(run, tmp_path):
     assert "the future is like that period as a whole" in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"require": "recall>=0.7"}], ids=str)
 def test_nothing_in_a_judging_row_bears_on_the_candidates(options):
     rows = dated()
@@ -66,6 +67,7 @@ def test_nothing_in_a_judging_row_bears_on_the_candidates(options):
     ]
 
 
+@pytest.mark.slow
 def test_a_change_that_a_random_split_hides_is_in_the_bound():
     rows = dated(2000).with_columns(
         repaid=pl.when(pl.col("day") >= date(2024, 5, 20), pl.col("age") > 60).then(FLIPPED).otherwise("repaid")
@@ -87,6 +89,7 @@ def test_the_binomial_bound_covers_the_average_of_unlike_rows(chances, n_each, d
     assert pmf[: n_rows - 1][bounds < np.mean(chances)].sum() <= delta
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"delta": 0.3}, {"require": "recall>=0.6"}, {"group": "family"}], ids=str)
 def test_any_other_bound_assumes_that_the_period_is_alike(options):
     rows = dated().with_columns(family=pl.col("day").to_physical() * 10 + pl.int_range(1000) % 5)
@@ -94,6 +97,7 @@ def test_any_other_bound_assumes_that_the_period_is_alike(options):
     assert assumes[0].endswith("independent and alike")
 
 
+@pytest.mark.slow
 def test_drift_is_sought_in_the_judged_period_alone():
     def drift(changes_on):
         rows = dated(3000).with_columns(
@@ -105,6 +109,7 @@ def test_drift_is_sought_in_the_judged_period_alone():
     assert "along the rows of the judged period" in drift(date(2024, 10, 1))[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"max_error": 0.3}, {"require": "recall>=0.7", "positive": "yes"}], ids=str)
 def test_a_model_that_has_broken_by_the_end_of_the_period_is_void(options):
     rows = dated(3000)
@@ -139,6 +144,7 @@ def test_the_profile_is_of_the_judged_period(tmp_path):
     assert (by_values.certificate_, by_values.periods_) == (model.certificate_, model.periods_)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["plain", "groups", "a band", "a floor and a ceiling by subgroup", "auc"])
 def test_verify_redoes_the_split_in_any_saved_form(tmp_path, name):
     options = {"plain": {}, "groups": {"group": "family"}, **REQUESTS}[name]
@@ -155,6 +161,7 @@ def test_verify_redoes_the_split_in_any_saved_form(tmp_path, name):
     assert not errbound.verify(tmp_path / "model.json", rows.with_columns(pl.col("day").reverse()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -171,6 +178,7 @@ def test_verify_notices_a_changed_split(tmp_path, change):
     assert not errbound.verify(path, dated())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("day", "options", "message"),
     [
@@ -205,6 +213,7 @@ def test_late_rows_of_early_groups_teach_nothing(tmp_path):
     assert errbound.verify(tmp_path / "model.json", tmp_path / "rows.csv").verified
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", [(), ("--group", "family")], ids=["rows", "groups"])
 def test_the_judged_period_may_start_where_the_user_says(run, tmp_path, monkeypatch, group):
     monkeypatch.chdir(tmp_path)

@@ -107,6 +107,7 @@ RULES = st.builds(Rule, st.lists(TESTS, min_size=1, max_size=2).map(tuple), LABE
 LISTS = st.builds(DecisionList, st.lists(RULES, max_size=4).map(tuple), LABELS)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(model=TREES | LISTS, direction=st.sampled_from([1, -1]))
 def test_the_proof_from_structure_agrees_with_trying_every_row(model, direction):
@@ -216,6 +217,7 @@ def test_true_is_higher_than_false():
     assert CertifiedClassifier("tree", decreasing="late").fit(X, y).model_.size == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("request_", [(), ("--max-error", "20%")])
 def test_a_direction_that_the_rows_go_against_is_named_as_the_cause(run, tmp_path, request_):
     generator = np.random.default_rng(0)

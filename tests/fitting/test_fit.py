@@ -22,6 +22,7 @@ def test_each_family_learns(family, holdout, labels):
     assert record.certificate.error_upper < 0.6 * record.baseline.error
 
 
+@pytest.mark.slow
 def test_the_smallest_bound_wins_and_is_the_exact_binomial_one():
     record = fitted(loans(), delta=0.1)
     claim = record.certificate
@@ -32,6 +33,7 @@ def test_the_smallest_bound_wins_and_is_the_exact_binomial_one():
     assert min(record.prior.weights) > 0.01 / len(record.candidates)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("max_size", [0, 1, 5])
 @pytest.mark.parametrize("holdout", [True, False])
 def test_no_candidate_exceeds_the_size_limit(holdout, max_size):
@@ -101,6 +103,7 @@ def test_oversampled_rows_are_void_and_natural_repeats_are_not():
     assert copy_warnings(coarse) == copy_warnings(coarse.drop("b")) == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holdout", [True, False])
 @pytest.mark.parametrize(
     "cells",

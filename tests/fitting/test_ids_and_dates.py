@@ -38,6 +38,7 @@ def fit(run, tmp_path):
     return fit_rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", KEYS)
 def test_a_key_is_left_out_and_named_and_the_split_stays(fit, name, tmp_path):
     columns = {name: KEYS[name], "x": X, "y": ENTERED}
@@ -79,6 +80,7 @@ def test_in_python_they_stay_in_x_and_are_named():
     assert CertifiedClassifier("tree").fit(np.c_[KEYS["id"], X], ENTERED).certificate_.error_upper > 0.45
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame, lambda columns: np.c_[columns["id"], X]])
 def test_a_users_estimator_is_asked_about_only_if_it_reads_one(convert):
     features, tree = convert({"id": KEYS["id"], "x": X}), DecisionTreeClassifier(max_depth=2)
@@ -92,6 +94,7 @@ PATIENT = np.repeat(np.arange(60), 20)
 IS_ILL = (RANDOM.random(60) < 0.5)[PATIENT] ^ (RANDOM.random(N) < 0.25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "ids"), [("patient_id", PATIENT), ("who", [f"P{each:04}" for each in PATIENT])])
 def test_a_repeated_id_by_which_labels_cluster_is_asked_about_even_if_ignored(fit, name, ids):
     columns = {name: ids, "x": X, "y": IS_ILL}
@@ -103,6 +106,7 @@ def test_a_repeated_id_by_which_labels_cluster_is_asked_about_even_if_ignored(fi
     assert fit({**columns, "y": X > 0}).code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dates", "labels"),
     [
@@ -134,6 +138,7 @@ def patients(n_patients, size):
     return {"patient_id": who, "age": generator.uniform(20, 80, n_patients).round(1)[who], "x": x, "y": y}
 
 
+@pytest.mark.slow
 def test_a_model_that_tells_patients_apart_is_asked_about_though_labels_do_not_cluster(fit):
     assert '--group "patient_id"' in " ".join(fit(patients(15, 200)).err.split())
     assert fit(patients(15, 200), "--group", "patient_id").code == 0

@@ -185,6 +185,7 @@ def test_it_is_explored_saved_verified_shown_and_checked(run, options):
     assert all(found.get(name) == (own if np.isfinite(own[0]) else None) for name, own in ends.items())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("part", "needs_table"), [("limit", False), ("counts", False), ("reach", True), ("side", False)]
 )
@@ -256,6 +257,7 @@ def test_copies_and_unlike_blanks_void_it(run):
     assert [run("fit", name, *FIT).json["verdict"] for name in ("twice.csv", "blanks.csv")] == ["void"] * 2
 
 
+@pytest.mark.slow
 def test_money_and_marks_read_as_in_any_column(run):
     rows, is_blank = HOMES.drop("sold").cast({"age": int}), pl.int_range(pl.len()) % 50 == 0
     rows.with_columns(price=pl.when(~is_blank).then(pl.col("price") + 0.5)).write_csv("homes.csv")

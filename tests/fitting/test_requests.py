@@ -96,6 +96,7 @@ def test_groups_are_the_draws(kind, tmp_path):
     assert verify(tmp_path / "model.json", frame).verified
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("request_", "objective"),
     [
@@ -139,6 +140,7 @@ def test_a_dear_miss_moves_the_threshold_to_about_the_best_one():
     assert future[flagged].min() == pytest.approx(0.6 + np.log(0.95 / 0.5) / 1.2, abs=0.4)
 
 
+@pytest.mark.slow
 def test_when_nothing_passes_nothing_is_saved(run, table, tmp_path):
     out = tmp_path / "model.json"
     out.write_text("an older model")
@@ -204,6 +206,7 @@ def test_the_command_and_a_loaded_file_give_the_same_answers(run, table, tmp_pat
     assert json.loads(model.read_text())["certificate"]["error_upper"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [LogisticRegression, LinearSVC])
 def test_the_users_own_estimator_gets_a_threshold(kind):
     frame = rare_class()
@@ -264,6 +267,7 @@ def test_no_class_can_stand_for_an_undecided_row(labels, abstain):
         CertifiedClassifier("tree", max_error=0.1, abstain=abstain).fit(X, [labels[each] for each in Y == "yes"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("labels", "abstain"), [("ab", -1), ((0, 1), 0.5), ((0, 1), "-1"), ((False, True), -1)])
 def test_the_value_for_an_undecided_row_keeps_its_type_in_a_file(labels, abstain, tmp_path):
     x = np.arange(600)[:, None] % 3
@@ -293,6 +297,7 @@ def test_a_subgroup_may_be_called_what_blank_ones_are(tmp_path):
     assert verify(tmp_path / "model.json", frame).verified
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["tree", "list", "scorecard"])
 @pytest.mark.parametrize(
     ("require", "objective"),

@@ -95,6 +95,7 @@ def test_judging_in_several_passes_picks_the_same(monkeypatch):
     assert fitted(frame, group="family", models="linear", within=0.03) == whole
 
 
+@pytest.mark.slow
 def test_the_output_shows_the_frontier_and_a_file_cannot_hide_the_pick(run, tmp_path):
     fading(1500).write_csv(table := tmp_path / "rows.csv")
     command = ("fit", table, "--target", "repaid", "--models", "tree", "--within", "30%")
@@ -144,6 +145,7 @@ def with_twin(n_rows=2000):
     return minutes, pl.DataFrame({"minutes": minutes, "charge": (minutes * 0.17).round(2)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["tree", "list", "scorecard", "linear"])
 def test_two_columns_of_one_fact_do_not_both_enter(family):
     minutes, frame = with_twin()

@@ -117,6 +117,7 @@ def seed_of(frame, **options):
     return fitted(frame, models="tree", max_size=0, **options).split.derived_seed
 
 
+@pytest.mark.slow
 def test_the_split_turns_on_varied_labels_and_on_the_seed_but_on_no_feature():
     frame = loans(600)
     others = [frame.reverse(), frame.with_columns(frame["repaid"].clone().scatter(299, "late"))]
@@ -130,6 +131,7 @@ def test_the_split_turns_on_varied_labels_and_on_the_seed_but_on_no_feature():
     assert set(map(seed_of, alike)) == {seed_of(frame)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arrange",
     [

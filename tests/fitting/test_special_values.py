@@ -31,6 +31,7 @@ def fit(rows, models="readable", **options):
         return CertifiedClassifier(models, positive="bad", **options).fit(rows.drop("status"), rows["status"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["tree", "list", "scorecard", "linear", "boosting"])
 def test_a_direction_is_about_the_scale_alone(family, tmp_path):
     rows, later = credit(), credit(300, 1).with_columns(months=pl.when(pl.int_range(300) > 9).then("months"))
@@ -48,6 +49,7 @@ def test_a_direction_is_about_the_scale_alone(family, tmp_path):
         assert list(map(Reader(model.model_.text).label, later.to_dicts())) == predicted
 
 
+@pytest.mark.slow
 def test_with_the_codes_on_the_scale_the_direction_costs_a_fifth_of_the_rows():
     assert fit(credit(), decreasing="months").certificate_.error_upper > 0.15
 

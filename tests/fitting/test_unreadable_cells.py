@@ -25,6 +25,7 @@ def spoilt(frame, places):
     return frame.with_columns(frame["age"].cast(pl.String).scatter(np.sort(places), "forty"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["plain", *REQUESTS])
 def test_it_counts_against_every_claim(kind, tmp_path):
     request, places = dict(REQUESTS.get(kind, {})), leading_positions(0, N, N)[-N_SPOILT:]

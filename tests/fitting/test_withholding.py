@@ -61,6 +61,7 @@ def test_a_declared_fact_lets_it_through_and_cannot_be_struck_from_the_file(fit,
     assert errbound.verify(path).verdict == "fail"
 
 
+@pytest.mark.slow
 def test_a_void_estimator_predicts_but_has_no_bound_to_show_save_or_export(tmp_path):
     model = CertifiedClassifier("tree", max_error=0.4).fit(OVERSAMPLED.drop("y"), OVERSAMPLED["y"])
     assert (model.certificate_.verdict, bool(model.certificate_), model.frontier_) == ("void", False, ())
@@ -76,6 +77,7 @@ def test_a_void_estimator_predicts_but_has_no_bound_to_show_save_or_export(tmp_p
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_certificate_is_true_only_if_it_passed():
     passed, missed, plain = (fitted(loans(), models="tree", max_error=most).certificate for most in (0.4, 0.001, None))
     assert (bool(passed), bool(passed.claims[0]), bool(missed)) == (True, True, False)
@@ -83,6 +85,7 @@ def test_a_certificate_is_true_only_if_it_passed():
         bool(plain)
 
 
+@pytest.mark.slow
 def test_copies_of_the_easy_rows_cannot_carry_a_pass_or_a_bound():
     """They are under a tenth of the table, and of each class."""
     generator = np.random.default_rng(0)
@@ -96,6 +99,7 @@ def test_copies_of_the_easy_rows_cannot_carry_a_pass_or_a_bound():
     assert fitted(padded, "y", max_error=0.38, **options).certificate.verdict == "pass"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_harmless_copies_do_not_cost_a_threshold_its_pass(seed, tmp_path):
     frame = with_copies(frauds(3000, seed), frauds(3000, seed)[:200])
@@ -108,6 +112,7 @@ def unlabelled(frame, where):
     return frame.with_columns(y=pl.when(where).then(None).otherwise("y"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--require", "recall>=0.9"]], ids=str)
 @pytest.mark.parametrize("where", [pl.col("a") < 0.8, pl.col("b").abs() > 1], ids=["unflagged", "unusual"])
 def test_rows_that_were_picked_for_a_label_need_declaring(fit, where, options):
@@ -119,11 +124,13 @@ def test_rows_that_were_picked_for_a_label_need_declaring(fit, where, options):
     assert (outcome.code, "of rows that get a label" in headline) == (0, True)
 
 
+@pytest.mark.slow
 def test_labels_that_are_missing_at_random_need_nothing_but_the_words(fit):
     outcome = fit(unlabelled(frauds(4000), pl.int_range(4000) % 3 == 0), "--max-error", "20%")
     assert "PASS: this model gets at most 20% of future rows wrong, of rows that get a label (" in outcome.out
 
 
+@pytest.mark.slow
 def test_a_few_unlike_rows_leave_a_pass_that_survives_their_worst_labels():
     frame = unlabelled(frauds(6000), pl.col("b") > 1.65)
     verdicts = [fitted(frame, "y", models="tree", max_error=most).certificate.verdict for most in (0.135, 0.2)]
@@ -134,6 +141,7 @@ def test_a_few_unlike_rows_leave_a_pass_that_survives_their_worst_labels():
 WORDS = np.arange(600) % 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("columns", "options", "answer"),
     [

@@ -205,6 +205,7 @@ def test_format_1_gives_a_rule_but_nothing_that_it_did_not_save(run):
     assert errbound.load(FORMAT_1 / "tree-list-prior.json").risks_ == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["scorecard", "linear"])
 @pytest.mark.parametrize("asked", [{}, {"require": "recall>=0.95"}, {"require": "precision>=0.6"}], ids=str)
 def test_every_row_has_a_reason_wherever_the_threshold_is(family, asked, tmp_path):

@@ -116,6 +116,7 @@ def test_plain_rows_do_take_the_quick_way(model):
         assert [model.predict(frame.iloc[[place]])[0] for place in range(20)] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["tree", "list", "scorecard", "linear"])
 def test_dicts_get_the_labels_and_the_scores_of_a_frame(family):
     rows, new = loans(500), loans(60, seed=1)

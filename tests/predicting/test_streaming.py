@@ -61,6 +61,7 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_a_text_in_pieces_gives_what_it_does_whole(in_pieces, model, form):
     whole, cut = in_pieces(FORMS[form], "--keep", "id", "--scores")
@@ -81,6 +82,7 @@ def test_a_fault_in_a_late_piece_is_named_by_its_line_and_nothing_is_lost(in_pie
     assert sorted(each.name for each in tmp_path.iterdir()) == ["new.csv", "out.csv"]
 
 
+@pytest.mark.slow
 def test_empty_cells_of_a_lone_column_are_rows_wherever_the_cuts_fall(run, tmp_path, monkeypatch):
     save_record(fitted(loans(900).select("age", "repaid"), models="tree"), tmp_path / "model.json")
     (tmp_path / "new.csv").write_text("age\n" + "70\n\n20\n\n\n" * 200 + "20\n")
@@ -99,6 +101,7 @@ def test_a_file_that_changes_its_decimal_mark_or_encoding_is_refused(in_pieces):
     assert "one encoding" in in_pieces(mixed)[1].err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [("no", "yes"), (0, 1), (False, True)])
 def test_parquet_goes_through_in_batches_with_its_types(run, tmp_path, monkeypatch, labels):
     save_record(fitted(loans(900, labels=labels), models="tree"), tmp_path / "model.json")

@@ -74,6 +74,7 @@ GROSS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_rows", [5, 29, 600])
 @pytest.mark.parametrize("move", GROSS)
 def test_a_gross_move_exits_with_3_after_writing(predict, tmp_path, move, n_rows):

@@ -70,6 +70,7 @@ def test_planted_markers_reach_nothing_that_is_written(run, tmp_path_factory, se
     assert errbound.verify(model, table)
 
 
+@pytest.mark.slow
 def test_nor_what_python_writes_from_a_model_in_memory(tmp_path):
     frame = marked_table(0, 4).cast({"skipped": pl.Enum(["zqleft", "zqright"])})
     model = CertifiedClassifier("tree", max_size=2).fit(frame.drop("y"), frame["y"])

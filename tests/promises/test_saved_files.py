@@ -28,6 +28,7 @@ NAMES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_it_opens_predicts_and_verifies(run, name):
     path, table = FOLDER / f"{name}.json", FOLDER / "table.csv"
@@ -68,6 +69,7 @@ def table_of(name):
     return next(own, FOLDER / "table.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPECTED_2)
 def test_format_2_opens_predicts_scores_and_verifies(run, name):
     path, table = FOLDER_2 / f"{name}.json", table_of(name)
@@ -102,6 +104,7 @@ def test_a_certificate_opens_and_verifies(run, path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPECTED_3)
 def test_format_3_opens_predicts_verifies_and_knows_its_rows(run, name, tmp_path):
     path, table = FOLDER_3 / f"{name}.json", FOLDER_3 / "table.csv"

@@ -18,6 +18,7 @@ def table(tmp_path):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "start", "price"),
     [

@@ -103,6 +103,7 @@ def test_nothing_is_broken_or_squeezed_on_a_phone_or_a_desktop(run, tmp_path, co
         assert found["plots"][0] < 420 < found["plots"][1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings"),
     [

@@ -28,6 +28,7 @@ def edited(path, change):
     return path
 
 
+@pytest.mark.slow
 def test_show_says_what_fit_said(run, fit, tmp_path):
     assert fit("--json").json == run("show", tmp_path / "m.json", "--json").json
     assert fit("--explain").out.partition("\nRead ")[0] == run("show", tmp_path / "m.json").out.partition("\nRead ")[0]

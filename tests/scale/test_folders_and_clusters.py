@@ -96,6 +96,7 @@ def test_the_proposal_rows_are_capped_and_never_judged(run, stored, tmp_path, mo
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", [("check", "--by", "job", "--require", "recall>=0.5"), ("check", "--group", "family"), ("compare",)]
 )
@@ -198,6 +199,7 @@ def result_on(run, table, name, *more):
     return outcome.json
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCORED)
 def test_scores_costs_and_judges_on_a_folder_are_those_on_a_csv_file(run, scored, name, monkeypatch):
     assert len(list(open_table(scored / "parts").batches())) == 5

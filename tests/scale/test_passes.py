@@ -42,6 +42,7 @@ def test_a_table_that_is_small_enough_to_hold_is_read_once(passes, command):
     assert set(passes(*command).values()) == {1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [SCORING, FITTING])
 def test_a_larger_one_is_read_twice_after_its_labels_and_its_opening(passes, monkeypatch, command):
     monkeypatch.setattr(stream, "BATCH_CELLS", stream.BLOCK_ROWS)

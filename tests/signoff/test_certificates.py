@@ -184,6 +184,7 @@ def test_in_python():
     assert errbound.check(later.drop("s"), score=later["s"].to_numpy(), certificate="cert.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"require": "recall>=0.7"}, {"max_error": 0.1, "abstain": -1}], ids=str)
 def test_a_users_own_estimator_gets_one_with_no_pickle(run, options):
     rows, later = results(2000, 0), results(20_000, 1)

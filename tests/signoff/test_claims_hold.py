@@ -139,6 +139,7 @@ def test_losses(anytime):
     misses(trial)
 
 
+@pytest.mark.slow
 def test_the_paired_interval_covers_exactly_and_the_normal_one_does_not():
     n = 30
     counts = np.array([(a, b, n - a - b) for a in range(n + 1) for b in range(n + 1 - a)])

@@ -103,6 +103,7 @@ def test_a_doubtful_prediction_is_both_wrong_and_undecided_and_refutes_neither(s
     assert [claim.verdict for claim in (*doubtful, wrong[0], undecided[1])] == ["not_shown"] * 2 + ["fail"] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "limits"),
     [

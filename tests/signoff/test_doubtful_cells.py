@@ -73,6 +73,7 @@ USES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", USES)
 @pytest.mark.parametrize(
     "saved",
@@ -131,6 +132,7 @@ def with_marks(mark):
     return {"truth": ["yes", "no"] * 70 + [mark] * 60, "pred": ["no", "yes"] * 5 + ["yes", "no"] * 65 + [mark] * 60}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mark", ["NA", "n/a", "?", "NULL", "nan", "#N/A", "#DIV/0!", "\\N", "None", "-"])
 def test_a_mark_among_labels_that_are_words_never_decides_unasked(run, tmp_path, mark):
     pl.DataFrame(with_marks(mark)).write_csv(path := tmp_path / "results.csv")

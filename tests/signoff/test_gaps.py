@@ -120,6 +120,7 @@ def test_each_way_of_parting_has_its_share_of_delta():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", ["write_csv", "write_parquet", "write_ndjson"])
 def test_a_plus_combines_columns_unless_one_has_that_name(run, tmp_path, writer):
     def claims(rows):

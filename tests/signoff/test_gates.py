@@ -43,6 +43,7 @@ def flagged_only(seed=0):
     return rows.with_columns(y=pl.when(pl.Series(p | (generator.random(8000) < 0.03))).then("y"))
 
 
+@pytest.mark.slow
 def test_repeated_questions_pass_falsely_no_more_than_delta():
     def chance(**more):
         passing = [k for k in range(10) if check(log(k).rename({"n": "doc_id"}), **ROLES, max_error=0.1, **more)]
@@ -59,6 +60,7 @@ KEYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", KEYS)
 @pytest.mark.parametrize("form", ["jsonl", "parquet", "polars", "pandas"])
 def test_any_key_in_any_form_is_seen(tmp_path, key, form):
@@ -71,6 +73,7 @@ def test_any_key_in_any_form_is_seen(tmp_path, key, form):
         assert check(table, **roles, max_error=0.1, group=name).verdict == "not_shown"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roles", [ROLES, {"correct": "ok"}])
 @pytest.mark.parametrize(("n_wrong", "n_epochs"), [(0, 10), (1, 2)])
 def test_repeats_count_though_there_are_no_errors_to_show_them(roles, n_wrong, n_epochs):
@@ -80,6 +83,7 @@ def test_repeats_count_though_there_are_no_errors_to_show_them(roles, n_wrong, n
     assert (both.verdict, both.error_upper) == ("pass", check(rows, **roles, group="id").error_upper)
 
 
+@pytest.mark.slow
 def test_compare_and_coarser_groups_and_an_index():
     rows = log(3).with_columns(new="y", case_id="n", visit_id=pl.int_range(1000))
     assert compare(rows, truth="y", pred=["p", "new"]).verdict == "void"
@@ -119,6 +123,7 @@ def test_only_what_survives_the_worst_labels_passes():
     assert check(rows, truth="y", score="s", threshold=0.5, require="precision>=0.75")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("wanted", ["error<=0.2", "recall[0]>=0.6", "fpr[0]<=0.4", "f1[0]>=0.6", "cost<=0.9"])
 def test_a_bound_that_survives_holds_for_every_labelling(n_classes, wanted):
@@ -165,6 +170,7 @@ def broken(late=0.3):
     return rows.with_columns(s=(pl.col("p") + np.random.default_rng(1).random(5000)) / 2, ok=pl.col("y") == pl.col("p"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "asked",
     [
@@ -198,6 +204,7 @@ def test_latest_rows_that_meet_the_limit_leave_the_limit_alone():
     assert (result.verdict, result.error_upper, result.claims[0].bound) == ("pass", 0.2, 0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [["y"], ["p"], ["s"], ["y", "s"]], ids=" ".join)
 @pytest.mark.parametrize("descending", [False, True])
 def test_a_table_that_was_only_sorted_goes_through(order, descending):

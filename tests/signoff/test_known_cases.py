@@ -144,6 +144,7 @@ def chance_of_ever_passing(anytime, true_error=0.05 + 1e-9, n_most=2000):
     return passed
 
 
+@pytest.mark.slow
 def test_peeking():
     assert chance_of_ever_passing(anytime=False) == pytest.approx(0.27, abs=0.01)
     assert 0 < chance_of_ever_passing(anytime=True) <= 0.05
@@ -162,6 +163,7 @@ def test_mismatched_labels():
     assert check(truth=["1", "0"], pred=[1.0, 0.0]).n_errors == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [("cat", "dog"), (-1, 1), (1, 2)])
 def test_odd_training_data(labels, run, tmp_path):
     y = [labels[place % 2] for place in range(80)]

@@ -55,6 +55,7 @@ def counts(result):
     return result.n_rows, result.n_errors, result.error_upper
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_result_of_the_flat_table(form, tmp_path):
     table, flat = saved(ROWS, form, tmp_path), counts(check(truth=TRUTH, pred=PRED))

@@ -109,6 +109,7 @@ def test_what_is_refused(options, message):
         check(results(), **{"truth": "y", "pred": "p"} | options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

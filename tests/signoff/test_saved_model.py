@@ -41,6 +41,7 @@ def check(run, tmp_path):
     return on
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["plain", "by subgroup", *REQUESTS])
 def test_the_claims_are_the_certificates_own(check, saved, name):
     certified = errbound.load(saved(name)).certificate_.claims
@@ -53,6 +54,7 @@ def test_the_claims_are_the_certificates_own(check, saved, name):
     assert not same.json["warnings"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "flags"),
     [
@@ -76,6 +78,7 @@ def test_the_auc_is_that_of_the_models_scores(saved):
     assert errbound.check(NEW, model=saved(), require=["auc>=0.8", "recall>=0.7"]).verdict == "pass"
 
 
+@pytest.mark.slow
 def test_python_gives_what_the_command_does(check, saved, tmp_path, monkeypatch):
     expected = check(NEW.rename({"repaid": "y"}), saved(), "--truth", "y", "--max-error", "20%", "--json").json
     monkeypatch.setattr(pieces, "PIECE_BYTES", 20_000)
@@ -97,6 +100,7 @@ def test_groups_come_from_the_file(check, tmp_path):
     assert "--anytime cannot go with --group" in check(families(NEW), tmp_path / "model.json", "--anytime").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [OWN, pl.concat([OWN, NEW]), pl.concat([NEW, OWN.reverse(), NEW])], ids=len)
 @pytest.mark.parametrize("name", ["plain", "by subgroup"])
 def test_a_table_with_the_training_rows_is_refused(check, saved, rows, name, monkeypatch):
@@ -120,6 +124,7 @@ def test_rows_from_before_the_end_of_a_fit_by_time_void_the_result():
     assert errbound.check(rows[1000:], model=model).void_if == ()
 
 
+@pytest.mark.slow
 def test_a_class_or_a_subgroup_that_is_absent_is_not_taken_as_met(check, saved):
     only_no = NEW.filter(repaid="no")
     for name in ("recall", "balanced accuracy", "auc"):
@@ -182,6 +187,7 @@ def test_it_warns_of_moved_values_and_of_copies(check, saved):
     assert "repeat another row" in check(pl.concat([NEW[:500]] * 4), saved(), "--json").json["void_if"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["--model", "--pred"])
 def test_a_late_rise_is_void(run, saved, tmp_path, way):
     rows = loans(12_000, seed=4).with_columns(site=pl.lit("north"))
@@ -210,6 +216,7 @@ def test_only_a_certified_model_is_taken():
             errbound.check(X, truth=y, model=model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["plain", "recall", "costs", "auc"])
 @pytest.mark.parametrize("words", [{"yes": "1", "no": "0"}, {"yes": "repaid"}, {"no": "default"}])
 def test_labels_in_other_terms_are_refused(check, saved, name, words):
@@ -217,6 +224,7 @@ def test_labels_in_other_terms_are_refused(check, saved, name, words):
     assert (done.code, "in the model's own terms" in done.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_new_class_is_named_and_voids_a_claim_about_classes(check, saved):
     rows = NEW.with_columns(repaid=pl.when(pl.int_range(pl.len()) % 5 > 0).then("repaid").otherwise(pl.lit("paid")))
     plain, recall = (check(rows, saved(name), "--json").json for name in ("plain", "recall"))

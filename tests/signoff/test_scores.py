@@ -62,6 +62,7 @@ def test_scores_need_not_be_probabilities(rescaled):
     assert check(truth=TRUTH, score=rescaled(SCORE), require="precision>=0.7").verdict == "pass"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", ["", "NaN", "inf", "-inf", "Infinity"])
 def test_a_score_that_is_not_finite_is_wrong_for_either_class_and_refutes_nothing(run, tmp_path, cell):
     (path := tmp_path / "rows.csv").write_text("y,s\n" + f"1,0.9\n0,0.1\n1,{cell}\n0,{cell}\n" * 50)

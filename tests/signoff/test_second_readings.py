@@ -91,6 +91,7 @@ def test_an_option_that_could_do_nothing_is_refused(run, flags):
     assert run("check", *flags.split()).code == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["check", "compare", "join"])
 def test_no_page_quotes_a_cell(run, tmp_path, command):
     rows = {

@@ -190,6 +190,7 @@ def test_every_way_of_counting_agrees(way, values, n_models, monkeypatch):
         assert quick.rows() == plain.rows()
 
 
+@pytest.mark.slow
 @given(st.integers(0, 30), st.integers(0, 30), st.sampled_from([0, 0.02, 0.1]))
 def test_the_verdicts_of_compare_follow_from_its_interval(only_a, only_b, margin):
     a, b = np.arange(150) >= only_a, np.arange(150) < 150 - only_b

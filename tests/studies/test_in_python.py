@@ -51,6 +51,7 @@ def test_a_hopeless_request_spends_nothing_unless_anyway():
     assert study.fit(tree(max_error=0.01), anyway=True).certificate_.run.number == 1
 
 
+@pytest.mark.slow
 def test_a_users_pipeline_learns_from_the_open_rows_alone_and_repeats_for_free():
     seen = []
 
@@ -81,6 +82,7 @@ def test_groups_and_times_belong_to_the_study():
     assert (timed.open_rows.tolist(), timed.fit(tree()).certificate_.n_judged) == (list(range(420)), 180)
 
 
+@pytest.mark.slow
 def test_a_file_is_shared_with_the_command_line(run_again, tmp_path):
     FRAME.write_csv(tmp_path / "rows.csv")
     assert (

@@ -32,6 +32,7 @@ REQUESTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REQUESTS)
 @pytest.mark.parametrize("changes_labels", [False, True], ids=["features", "features and labels"])
 def test_replacing_the_sealed_rows_changes_no_byte(run_again, tmp_path, monkeypatch, name, changes_labels):

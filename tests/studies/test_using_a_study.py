@@ -67,6 +67,7 @@ def more_rows(n_rows, seed=5):
     )
 
 
+@pytest.mark.slow
 def test_explore_opens_three_fifths_once_and_spends_nothing(explore):
     found = explore("--require", "recall>=0.6", "--json").json
     assert (found["n_open"], found["n_sealed"], found["next_run"]) == (480, 320, {"number": 1, "weight": 0.75})
@@ -78,6 +79,7 @@ def test_explore_opens_three_fifths_once_and_spends_nothing(explore):
     assert b"pilot" not in before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("request_", [(), ("--require", "recall>=0.6"), ("--cost", "no=3")])
 def test_fit_judges_the_candidates_that_were_shown(explore, fit, request_):
     shown, judged = explore(*request_, "--json").json, fit(*request_, "--json").json
@@ -87,11 +89,13 @@ def test_fit_judges_the_candidates_that_were_shown(explore, fit, request_):
     ]
 
 
+@pytest.mark.slow
 def test_each_different_run_pays_and_those_that_showed_counts_halve_the_rest(run_of):
     weights = [run_of("--max-error", f"{limit}%") for limit in (40, 41, 42, 43)]
     assert weights == [(1, 0.75), (2, 1 / 8), (3, 1 / 24 / 2), (4, 1 / 48 / 4)]
 
 
+@pytest.mark.slow
 def test_runs_that_are_not_shown_halve_nothing(run_of):
     assert [run_of("--max-error", f"{limit}%", "--anyway") for limit in (1, 2, 3)] == [
         (1, 0.75),
@@ -100,6 +104,7 @@ def test_runs_that_are_not_shown_halve_nothing(run_of):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "request_", [(), ("--require", "recall>=0.6"), ("--no-holdout",), ("--max-error", "1%", "--anyway")]
 )
@@ -120,6 +125,7 @@ def test_so_is_one_of_a_first_fit_that_took_its_rows_in_stages(run_again):
     assert first == again
 
 
+@pytest.mark.slow
 def test_a_hopeless_request_spends_nothing_and_says_what_would_pass(fit, run_of):
     outcome = fit("--max-error", "2%", "--out", "model.json")
     assert (outcome.code, os.path.exists("model.json"), records()[0].runs) == (3, False, ())
@@ -128,6 +134,7 @@ def test_a_hopeless_request_spends_nothing_and_says_what_would_pass(fit, run_of)
     assert fit("--max-error", reach["bound"], "--json").json["verdict"] == "pass"
 
 
+@pytest.mark.slow
 def test_what_is_within_reach_is_never_as_strict_as_what_failed(fit):
     for limit in (0.1, 0.12, 0.13, 0.14):
         found = fit("--max-error", limit, "--require", "recall>=0.5", "--anyway", "--json").json
@@ -140,6 +147,7 @@ def test_what_is_within_reach_is_never_as_strict_as_what_failed(fit):
         )
 
 
+@pytest.mark.slow
 def test_a_request_that_only_needs_rows_is_told_how_many(explore):
     observed = explore("--json").json["estimates"][0]["value"]
     near, far = (explore("--max-error", observed + gap, "--json").json["n_rows_needed"] for gap in (0.01, -0.05))
@@ -152,6 +160,7 @@ def test_a_pass_that_is_barely_better_than_guessing_says_so(fit):
     assert "barely" not in fit("--require", "recall>=0.8").out
 
 
+@pytest.mark.slow
 def test_planned_runs_share_delta_equally_and_then_end(fit, run_of):
     assert [run_of("--max-error", "40%", "--runs", "2"), run_of("--max-error", "41%")] == [(1, 0.5), (2, 0.5)]
     assert "has had all of its 2 runs" in fit("--max-error", "42%").err
@@ -166,6 +175,7 @@ def test_one_planned_run_gives_what_a_bare_estimator_does(fit):
     assert fit("--json").json["error_upper"] > bare.certificate_.error_upper
 
 
+@pytest.mark.slow
 def test_the_file_the_page_and_the_export_name_the_run_and_verify_checks_its_weight(fit, run_again):
     fit("--max-error", "40%")
     fit("--out", "model.json", "--report", "page.html")
@@ -195,6 +205,7 @@ SAME = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", SAME)
 @pytest.mark.parametrize("name", ["rows.csv", "renamed.parquet"])
 def test_a_changed_table_keeps_its_split_and_its_count(fit, run_of, change, name):
@@ -232,6 +243,7 @@ def test_appended_rows_join_sealed_ones_that_never_judged(explore, fit):
     assert errbound.verify("model.json", "rows.csv")
 
 
+@pytest.mark.slow
 def test_after_a_run_only_appended_rows_judge_and_the_runs_start_again(fit, run_of):
     run_of(), run_of("--max-error", "40%")
     pl.concat([FRAME, more_rows(300)]).write_csv("rows.csv")
@@ -277,6 +289,7 @@ MOVED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", MOVED)
 def test_what_would_let_an_open_row_judge_stops_unless_it_is_declared(explore, fit, change):
     explore()
@@ -305,6 +318,7 @@ def test_a_table_of_few_kinds_of_row_is_known_by_its_name(fit):
     assert fit().code == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2, 6))
 def test_fresh_rows_have_a_study_of_their_own_whatever_they_share_by_design(run_of, seed):
     def designed(frame):
@@ -328,6 +342,7 @@ def test_a_stop_that_shows_no_model_opens_nothing(fit, explore):
     assert os.listdir() == ["rows.csv"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["open.csv", "open.parquet", "open.tsv.gz"])
 def test_the_open_rows_can_be_written(explore, name):
     assert [explore("--open-rows", name).code for _ in "ab"] == [0, 0]
@@ -372,6 +387,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 @pytest.mark.parametrize("table", ["rows.csv", "renamed.csv"])
 def test_a_damaged_study_stops_every_command_and_is_left_as_it_is(fit, explore, damage, table):
@@ -383,6 +399,7 @@ def test_a_damaged_study_stops_every_command_and_is_left_as_it_is(fit, explore, 
     assert Path("rows.study.json").read_text() == text
 
 
+@pytest.mark.slow
 def test_a_study_that_cannot_be_written_allows_only_what_is_free(fit, explore, monkeypatch):
     first = fit()
     monkeypatch.setattr(os, "access", lambda path, mode: not os.fspath(path).endswith(".study.json"))
@@ -391,6 +408,7 @@ def test_a_study_that_cannot_be_written_allows_only_what_is_free(fit, explore, m
     assert (outcome.code, outcome.out, "read-only" in outcome.err) == (2, "", True)
 
 
+@pytest.mark.slow
 def test_a_run_is_written_down_before_a_sealed_row_is_counted(fit, run_of, monkeypatch):
     def killed(*_):
         raise KeyboardInterrupt
@@ -422,6 +440,7 @@ def fresh():
     return "--test", "fresh.csv"
 
 
+@pytest.mark.slow
 def test_a_second_table_judges_whole_and_its_runs_are_counted(explore, fit, run_of, fresh):
     assert (lambda found: (found["n_open"], found["n_sealed"]))(explore(*fresh, "--json").json) == (N, 400)
     found = fit(*fresh, "--out", "model.json", "--json").json
@@ -453,6 +472,7 @@ def test_a_split_made_by_hand_after_exploring_is_refused(explore, fit):
     assert "have been seen before" in fit("--test", "test.csv", table="train.csv").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "options", "is_refused"),
     [(N - 5, (), True), (N - 5, ("--group", "id"), True), (N, (), False), (0, (), False)],
@@ -479,6 +499,7 @@ def test_rows_that_were_opened_by_time_are_no_random_split(explore, fit, run_of)
     assert run_of("--time", "when") == (1, 0.75)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grouping", [(), ("--group", "person")])
 def test_rows_that_get_their_labels_later_are_sealed_as_often_as_the_others(explore, fit, grouping):
     whole = FRAME.with_columns(person=pl.int_range(N) // 2) if grouping else FRAME
@@ -515,6 +536,7 @@ FINE = pl.DataFrame(np.random.default_rng(3).normal(size=(N, 4)), list("abcd")).
 INLIERS = FINE.filter(pl.col("a").abs() < 2.4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after"),
     [
@@ -559,6 +581,7 @@ def test_oversampled_rows_do_not_judge(fit):
     assert Path("rows.study.json").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_few_more_rows_do_not_unseal_the_others(explore, run_of):
     assert run_of() == (1, 0.75)
     n_open = len(open_rows())
@@ -567,6 +590,7 @@ def test_a_few_more_rows_do_not_unseal_the_others(explore, run_of):
     assert run_of() == (2, 0.125)
 
 
+@pytest.mark.slow
 def test_the_file_of_open_rows_may_be_learned_from(explore, fit, run_of):
     more_rows(400).write_csv("fresh.csv")
     assert explore("--open-rows", "open.csv").code == 0
@@ -590,6 +614,7 @@ def test_nor_do_old_rows_that_come_again_in_fewer_digits(fit):
     assert "seen before" in fit().err
 
 
+@pytest.mark.slow
 def test_a_test_table_may_grow_and_keeps_its_count_of_runs(run_of):
     more_rows(400).write_csv("fresh.csv")
     assert run_of("--test", "fresh.csv") == (1, 0.75)
@@ -597,12 +622,14 @@ def test_a_test_table_may_grow_and_keeps_its_count_of_runs(run_of):
     assert run_of("--test", "fresh.csv") == (2, 0.125)
 
 
+@pytest.mark.slow
 def test_last_months_table_can_repeat_its_run_and_make_no_other(fit, run_of):
     pl.concat([FRAME, more_rows(400)]).write_csv("longer.csv")
     assert [run_of(), run_of(table="longer.csv"), run_of()] == [(1, 0.75)] * 3
     assert "has had all of its 1 run" in fit("--ignore", "age").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.15, 0.3, 0.5])
 def test_many_fresh_rows_of_many_flags_are_not_taken_for_old_ones(rate):
     flags = pl.DataFrame(np.random.default_rng(0).random((40_000, 30)) < rate)

@@ -24,6 +24,7 @@ def ratios():
     return pl.DataFrame({"ratio": ratio, "y": np.where(ratio > 5, "bad", "good")})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", ["inf", "Inf", "Infinity", "\u221e"])
 @pytest.mark.parametrize("comma", [False, True])
 def test_infinity_is_above_every_threshold(run, tmp_path, spelling, comma):
@@ -47,6 +48,7 @@ def test_infinity_spoils_no_familys_view_of_the_finite_numbers(family):
     assert "e+1" not in str(model.model_)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*all but gives the label")
 @pytest.mark.parametrize("family", ["tree", "list", "scorecard"])
 @pytest.mark.parametrize("sign", [1, -1])
@@ -64,6 +66,7 @@ def test_a_model_that_never_saw_infinity_puts_it_past_its_thresholds():
     assert model.predict([[np.inf]]).tolist() == [True]
 
 
+@pytest.mark.slow
 @given(st.timedeltas(timedelta(days=-10_000), timedelta(days=10_000)))
 def test_a_duration_is_the_same_however_it_is_written(span):
     typed = pl.Series([span])

@@ -96,6 +96,7 @@ def test_garbled_text_is_asked_about_only_if_it_is_used(read):
     assert read(content, named=["t"]).n_rows == 2
 
 
+@pytest.mark.slow
 @given(st.lists(st.text("'=+-@1a,\"", min_size=1, max_size=4), min_size=1, max_size=6))
 def test_any_text_that_is_written_is_read_back(tmp_path_factory, texts):
     frame = pl.DataFrame({"+id": texts, "prediction": texts[::-1]})
@@ -109,6 +110,7 @@ def test_someone_elses_apostrophe_stays(read, content):
     assert read(content).column("id")[0].startswith("'")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz"])
 def test_check_joins_the_predictions_that_predict_wrote(run, tmp_path, name):
     save_record(fitted(loans(labels=("-ve", "+ve")), models="tree"), model := tmp_path / "model.json")

@@ -109,6 +109,7 @@ DOSES = np.random.default_rng(0).integers(10, size=400) / 10
 LEVELS = np.where(DOSES > 0.4, "high", "low")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "narrow",
     [
@@ -163,6 +164,7 @@ def by_date(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Joined", "joined", " JOINED "])
 @pytest.mark.parametrize("form", ["{day}/{month}/{year}", "{month}/{day}/{year}", "{day}.{month}.{year}"])
 def test_python_and_the_command_read_dates_and_names_alike(by_date, run, tmp_path, name, form):
@@ -191,6 +193,7 @@ def test_decimal_commas_mean_the_same_in_a_frame(run, tmp_path):
         model.predict(pl.DataFrame({"dose": ["1.234"]}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fitted_on", [[True, False], [1, 0], ["TRUE", "FALSE"]], ids=str)
 @pytest.mark.parametrize("given_as", [[True, False], [1, 0], [1.0, 0.0], ["true", "false"]], ids=str)
 def test_a_flag_is_a_flag_however_it_is_written(fitted_on, given_as):
@@ -207,6 +210,7 @@ ESTIMATORS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [[10, 20, 30], [0, 1, 2], [2, 0, 1], [0.5, 1.5, 2.5]], ids=str)
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda each: type(each).__name__)
 def test_numbered_columns_are_matched_by_their_numbers(estimator, labels):

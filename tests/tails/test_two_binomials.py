@@ -67,6 +67,7 @@ def test_the_four_fifths_rule_is_seldom_passed_or_refuted_wrongly():
     assert 0.03 < size(refutes, sizes, 0.8 * rates, rates) <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_verify_confirms_each_bound_and_none_that_is_tighter(seed):
     generator = np.random.default_rng(seed)

@@ -120,6 +120,7 @@ def test_a_changed_file_fails_even_with_a_fresh_checksum(options, forgery, resea
     assert outcome.out.startswith("FAILED")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["seed", "derived_seed"])
 def test_another_seed_fails(key, tmp_path):
     model, table = saved(tmp_path, models="tree")
@@ -222,6 +223,7 @@ def test_format_1_cannot_hold_what_only_format_2_can(tmp_path):
         verify(model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arrange", "column"),
     [
@@ -244,6 +246,7 @@ def test_a_split_by_position_verifies_but_is_void_on_a_sorted_table(arrange, col
     assert (f'looks sorted, or in blocks, by column "{column}"' in outcome.out) == bool(column)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
