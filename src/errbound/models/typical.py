@@ -1,6 +1,7 @@
 """What the rows that a model learned from were like: for missing cells, for reasons, and for drawing."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -12,11 +13,14 @@ from errbound.models.decision import Decision
 from errbound.models.forms import Totals
 from errbound.support.arrays import Numbers
 from errbound.support.digits import roundings
+from errbound.tables.dates import SECONDS_A_DAY
 from errbound.tables.rows import Rows
 from errbound.tables.schema import Schema
 
 # A typical number is the roundest between the outer two of these percentiles, near the middle one.
 _AROUND_THE_MEDIAN = (45, 50, 55)
+# A time to the second is one row's own.
+_TIME_UNITS = (SECONDS_A_DAY, 3_600, 60)
 # Nearly all rows lie within a span. No one row's value can be read from so few digits, or from its ends.
 _SPAN_PERCENTILES, _SPAN_DIGITS, _MEAN_DIGITS = (5, 95), 2, 6
 # The rows that get a label have means of their own if there are this many, and no more than so many labels.
@@ -101,23 +105,18 @@ def stand_ins_for(rows: Rows) -> dict[str, Cell]:
         if column.kind != "category":
             values = finite if len(finite := rows.finite(name)) else values
             is_in_seconds = column.kind == "duration" or (column.kind == "date" and column.has_time)
-            cells[name] = _typical_time(values) if is_in_seconds else typical_number(values)
+            cells[name] = typical_number(values, _TIME_UNITS if is_in_seconds else ())
         elif len(known := values[values >= 0]):
             place = _percentiles(known, (50,))[0] if column.is_ordered else np.bincount(known).argmax()
             cells[name] = column.categories[int(place)]
     return cells
 
 
-def typical_number(present: Numbers) -> float:
+def typical_number(present: Numbers, units: tuple[int, ...] = ()) -> float:
+    """Pick a round number near the median: a whole number of the first of the `units` that gives one, if any does."""
     low, median, high = _percentiles(present, _AROUND_THE_MEDIAN)
-    return next(each for each in roundings(median) if low <= each <= high)
-
-
-def _typical_time(seconds: Numbers) -> float:
-    """Pick a whole day, hour or minute near the median, since a time to the second is one row's own."""
-    low, median, high = _percentiles(seconds, _AROUND_THE_MEDIAN)
-    rounded = (float(np.round(median / unit) * unit) for unit in (86_400, 3_600, 60))
-    return next((each for each in rounded if low <= each <= high), typical_number(seconds))
+    in_units = (float(np.round(median / unit) * unit) for unit in units)
+    return next(each for each in chain(in_units, roundings(median)) if low <= each <= high)
 
 
 def _percentiles(present: Numbers, percents: tuple[int, ...]) -> list[float]:
