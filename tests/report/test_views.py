@@ -65,7 +65,7 @@ def test_the_terminal_and_the_page_say_the_same_but_for_advice(name):
         assert words in page
     for words in view.assumptions:
         assert words in text
-        assert words.removeprefix("independent rows").removeprefix("this is your")[1:] in page
+        assert words.removeprefix("independent rows").replace("this is your", "this is the author's")[1:] in page
     for _, words in view.advice:
         assert (words in text, words in page) == (True, False)
 
