@@ -137,6 +137,9 @@ def test_one_end_is_promised_as_a_limit():
     truth = np.arange(300.0)
     result = errbound.check(truth=truth, upper=truth + 1, require="inside>=0.9")
     assert "at or under this model's upper limit" in promised(result)
+    assert "at or over this model's lower limit" in promised(
+        errbound.check(truth=truth, lower=truth - 1, require="inside>=0.9")
+    )
 
 
 @pytest.mark.slow

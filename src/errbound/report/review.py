@@ -120,8 +120,7 @@ def _promises_of_check(check: Check) -> list[str]:
             text += f", if {given_percent(check.prevalence)} of future rows are {quoted(str(check.positive))}"
         return text + ("" if check.threshold is None else ", under the rule below")
 
-    side = check._ends[0] if len(check._ends) == 1 else None
-    subject = Subject("the target", check.positive, check.abstain is not None, side, check.n_errors is None)
+    subject = Subject("the target", check.positive, check.abstain is not None, check._side, check.n_errors is None)
     return _promises(check.claims, subject, check._by, check.n_groups, scope)
 
 

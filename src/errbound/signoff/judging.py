@@ -26,6 +26,7 @@ from errbound.engine.certifying import Outcome, certify
 from errbound.planning.next_test import plan_next_test
 from errbound.signoff.job import CheckJob
 from errbound.signoff.results import Candidate, Check, Luck
+from errbound.signoff.roles import only_end
 from errbound.signoff.warnings import assumptions, left_out, result_warnings
 from errbound.theorems.checks import checked_counts
 from errbound.theorems.decisions import FALLBACK_WALK, MONOTONE_THRESHOLD
@@ -116,7 +117,7 @@ def judge(job: CheckJob, evidence: Evidence, outcome: Outcome | None = None) -> 
         warnings=advice,
         _advice=advice,
         _by=request.by,
-        _ends=tuple(end for end in ("lower", "upper") if getattr(job.roles and job.roles.numbers, end, None)),
+        _side=only_end(numbers.lower, numbers.upper) if job.roles and (numbers := job.roles.numbers) else None,
         objective=_objective(request, evidence, positive) if job.chooses else None,
         abstain=request.abstain,
         confidence=None if job.roles is None else job.roles.confidence,

@@ -116,8 +116,8 @@ class Check(Displayed, TrueIfPassed):
     _is_retest: bool = field(default=False, repr=False, compare=False)
     # The columns of the subgroups.
     _by: tuple[str, ...] = field(default=(), repr=False, compare=False)
-    # For numbers, the ends that its intervals have.
-    _ends: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    # For numbers, the end that its intervals have, if they have just one.
+    _side: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

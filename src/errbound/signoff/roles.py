@@ -29,6 +29,11 @@ class NumberRoles:
         return bool(self.lower or self.upper)
 
 
+def only_end(lower: tuple[str, ...], upper: tuple[str, ...]) -> str | None:
+    """Name the end that intervals with these columns have, if they have just one."""
+    return None if bool(lower) == bool(upper) else "lower" if lower else "upper"
+
+
 @dataclass(frozen=True, kw_only=True)
 class CheckRoles:
     """The `candidates` hold predictions or scores or, where there is no `truth`, how wrong or right each row is.

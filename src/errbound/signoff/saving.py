@@ -18,7 +18,7 @@ from errbound.engine.walking import ScoreTally
 from errbound.signoff.gates.run import Run
 from errbound.signoff.job import CheckJob
 from errbound.signoff.results import Candidate, Check
-from errbound.signoff.roles import CheckRoles
+from errbound.signoff.roles import CheckRoles, only_end
 from errbound.storage.profile import ColumnProfile
 from errbound.storage.provenance import Asked, Walk, Wanted
 from errbound.storage.saved_check import Observed, SavedCheck, SavedColumns
@@ -158,5 +158,5 @@ def as_check(saved: SavedCheck) -> Check:
         _advice=saved.warnings,
         _is_loosened=saved.is_loosened,
         _by=columns.by,
-        _ends=tuple(end for end in ("lower", "upper") if getattr(columns, end)),
+        _side=only_end(columns.lower, columns.upper),
     )
